@@ -79,6 +79,20 @@ def test_a_trial_scores_as_the_library_does_and_advises(run):
     assert any(text.startswith("observe next in rail") for text in lines)
 
 
+def test_a_trial_takes_the_rows_and_weights_asked_for(run, tmp_path):
+    rows = ["a,b,x,5,L", "b,c,y,5,L", "c,d,x,1,L", "d,e,y,5,R"]
+    (tmp_path / "rows.csv").write_text("\n".join(["source,target,layer,weight,side", *rows]))
+    line = "rows.csv --observe 0.5 --method cavity --json"
+    assert run(f"{line} --where side=L")[1]["n_edges"] == 3
+    assert run(f"{line} --where side=L --min-weight 2")[1]["n_edges"] == 2
+
+
+@pytest.mark.usefixtures("truth")
+def test_em_says_when_it_stopped_early(run):
+    _, facts, _ = run("table.csv --method em --max-iterations 2 --tolerance 1e-9 --json")
+    assert "em stopped at its limit of 2 iterations" in facts["notes"]
+
+
 @pytest.mark.usefixtures("truth")
 @pytest.mark.parametrize(
     ("line", "cause"),
@@ -88,7 +102,9 @@ def test_a_trial_scores_as_the_library_does_and_advises(run):
         ("whole.csv --observe half", "--observe takes numbers"),
         ("whole.csv --observe 0.2 --complete", "whole multiplex"),
         ("table.csv --same-nodes", "need --observe"),
+        ("table.csv --min-weight 2", "need --observe"),
         ("aggregate.csv --known rail.csv --complete", "only the layer 'rail'"),
+        ("whole.csv --observe 0.2 --layers rail", "only the layer 'rail'"),
         ("table.csv --out table.csv", "is a file"),
         ("table.csv --method best", "method must be one of"),
     ],

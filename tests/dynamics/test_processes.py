@@ -135,3 +135,10 @@ def test_bad_options_are_refused_by_name(process, options, message, truth):
 def test_an_observation_must_be_reconstructed_first(truth):
     with pytest.raises(ValueError, match="Multiplex or a Reconstruction"):
         percolation(truth.observe(0.5))
+
+
+@pytest.mark.parametrize("process", PROCESSES)
+def test_progress_counts_the_runs(process, truth):
+    shares = []
+    process(truth, runs=4, progress=lambda _, share: shares.append(share))
+    assert sorted(shares) == [0.25, 0.5, 0.75, 1]

@@ -18,6 +18,11 @@ def test_presences_with_no_more_than_token_absences_are_refused(method, tokens):
         reconstruct(Observation(TRUTH.edges, known), method)
 
 
+def test_a_whole_multiplex_is_pointed_to_observe():
+    with pytest.raises(ValueError, match="whole multiplex"):
+        reconstruct(Observation(TRUTH.edges, np.where(TRUTH.present, 1, -1)))
+
+
 def test_one_layer_of_presences_among_sampled_ones_is_named():
     known = TRUTH.observe(0.3, seed=0).known.copy()
     known[:, 2] = np.where(LISTED[:, 2], 1, -1)

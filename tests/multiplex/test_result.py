@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from planted_multiplex import with_hubs
 from sklearn import metrics
+from sklearn.calibration import calibration_curve
 
 from kronplex.multiplex import Observation, reconstruct, score
 
@@ -29,6 +30,29 @@ def test_scores_match_scikit_learn_with_ties(result):
     curve = metrics.roc_curve(true, chances, drop_intermediate=False)
     np.testing.assert_allclose(ours.roc(), curve[:2])
     assert metrics.auc(*ours.roc(1)) == pytest.approx(by_layer[1])
+
+
+def test_calibration_matches_scikit_learn(result):
+    hidden = SEEN.known < 0
+    found, given = calibration_curve(TRUTH.present[hidden], result.probabilities[hidden], n_bins=7)
+    np.testing.assert_allclose(result.score(TRUTH).calibration(7), (given, found))
+
+
+def test_results_print_each_layer(result):
+    scores = result.score(TRUTH)
+    assert f"about {result.probabilities[:, 2].sum():.0f} edges" in repr(result)
+    assert scores.summary()["AUC in 2"] == f"{scores.layer_auc[2]:.3f}"
+
+
+def test_a_result_keeps_the_seed_that_repeats_it():
+    first = reconstruct(SEEN)
+    again = reconstruct(SEEN, **first.settings)
+    np.testing.assert_array_equal(first.probabilities, again.probabilities)
+
+
+def test_only_a_multiplex_is_a_truth(result):
+    with pytest.raises(ValueError, match="must be a Multiplex"):
+        result.score(SEEN)
 
 
 def test_scoring_matches_edges_by_id_and_layers_by_name(result):

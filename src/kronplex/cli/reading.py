@@ -48,6 +48,8 @@ _OPTIONS = {
     "binarize": _preparing(bool, "Give every edge the weight 1.", "--binarize"),
     "drop_isolated": _preparing(bool, "Drop the nodes without edges.", "--drop-isolated"),
 }
+Where: Any = _OPTIONS["where"]
+MinWeight: Any = _OPTIONS["min_weight"]
 
 
 def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
@@ -87,11 +89,11 @@ def _read(path: Path, /, **options: Any) -> "Graph":
     from kronplex.io.files import read_graph
 
     options["weight_bins"] = numbers("--weight-bins", options.get("weight_bins"))
-    options["where"] = _conditions(options.get("where") or []) or None
+    options["where"] = parse_where(options.get("where") or []) or None
     return read_graph(path, **{name: value for name, value in options.items() if value is not None})
 
 
-def _conditions(texts: list[str]) -> dict[str, list[str]]:
+def parse_where(texts: list[str]) -> dict[str, list[str]]:
     conditions: dict[str, list[str]] = {}
     for text in texts:
         column, equals, values = text.partition("=")

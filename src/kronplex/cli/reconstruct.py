@@ -1,6 +1,7 @@
 """`kronplex reconstruct`."""
 
 import secrets
+from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -20,9 +21,11 @@ from kronplex.cli.options import (
 )
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.page import REPORT, inputs_of, writing_report
+from kronplex.cli.reading import MinWeight, Where, parse_where
 from kronplex.cli.saved import claim_folder, write_results
 
 if TYPE_CHECKING:
+    from kronplex.graph.multiplex import Multiplex
     from kronplex.graph.observation import Observation
     from kronplex.multiplex.budget import Advice
     from kronplex.multiplex.result import Reconstruction
@@ -61,7 +64,12 @@ Representative = Annotated[
 Aggregate = Annotated[
     str, _option(_KNOWN, "'sum' if weights count an edge's layers.", metavar="or|sum")
 ]
-Layers = Annotated[str | None, _option(_KNOWN, "The names of all the layers.", metavar="A,B,...")]
+Layers = Annotated[
+    str | None,
+    _option(
+        _KNOWN, "The names of all the layers; with --observe, those to keep.", metavar="A,B,..."
+    ),
+]
 Layer = Annotated[str | None, _option("Reading", "The column that names the layer.")]
 Member = Annotated[
     list[str] | None,
@@ -97,6 +105,8 @@ Method = Annotated[str, _option(_METHOD, "'em' is the paper's.", metavar="stacke
 Model = Annotated[str, _option(_METHOD, "For em: configuration, erdos-renyi or block.")]
 Prior = Annotated[float, _option(_METHOD, "For em's configuration model: the prior's strength.")]
 Blocks = Annotated[int | None, _option(_METHOD, "For em's block model: how many blocks.")]
+MaxIterations = Annotated[int, _option(_METHOD, "For em: the most iterations.")]
+Tolerance = Annotated[float, _option(_METHOD, "For em: stop once no probability moves by more.")]
 
 
 def reconstruct(
@@ -117,12 +127,16 @@ def reconstruct(
     model: Model = "configuration",
     prior: Prior = 0.0,
     blocks: Blocks = None,
+    max_iterations: MaxIterations = 1000,
+    tolerance: Tolerance = 1e-4,
     directed: Directed = None,
     source: Source = None,
     target: Target = None,
     layer: Layer = None,
     weight: Weight = None,
     member: Member = None,
+    where: Where = None,
+    min_weight: MinWeight = None,
     seed: Seed = None,
     threads: Threads = None,
     out: Out = None,
@@ -131,14 +145,15 @@ def reconstruct(
     """Find the probability of every edge in every layer of a multiplex."""
     from kronplex import io, multiplex
 
-    if observe is None and (same_nodes or keep_weights or member):
-        raise ValueError("--same-nodes, --keep-weights and --member need --observe")
+    if observe is None and (same_nodes or keep_weights or member or where or min_weight):
+        raise ValueError(
+            "--same-nodes, --keep-weights, --member, --where and --min-weight need --observe"
+        )
     if observe is not None and (known or surveyed or complete or representative):
         raise ValueError(
             "--observe takes a whole multiplex, so not --known, --surveyed, --complete or "
             "--representative"
         )
-    claim_folder(out, [PROBABILITIES, REPORT], inputs_of(context))
     seed = secrets.randbits(32) if seed is None else seed
     named, shares = names(layers), numbers("--observe", observe)
     reading: dict[str, Any] = {
@@ -148,9 +163,9 @@ def reconstruct(
         "layer": layer,
         "weight": weight,
     }
+    truth = advice = None
     with progress_bar() as progress:
         progress("Reading", 0)
-        truth = advice = None
         if shares is None:
             seen = io.read_observation(
                 file,
@@ -162,12 +177,15 @@ def reconstruct(
                 layers=named,
                 **reading,
             )
-            _refuse_pointless(seen, alone=known is None)
         else:
-            truth = io.read_multiplex(file, member=member or None, **reading)
-            if named is not None:
-                spelled = {str(name): name for name in truth.layers}
-                truth = truth.select(spelled.get(name, name) for name in named)
+            truth = io.read_multiplex(
+                file,
+                member=member or None,
+                where=parse_where(where or []) or None,
+                min_weight=min_weight,
+                **reading,
+            )
+            truth = truth if named is None else _select(truth, named)
             seen = truth.observe(
                 shares if len(shares) > 1 else shares[0],
                 seed=seed,
@@ -176,57 +194,47 @@ def reconstruct(
                 aggregate=aggregate,
                 weights=keep_weights,
             )
-        common: dict[str, Any] = {"seed": seed, "threads": threads}
+        _refuse_one_layer(seen)
+        claim_folder(out, [PROBABILITIES, REPORT], inputs_of(context))
         result = multiplex.reconstruct(
-            seen, method, model=model, prior=prior, blocks=blocks, progress=progress, **common
+            seen,
+            method,
+            model=model,
+            prior=prior,
+            blocks=blocks,
+            max_iterations=max_iterations,
+            tolerance=tolerance,
+            seed=seed,
+            threads=threads,
+            progress=progress,
         )
-    if out is not None:
-        with progress_bar() as progress:
-            progress("Writing", 0)
-            write_results(out, files_of(result))
+    if out is not None:  # before the advice, which takes far longer and may be interrupted
+        write_results(out, files_of(result))
     if budget is not None:
         with progress_bar() as progress:
             advice = multiplex.advise_budget(
-                result, budget, sampling=sampling, progress=progress, **common
+                result, budget, sampling=sampling, seed=seed, threads=threads, progress=progress
             )
 
-    doubts = ["em is overconfident, so its expected accuracy is too high"] * (method == "em")
     trial = None if truth is None else (truth, result.score(truth))
-    facts = facts_of(result, trial[1] if trial else None, advice, out and out / PROBABILITIES, seed)
-    lines, trust = summaries(facts)
+    score = None if trial is None else trial[1]
+    lines, trust = summaries(result, score, advice)
     if out is not None:
         with writing_report(context, out, "The layers", seed) as page:
             from kronplex.plots import sections
 
             page.append(sections.of_input(seen, inputs_of(context)))
-            page += sections.of_reconstruction(result, lines, trust, doubts, trial, advice)
-    notes = [*seen.notes, *doubts]
+            page += sections.of_reconstruction(result, lines, trust, result.notes, trial, advice)
+    notes = [*seen.notes, *result.notes]
     if out is None and truth is None:
         notes.append("pass --out DIR to save the probabilities")
+    facts = facts_of(result, score, advice, out and out / PROBABILITIES, seed)
     size = {"nodes": seen.n_nodes, "edges": seen.n_edges, "directed": seen.directed}
     report(facts, as_json, summary=size | lines | trust, notes=notes)
 
 
 def files_of(result: "Reconstruction") -> dict[str, Any]:
     return {PROBABILITIES: result.to_pandas().reset_index(allow_duplicates=True)}
-
-
-def _refuse_pointless(seen: "Observation", alone: bool) -> None:
-    """Refuse what the engine would answer, but the user cannot have meant."""
-    if seen.n_layers == 1:
-        raise ValueError(
-            f"only the layer {seen.layers[0]!r} is named, which would hold every edge: "
-            "name all the layers with --layers"
-        )
-    present, absent = seen.known == 1, seen.known == 0
-    if present.any() and not (absent.any() or seen.representative) and seen.counts is None:
-        whole = alone and present.any(axis=1).all()
-        raise ValueError(
-            "only presences are listed, so every layer would be given every edge. Mark absences "
-            "with 0, give the nodes surveyed in each layer (--surveyed FILE), or state that each "
-            "listed edge has all its layers listed (--complete)"
-            + (". To hide part of a whole multiplex, pass --observe 0.25" if whole else "")
-        )
 
 
 def facts_of(
@@ -236,6 +244,9 @@ def facts_of(
     written: Path | None,
     seed: int,
 ) -> dict[str, Any]:
+    from kronplex.graph.observation import ABSENT, PRESENT
+    from kronplex.multiplex.scoring import SCORES
+
     seen = result.observation
     facts = {
         "n_nodes": seen.n_nodes,
@@ -246,49 +257,41 @@ def facts_of(
         "aggregate": "or" if seen.counts is None else "sum",
         "method": result.method,
         "observed_share": seen.share,
-        "known_present": (seen.known == 1).sum(axis=0),
-        "known_absent": (seen.known == 0).sum(axis=0),
-        "expected_edges": result.probabilities.sum(axis=0),
+        "known_present": (seen.known == PRESENT).sum(axis=0),
+        "known_absent": (seen.known == ABSENT).sum(axis=0),
+        "expected_edges": result.expected_edges,
         "expected_accuracy": result.expected_accuracy,
         "probabilities": written,
         "seed": seed,
     }
-    for key, part in ("score", score), ("advice", advice):
-        if part is not None:
-            fields = vars(part).items()
-            facts[key] = {k: value for k, value in fields if k != "layers" and k[0] != "_"}
+    if score is not None:
+        facts["score"] = {
+            name: getattr(score, name) for name in ("layer_auc", *SCORES, "n_entries")
+        }
+    if advice is not None:
+        facts["advice"] = asdict(advice)
     return facts
 
 
-def summaries(facts: dict[str, Any]) -> tuple[dict[str, str], dict[str, str]]:
+def summaries(
+    result: "Reconstruction", score: "Score | None", advice: "Advice | None"
+) -> tuple[dict[str, str], dict[str, str]]:
     """Labelled lines on what was found, and on how far to trust it."""
-    summary = {
-        "method": facts["method"],
-        "entries observed": f"{facts['observed_share']:.1%}",
-    }
-    score, advice = facts.get("score"), facts.get("advice")
-    for index, name in enumerate(facts["layers"]):
-        line = (
-            f"about {facts['expected_edges'][index]:,.0f} edges; {facts['known_present'][index]:,} "
-            f"known in, {facts['known_absent'][index]:,} out"
+    found = result.summary() | (advice.summary() if advice else {})
+    trust = {"expected accuracy": found.pop("expected accuracy")}
+    return found, trust | (score.summary() if score else {})
+
+
+def _select(truth: "Multiplex", named: list[str]) -> "Multiplex":
+    """These layers, though the file may number what the command line can only spell."""
+    spelled = {str(name): name for name in truth.layers}
+    return truth.select(spelled.get(name, name) for name in named)
+
+
+def _refuse_one_layer(seen: "Observation") -> None:
+    """The engine would answer, but the user cannot have meant it."""
+    if seen.n_layers == 1:
+        raise ValueError(
+            f"only the layer {seen.layers[0]!r} is named, which would hold every edge: "
+            "name all the layers with --layers"
         )
-        auc = f"; AUC {_figure(score['layer_auc'][index])}" if score else ""
-        summary[f"layer {name}"] = line + auc
-    trust = {"expected accuracy": _figure(facts["expected_accuracy"])}
-    if score:
-        labels = "accuracy", "precision", "recall", "mean AUC", "pooled AUC", "log loss"
-        trust |= {label: _figure(score[label.lower().replace(" ", "_")]) for label in labels}
-    if advice:
-        for name, count, share in zip(
-            facts["layers"], advice["entries"], advice["shares"], strict=True
-        ):
-            summary[f"observe next in {name}"] = f"{count:,} more edges ({share:.1%})"
-        against = f", against {advice['even_accuracy']:.3f} for an even split"
-        even = advice["accuracy"] == advice["even_accuracy"]
-        outcome = "; no split clearly beats this even one" if even else against
-        summary["accuracy afterwards"] = f"{advice['accuracy']:.3f}{outcome}"
-    return summary, trust
-
-
-def _figure(value: float) -> str:
-    return f"{value:.3f}" if value == value else "undefined"

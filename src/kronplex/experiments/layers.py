@@ -17,8 +17,7 @@ from kronplex.experiments.runner import Runner, check_cells
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import UNOBSERVED
 from kronplex.multiplex.api import METHODS, reconstruct
-
-_SCORES = ["mean_auc", "pooled_auc", "accuracy", "precision", "recall", "log_loss"]
+from kronplex.multiplex.scoring import SCORES
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -37,7 +36,7 @@ class Sweep:
         """A row for each method and share, with the means over its repeats."""
         groups = self.table.groupby(["method", "share"], sort=False)
         counts = groups.agg(repeats=("seed", "size"), scored=("accuracy", "count"))
-        return counts.join(groups[[*_SCORES, "expected_accuracy", "seconds"]].mean()).reset_index()
+        return counts.join(groups[[*SCORES, "expected_accuracy", "seconds"]].mean()).reset_index()
 
     def __repr__(self) -> str:
         return as_text(self.summary())
@@ -93,9 +92,9 @@ class _Trial:
         n_hidden = int((seen.known == UNOBSERVED).sum())
         row = {"status": "scored", "n_hidden": n_hidden}
         if n_hidden == 0:
-            missing = dict.fromkeys([*_SCORES, "expected_accuracy"], np.nan)
+            missing = dict.fromkeys([*SCORES, "expected_accuracy"], np.nan)
             return row | {"status": "nothing hidden"} | missing
         result = reconstruct(seen, cell["method"], seed=cell["seed"])
         score = result.score(self.multiplex)
-        row |= {name: float(getattr(score, name)) for name in _SCORES}
+        row |= {name: float(getattr(score, name)) for name in SCORES}
         return row | {"expected_accuracy": float(result.expected_accuracy)}

@@ -10,7 +10,7 @@ from scipy import sparse
 
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import as_ids
+from kronplex.graph.ids import as_ids, rows_of
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -66,7 +66,7 @@ class Layered:
     def edge_rows(self, edges: Any) -> Array:
         """The row of each pair of ids. A pair that is no edge of the aggregate is refused."""
         pairs = as_pairs(edges)
-        ends = id_index(self.nodes).get_indexer(id_index(pairs.ravel())).reshape(-1, 2)
+        ends = rows_of(self.nodes, pairs).reshape(-1, 2)
         own = pd.Index(edge_keys(self.ends, self.directed))
         rows: Array = own.get_indexer(edge_keys(ends, self.directed))
         outside = (rows < 0) | (ends < 0).any(axis=1)
@@ -82,13 +82,6 @@ class Layered:
         among: Array = touched[self.ends[:, 0]] & touched[self.ends[:, 1]]
         return among
 
-    def _refuse(self, faulty: Array, fault: str) -> None:
-        """Name the first of the edges that `faulty` marks, if there is one."""
-        if faulty.any():
-            edge = tuple(self.nodes[self.ends[faulty.argmax()]].tolist())
-            others = f" ({faulty.sum():,} edges in all)" if faulty.sum() > 1 else ""
-            raise ValueError(f"edge {edge} {fault}{others}")
-
     def _graph(self, ends: Array, weights: Array | None) -> Graph:
         data = np.ones(len(ends), np.uint8) if weights is None else weights
         matrix = sparse.csr_array((data, tuple(ends.T)), shape=(self.n_nodes, self.n_nodes))
@@ -101,6 +94,14 @@ class Layered:
         return (
             f"{self.n_nodes:,} nodes, {self.n_edges:,} edges, {self.n_layers} layers, {direction}"
         )
+
+
+def refuse_edges(frame: Layered, faulty: Array, fault: str) -> None:
+    """Name the first of the edges that `faulty` marks, if there is one."""
+    if faulty.any():
+        edge = tuple(frame.nodes[frame.ends[faulty.argmax()]].tolist())
+        others = f" ({faulty.sum():,} edges in all)" if faulty.sum() > 1 else ""
+        raise ValueError(f"edge {edge} {fault}{others}")
 
 
 def id_index(ids: Array) -> pd.Index:

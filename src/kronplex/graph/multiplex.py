@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from kronplex._checks import one_of
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import as_ids
+from kronplex.graph.ids import as_ids, positions
 from kronplex.graph.layered import Layered, id_index, layer_names, merge_edges
 from kronplex.graph.observation import UNOBSERVED, Observation
 
@@ -38,20 +38,18 @@ class Multiplex(Layered):
             raise ValueError("the layers must be all directed or all undirected")
         directed = any(directions or {members[0].directed})
         ids = as_ids(np.concatenate([graph.nodes.astype(object) for graph in members]))
-        nodes = id_index(ids).unique()
+        nodes = id_index(ids).unique().to_numpy()
         ends, weights = [], []
         for graph in members:
             sources, targets, weight = graph.edges()
-            ends.append(
-                nodes.get_indexer(id_index(graph.nodes))[np.column_stack([sources, targets])]
-            )
+            ends.append(positions(nodes, graph.nodes)[np.column_stack([sources, targets])])
             weights.append(weight)
         distinct, rows = merge_edges(np.concatenate(ends), directed)
         present = np.zeros((len(distinct), len(layers)), bool)
         present[rows, np.repeat(np.arange(len(layers)), [len(part) for part in ends])] = True
         weighted = any(graph.weights is not None for graph in members)
         return cls(
-            nodes=nodes.to_numpy(),
+            nodes=nodes,
             ends=distinct,
             present=present,
             layers=layers,
@@ -62,6 +60,16 @@ class Multiplex(Layered):
     def layer(self, name: Hashable) -> Graph:
         """One layer as an unweighted graph on all the nodes."""
         return self._graph(self.ends[self.present[:, self.layer_index(name)]], None)
+
+    def degrees(self, direction: str = "all") -> Array:
+        """(L, n) each node's edges in each layer: "all", or if directed those "out" or "in"."""
+        one_of("direction", direction, ("all", "out", "in"))
+        ends = self.ends
+        if self.directed and direction != "all":
+            ends = ends[:, 0 if direction == "out" else 1]
+        return np.array(
+            [np.bincount(ends[held].ravel(), minlength=self.n_nodes) for held in self.present.T]
+        )
 
     def select(self, layers: Iterable[Hashable]) -> "Multiplex":
         """These layers alone, in this order. Weights, being sums over all layers, are dropped."""

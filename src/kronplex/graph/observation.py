@@ -12,7 +12,7 @@ from kronplex._checks import one_of
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, positions
-from kronplex.graph.layered import Layered, as_pairs, edge_keys, id_index, layer_names
+from kronplex.graph.layered import Layered, as_pairs, edge_keys, id_index, layer_names, refuse_edges
 
 PRESENT, ABSENT, UNOBSERVED = 1, 0, -1
 
@@ -62,9 +62,11 @@ class Observation(Layered):
             layers = getattr(known, "columns", range(np.shape(known)[1]))
         ends = positions(ids, pairs).astype(np.int32)
         frame = Layered(nodes=ids, ends=ends, layers=layer_names(layers), directed=bool(directed))
-        frame._refuse(ends[:, 0] == ends[:, 1], "is a self-loop, which no layer can hold")
+        refuse_edges(frame, ends[:, 0] == ends[:, 1], "is a self-loop, which no layer can hold")
         hint = "" if directed else ", in one direction or the other; is the network directed?"
-        frame._refuse(pd.Index(edge_keys(ends, directed)).duplicated(), f"is listed twice{hint}")
+        refuse_edges(
+            frame, pd.Index(edge_keys(ends, directed)).duplicated(), f"is listed twice{hint}"
+        )
         self._fill(frame, known, counts, weights, representative)
 
     @classmethod
@@ -127,22 +129,12 @@ class Observation(Layered):
         if not np.isin(values, (PRESENT, ABSENT)).all():
             raise ValueError("present must hold only 1 and 0, or True and False")
         columns = np.array([frame.layer_index(name) for name in named], np.intp)[codes]
-        listed = np.zeros((2, len(ends), len(names)), bool)
+        listed = np.zeros((2, len(ends), len(names)), bool)  # a plane each for ABSENT and PRESENT
         listed[values.astype(np.intp), rows, columns] = True
         twice = (listed[PRESENT] & listed[ABSENT]).any(axis=1)
-        frame._refuse(twice, "is both present in and absent from a layer")
+        refuse_edges(frame, twice, "is both present in and absent from a layer")
 
-        searched = np.zeros(listed.shape[1:], bool)
-        for name, ids in surveyed.items():
-            # A surveyed node may well have no edge, and so be missing from the aggregate.
-            inside = id_index(graph.nodes).isin(id_index(as_ids(ids).ravel()))
-            if not inside.any() and len(as_ids(ids).ravel()):
-                raise ValueError(f"no node surveyed in layer {name!r} is in the aggregate")
-            searched[:, frame.layer_index(name)] |= inside[sources] & inside[targets]
-        if not isinstance(complete, bool | np.bool_):
-            searched[frame.edge_rows(complete)] = True
-        elif complete:
-            searched[listed[PRESENT].any(axis=1)] = True
+        searched = _searched(frame, listed[PRESENT], surveyed, complete)
         if not representative:
             _refuse_stray_presences(names, listed, searched)
         observed = searched | listed[PRESENT] | listed[ABSENT]
@@ -164,12 +156,14 @@ class Observation(Layered):
     ) -> None:
         known = _checked_entries(frame, known)
         least, most = (known == PRESENT).sum(axis=1), (known != ABSENT).sum(axis=1)
-        frame._refuse(most == 0, "is in the aggregate, but observed absent from every layer")
+        refuse_edges(frame, most == 0, "is in the aggregate, but observed absent from every layer")
         if counts is not None:
             counts = _positive_column(frame, "count", counts)
-            frame._refuse(counts % 1 != 0, "has a count of layers that is not whole")
-            frame._refuse(counts < least, "is observed in more layers than its count")
-            frame._refuse(counts > most, "has a count above the number of layers that can hold it")
+            refuse_edges(frame, counts % 1 != 0, "has a count of layers that is not whole")
+            refuse_edges(frame, counts < least, "is observed in more layers than its count")
+            refuse_edges(
+                frame, counts > most, "has a count above the number of layers that can hold it"
+            )
             counts = counts.astype(np.int32)
         weights = None if weights is None else _positive_column(frame, "weight", weights)
         shared = {name: getattr(frame, name) for name in Layered.__dataclass_fields__}
@@ -180,11 +174,32 @@ class Observation(Layered):
         return f"Observation({self._size()}, {self.share:.1%} of entries observed)"
 
 
+def _searched(
+    frame: Layered, present: Array, surveyed: Mapping[Any, ArrayLike], complete: Any
+) -> Array:
+    """(E, L) the entries that would have been listed had they been present."""
+    searched = np.zeros_like(present)
+    for name, ids in surveyed.items():
+        # A surveyed node may well have no edge, and so be missing from the aggregate.
+        nodes = as_ids(ids).ravel()
+        inside = id_index(frame.nodes).isin(id_index(nodes))
+        if len(nodes) and not inside.any():
+            raise ValueError(f"no node surveyed in layer {name!r} is in the aggregate")
+        searched[:, frame.layer_index(name)] |= inside[frame.ends].all(axis=1)
+    if not isinstance(complete, bool | np.bool_):
+        searched[frame.edge_rows(complete)] = True
+    elif complete:
+        searched[present.any(axis=1)] = True
+    return searched
+
+
 def _refuse_stray_presences(names: tuple[Hashable, ...], listed: Array, searched: Array) -> None:
     """Presences from where no absences were sought would inflate a layer's size."""
     absences, presences = (listed & ~searched).sum(axis=1)
     tolerated = 2 + (listed[PRESENT] & searched).sum(axis=0) / 10
-    for layer in np.flatnonzero(searched.any(axis=0) & (presences > tolerated) & (absences <= 2)):
+    stray = searched.any(axis=0) & (presences > tolerated) & (absences <= 2)
+    if stray.any():
+        layer = stray.argmax()
         raise ValueError(
             f"{presences[layer]:,} presences in layer {names[layer]!r} are neither among its "
             "surveyed nodes nor on complete edges, and come with no absences: survey both their "
@@ -202,7 +217,7 @@ def _checked_entries(frame: Layered, known: Any) -> Array:
     if entries.dtype.kind in "fO":
         entries = np.where(pd.isna(entries), UNOBSERVED, entries)
     valid = (entries == PRESENT) | (entries == ABSENT) | (entries == UNOBSERVED)
-    frame._refuse(~valid.all(axis=1), "has an entry other than 1, 0 or -1 (not observed)")
+    refuse_edges(frame, ~valid.all(axis=1), "has an entry other than 1, 0 or -1 (not observed)")
     return entries.astype(np.int8, order="C")
 
 
@@ -210,5 +225,5 @@ def _positive_column(frame: Layered, name: str, values: Any) -> Array:
     column = np.array(values, np.float64)
     if column.shape != (frame.n_edges,):
         raise ValueError(f"{name}s must have one number for each of the {frame.n_edges:,} edges")
-    frame._refuse(~(np.isfinite(column) & (column > 0)), f"needs a positive, finite {name}")
+    refuse_edges(frame, ~(np.isfinite(column) & (column > 0)), f"needs a positive, finite {name}")
     return column

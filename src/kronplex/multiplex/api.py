@@ -1,5 +1,6 @@
 """The entry point of the layer-reconstruction engine."""
 
+import secrets
 from numbers import Real
 from typing import Any
 
@@ -30,14 +31,14 @@ def reconstruct(
     seen: Observation,
     method: str = "stacked",
     *,
-    seed: int | None = None,
-    threads: int | None = None,
-    progress: Progress | None = None,
     model: str = "configuration",
     prior: float = 0.0,
     blocks: Any = None,
     max_iterations: int = 1000,
     tolerance: float = 1e-4,
+    seed: int | None = None,
+    threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Reconstruction:
     """Infer the probability of every edge of an aggregate in every layer.
 
@@ -45,10 +46,7 @@ def reconstruct(
         seen: The aggregate and the known entries.
         method: "stacked" learns how to weigh many kinds of evidence, and is the most accurate.
             "cavity" uses the nodes' shares in each layer alone, and is the fastest. "em" is the
-            method of Wu et al. (2022), and takes the options from `model` on.
-        seed: Makes the result repeatable, on any number of threads.
-        threads: The most threads to use; by default all.
-        progress: Called with the stage and the share of it that is done.
+            method of Wu et al. (2022), and takes the options from `model` to `tolerance`.
         model: The layers' generative model: "configuration", "erdos-renyi" or "block".
         prior: For the configuration model, the number of edges' worth of belief that a node has
             its layer's mean share. 0 gives the maximum likelihood, more the MAP estimate.
@@ -56,6 +54,10 @@ def reconstruct(
             or each node's block, in the order of `seen.nodes`.
         max_iterations: The most iterations to run.
         tolerance: Stop once no probability moves by more; 0 runs every iteration.
+        seed: Makes the result repeatable, on any number of threads. None draws one, which the
+            result's `settings` keep.
+        threads: The most threads to use; by default all.
+        progress: Called with a stage's name and its finished share.
     """
     if not isinstance(seen, Observation):
         raise ValueError("reconstruct takes an Observation: make one, or call Multiplex.observe")
@@ -64,11 +66,15 @@ def reconstruct(
     if seen.n_edges == 0:
         raise ValueError("the aggregate has no edges, so there is nothing to reconstruct")
     refuse_presences_only(seen)
+    seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
+    settings: dict[str, Any] = {"seed": seed}
     report = progress or (lambda stage, done: None)
     entries, iterations = Entries.of(seen), None
     small = seen.known.size < _LARGE
     with thread_limit(threads), thread_limit(1 if small else None):
         if method == "em":
+            settings |= {"model": model, "prior": prior, "blocks": blocks}
+            settings |= {"max_iterations": max_iterations, "tolerance": tolerance}
             if model == "configuration":
                 m_step = em.configuration_model(entries, seen.directed, prior)
             else:
@@ -86,7 +92,7 @@ def reconstruct(
         chances = chances.astype(np.float64, copy=False)
         probabilities = np.ascontiguousarray(entries.posterior(chances).T)
     report("Reconstructed", 1.0)
-    return Reconstruction(seen, probabilities, method, iterations, entries, chances)
+    return Reconstruction(seen, probabilities, method, iterations, settings, entries, chances)
 
 
 def _check_em_options(
@@ -105,7 +111,7 @@ def _check_em_options(
         raise ValueError('blocks is an option of method="em" with model="block"')
 
 
-def _block_labels(seen: Observation, blocks: Any, seed: int | None) -> Array:
+def _block_labels(seen: Observation, blocks: Any, seed: int) -> Array:
     """Each node's block, numbered from 0."""
     if blocks is None or np.isscalar(blocks):
         count = whole_number("blocks", 4 if blocks is None else blocks, 1)

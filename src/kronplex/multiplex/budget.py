@@ -14,6 +14,7 @@ from kronplex.graph.observation import UNOBSERVED, Observation
 from kronplex.multiplex.api import reconstruct
 from kronplex.multiplex.result import Reconstruction
 from kronplex.multiplex.shares import as_shares
+from kronplex.wmgm.printing import Summarised
 
 _FAVOURITES = 4  # of the most doubtful layers, how many are each tried alone
 _RESERVE = 0.25  # of the budget, always split evenly
@@ -21,14 +22,15 @@ _EVIDENCE = 2  # standard errors by which a split must beat the even one
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Advice:
+class Advice(Summarised):
     """How to divide further observations among the layers.
 
     Attributes:
         layers: The layers' names.
         entries: (L,) how many more entries to observe in each layer.
         shares: (L,) the same, as a share of the aggregate's edges.
-        accuracy: The simulated accuracy on the entries that stay unobserved.
+        accuracy: The simulated accuracy on the entries that stay unobserved. It is that of the
+            trials' method, so compare it with `even_accuracy` alone.
         even_accuracy: The same after an even split.
         error: The standard error of the difference between the two.
     """
@@ -40,13 +42,15 @@ class Advice:
     even_accuracy: float
     error: float
 
-    def __repr__(self) -> str:
-        parts = zip(self.layers, self.shares, strict=True)
-        split = ", ".join(f"{name!r} +{share:.1%}" for name, share in parts)
-        return (
-            f"Advice({split}; accuracy {self.accuracy:.3f}, "
-            f"against {self.even_accuracy:.3f} for an even split)"
-        )
+    def summary(self) -> dict[str, str]:
+        """The advice, as labelled lines."""
+        lines = {
+            f"observe next in {name}": f"{entries:,} more edges ({share:.1%})"
+            for name, entries, share in zip(self.layers, self.entries, self.shares, strict=True)
+        }
+        gain = self.accuracy - self.even_accuracy
+        verdict = f"{gain:.3f} ± {self.error:.3f} in accuracy over an even split"
+        return lines | {"simulated gain": verdict if gain else "no split clearly beats an even one"}
 
 
 def advise_budget(
@@ -75,8 +79,10 @@ def advise_budget(
         draws: The number of draws in each of the two rounds.
         seed: Makes the advice repeatable.
         threads: At most this many trials go on at once.
-        progress: Told how far the trials are.
+        progress: Called with a stage's name and its finished share.
     """
+    if not isinstance(result, Reconstruction):
+        raise ValueError("advise_budget takes a Reconstruction: make one with reconstruct")
     one_of("sampling", sampling, ("vertex", "entry"))
     draws = whole_number("draws", draws, 2)
     seen = result.observation
@@ -161,10 +167,11 @@ def _candidates(total: int, room: Array, doubt: Array) -> list[Array]:
     show that the observations so far have misjudged a layer's size, and only new ones can.
     """
     n_layers = len(room)
+    # A plan is a list of weightings for `_fill`. The single layers take the overflow.
     alone = list(np.eye(n_layers)[np.argsort(-doubt, kind="stable")])
     plans = [[favourite, *alone] for favourite in alone[:_FAVOURITES]]
-    sizes = np.unique(np.geomspace(2, max(n_layers - 1, 2), 4).round().astype(int))
-    plans += [[np.sum(alone[:size], axis=0), *alone] for size in sizes]
+    group_sizes = np.unique(np.geomspace(2, max(n_layers - 1, 2), 4).round().astype(int))
+    plans += [[np.sum(alone[:size], axis=0), *alone] for size in group_sizes]
     plans += [[doubt**power, *alone] for power in (1, 2)]
     reserve = even_split(round(_RESERVE * total), room)
     uneven = (reserve + _fill(total - reserve.sum(), room - reserve, plan) for plan in plans)
@@ -176,8 +183,9 @@ def _fill(total: int, room: Array, plan: Iterable[Array]) -> Array:
     """Share out `total` by the first weights of the plan, and what does not fit by the next."""
     split = np.zeros(len(room), np.int64)
     for weights in plan:
-        while (left := total - split.sum()) and (open_ := weights * (split < room)).any():
-            running = open_.cumsum()
+        while split.sum() < total and weights[split < room].any():
+            # Rounding the running totals, and not each portion, keeps the sum exact.
+            left, running = total - split.sum(), np.cumsum(weights * (split < room))
             portions = np.diff((left * running / running[-1]).round(), prepend=0)
             split = np.minimum(split + portions.astype(np.int64), room)
     return split

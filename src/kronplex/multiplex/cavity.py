@@ -34,16 +34,22 @@ class Rates:
         present = np.count_nonzero(entries.known == PRESENT, axis=1)
         if (present == observed).all() and present.sum() < FEW_PRESENCES:
             observed = present = np.zeros_like(present)
+        # One made-up observation, of an edge in 1.2 layers, keeps a share off 0.
         shares = (present + 1.2 / entries.n_layers) / (observed + 1)
         # Every edge is in some layer, so the shares sum to 1 and a little overlap at least.
         total = 1.05 if entries.counts is None else max(1.05, entries.counts.mean())
         if (unseen := observed == 0).any():
             shares[unseen] = max(total - shares[~unseen].sum(), 0.05) / unseen.sum()
         shares = np.minimum(shares * max(total / shares.sum(), 1), 0.98)
-        some = 1.0
-        for _ in range(200):
-            some = max(1 - float(np.prod(1 - shares * some)), 0.05)
-        return cls(shares, shares * some / (1 - shares * some))
+        return cls(shares, _odds_before_conditioning(shares))
+
+
+def _odds_before_conditioning(shares: Array) -> Array:
+    """Solve p = π·Z for the priors p, where Z = 1 - Π(1 - p) is the chance of some layer."""
+    some = 1.0
+    for _ in range(200):
+        some = max(1 - float(np.prod(1 - shares * some)), 0.05)
+    return shares * some / (1 - shares * some)
 
 
 def cavity_prior(entries: Entries, rates: Rates) -> Array:

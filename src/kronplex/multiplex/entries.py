@@ -7,7 +7,7 @@ import numpy as np
 
 from kronplex._parallel import checkpoint
 from kronplex._types import Array
-from kronplex.graph.observation import PRESENT, UNOBSERVED, Observation
+from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED, Observation
 from kronplex.multiplex.kernels import conditioning, priors
 
 
@@ -73,7 +73,7 @@ class Entries:
         posterior = np.zeros_like(prior)
         mass, _ = self._condition(prior, posterior, 0.0)
         # The polynomials of a SUM are in odds, and so leave out 1 - p of each unobserved entry.
-        off = self.known != PRESENT if self.counts is not None else self.known == 0
+        off = self.known != PRESENT if self.counts is not None else self.known == ABSENT
         chances = np.where(self.known == PRESENT, prior, 1 - off * prior)
         log_mass = np.log(mass) if self.counts is None else mass
         return float(np.log(chances).sum() + log_mass.sum()), posterior

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kronplex._types import Array
-from kronplex.graph.observation import PRESENT
+from kronplex.graph.observation import PRESENT, UNOBSERVED
 from kronplex.multiplex import em
 from kronplex.multiplex.cavity import TRUST, Rates, cavity_prior
 from kronplex.multiplex.entries import Entries
@@ -142,7 +142,7 @@ class Evidence:
     def _surprises(self, rows: Array) -> Array:
         """x - π where observed, and 0 elsewhere."""
         known = self._entries.known.take(rows, 1)
-        surprises: Array = (known >= 0) * (known - self._rates)
+        surprises: Array = (known != UNOBSERVED) * (known - self._rates)
         return surprises
 
     def _from_em(self) -> tuple[Array, Array]:

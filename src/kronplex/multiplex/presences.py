@@ -22,15 +22,24 @@ def refuse_presences_only(seen: Observation) -> None:
     if (present + absent).sum() == seen.known.size:
         return
     suspects = _suspects(seen, present, absent)
-    if len(suspects):
-        names = ", ".join(repr(seen.layers[layer]) for layer in suspects[:5])
+    if len(suspects) == 0:
+        return
+    if not absent.any() and (seen.known == PRESENT).any(axis=1).all():
         raise ValueError(
-            f"{present[suspects].sum():,} presences but {absent[suspects].sum():,} absences are "
-            f"known in layer {names}{', …' if len(suspects) > 5 else ''}, which would put every "
-            "edge there. Say where the absences are: list them, give the nodes surveyed in each "
-            "layer (surveyed), or state that each listed edge has all its layers listed "
-            "(complete). If the entries are a fair sample as they stand, say so (representative)"
+            "every edge is listed with a layer, and no absence is. If this is a whole multiplex, "
+            "hide part of it with Multiplex.observe (--observe 0.25). If its edges may be in "
+            "further layers, mark the absences that are known with 0, or give the nodes surveyed "
+            "in each layer with surveyed= (--surveyed)"
         )
+    names = ", ".join(repr(seen.layers[layer]) for layer in suspects[:5])
+    raise ValueError(
+        f"{present[suspects].sum():,} presences but {absent[suspects].sum():,} absences are "
+        f"known in layer {names}{', …' if len(suspects) > 5 else ''}, which would put every "
+        "edge there. Say where the absences are: mark them with 0, give the nodes surveyed in "
+        "each layer with surveyed= (--surveyed), or state that each listed edge has all its "
+        "layers listed with complete= (--complete). If the entries are a fair sample as they "
+        "stand, say so with representative= (--representative)"
+    )
 
 
 def _suspects(seen: Observation, present: Array, absent: Array) -> Array:
@@ -39,7 +48,7 @@ def _suspects(seen: Observation, present: Array, absent: Array) -> Array:
     # A token absence or two, or one entry in twenty, does not make a sample.
     one_sided = absent <= 2 + present / 20
     if not absent.any():
-        return np.flatnonzero(present * (present.sum() >= FEW_PRESENCES))
+        return np.flatnonzero(present) if present.sum() >= FEW_PRESENCES else np.empty(0, int)
     if (observed.all(axis=1) == observed.any(axis=1)).all():  # whole edges were looked up
         return np.empty(0, int)
     if one_sided.all() and present.sum() >= max(10, 2 * absent.sum()):

@@ -1,6 +1,6 @@
 """The posterior over multiplexes that a reconstruction arrives at."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -8,13 +8,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from kronplex._checks import one_of, whole_number
+from kronplex._checks import whole_number
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
-from kronplex.graph.observation import UNOBSERVED
+from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED
 from kronplex.graph.observation import Observation as Observation
 from kronplex.multiplex.entries import Entries
 from kronplex.multiplex.scoring import Score, score
+from kronplex.wmgm.printing import Summarised
 
 Seed = int | np.random.Generator | None
 
@@ -27,7 +28,7 @@ class Moments(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Reconstruction:
+class Reconstruction(Summarised):
     """The probability of every edge in every layer.
 
     Attributes:
@@ -36,12 +37,14 @@ class Reconstruction:
             Observed entries are exactly 0 or 1.
         method: The method that gave them.
         iterations: How many iterations "em" ran; None for the other methods.
+        settings: The options of the method, with the seed that was used.
     """
 
     observation: Observation
     probabilities: Array
     method: str
     iterations: int | None
+    settings: Mapping[str, Any]
     _entries: Entries
     _prior: Array
 
@@ -54,33 +57,36 @@ class Reconstruction:
         chances = self.probabilities[self.observation.known == UNOBSERVED]
         return float(np.maximum(chances, 1 - chances).mean()) if len(chances) else 1.0
 
+    @property
+    def expected_edges(self) -> Array:
+        """(L,) the expected number of edges in each layer."""
+        sizes: Array = self.probabilities.sum(axis=0)
+        return sizes
+
+    @property
+    def notes(self) -> tuple[str, ...]:
+        """Reasons to doubt the result. Those on the input are in `observation.notes`."""
+        if self.method != "em":
+            return ()
+        notes = ["em is overconfident, so its expected accuracy is too high"]
+        if self.iterations == self.settings["max_iterations"]:
+            notes.append(f"em stopped at its limit of {self.iterations:,} iterations")
+        return tuple(notes)
+
     def score(self, truth: Multiplex) -> Score:
         """Compare the unobserved entries with the true multiplex."""
         return score(self.probabilities, self.observation, truth)
 
     def sample(self, seed: Seed = None) -> Multiplex:
         """Draw a multiplex that has the observed aggregate and entries."""
-        seen = self.observation
-        return Multiplex(
-            nodes=seen.nodes,
-            ends=seen.ends,
-            present=self._entries.draw(self._prior, np.random.default_rng(seed)),
-            layers=seen.layers,
-            directed=seen.directed,
-            weights=seen.weights,
-        )
-
-    def samples(self, draws: int, seed: Seed = None) -> Iterator[Multiplex]:
-        """Independent draws, one at a time."""
-        random = np.random.default_rng(seed)
-        return (self.sample(random) for _ in range(whole_number("draws", draws, 1)))
+        return self._multiplex(self._entries.draw(self._prior, np.random.default_rng(seed)))
 
     def moments(
         self, measure: Callable[[Multiplex], Any], *, draws: int = 100, seed: Seed = None
     ) -> Moments:
         """The mean and variance of `measure(multiplex)`, a number or an array, over draws."""
-        drawn = self.samples(whole_number("draws", draws, 2), seed)
-        values = np.array([measure(multiplex) for multiplex in drawn], np.float64)
+        random, draws = np.random.default_rng(seed), whole_number("draws", draws, 2)
+        values = np.array([measure(self.sample(random)) for _ in range(draws)], np.float64)
         return Moments(values.mean(axis=0), values.var(axis=0, ddof=1))
 
     def degree_distribution(
@@ -90,16 +96,13 @@ class Reconstruction:
 
         In a directed network, `direction` counts the edges "out" of a node, "in", or "all".
         """
-        one_of("direction", direction, ("all", "out", "in"))
         seen = self.observation
-        one_way = seen.directed and direction != "all"
-        ends = seen.ends[:, [int(direction == "in")]] if one_way else seen.ends
-        width = np.bincount(ends.ravel()).max() + 1
+        fullest = self._multiplex(np.ones(seen.known.shape, bool))
+        width = fullest.degrees(direction).max() + 1
 
-        def shares(multiplex: Multiplex) -> Array:
-            layers = (ends[held].ravel() for held in multiplex.present.T)
-            degrees = (np.bincount(layer, minlength=seen.n_nodes) for layer in layers)
-            return np.array([np.bincount(k, minlength=width) / seen.n_nodes for k in degrees])
+        def shares(drawn: Multiplex) -> Array:
+            counts = [np.bincount(layer, minlength=width) for layer in drawn.degrees(direction)]
+            return np.array(counts) / seen.n_nodes
 
         return self.moments(shares, draws=draws, seed=seed)
 
@@ -109,8 +112,23 @@ class Reconstruction:
         index = pd.MultiIndex.from_arrays(list(seen.edges.T), names=["source", "target"])
         return pd.DataFrame(self.probabilities, index, list(seen.layers), copy=True)
 
-    def __repr__(self) -> str:
-        return (
-            f"Reconstruction({self.method!r} on {self.observation!r}, "
-            f"expected accuracy {self.expected_accuracy:.3f})"
+    def summary(self) -> dict[str, str]:
+        """What was found, as labelled lines."""
+        seen = self.observation
+        lines = {"method": self.method, "entries observed": f"{seen.share:.1%}"}
+        for name, size, known in zip(seen.layers, self.expected_edges, seen.known.T, strict=True):
+            present, absent = np.count_nonzero(known == PRESENT), np.count_nonzero(known == ABSENT)
+            known_counts = f"{present:,} known in, {absent:,} out"
+            lines[f"layer {name}"] = f"about {size:,.0f} edges; {known_counts}"
+        return lines | {"expected accuracy": f"{self.expected_accuracy:.3f}"}
+
+    def _multiplex(self, present: Array) -> Multiplex:
+        seen = self.observation
+        return Multiplex(
+            nodes=seen.nodes,
+            ends=seen.ends,
+            present=present,
+            layers=seen.layers,
+            directed=seen.directed,
+            weights=seen.weights,
         )

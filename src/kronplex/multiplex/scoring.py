@@ -6,15 +6,27 @@ from typing import Any
 
 import numpy as np
 
+from kronplex._checks import whole_number
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import UNOBSERVED, Observation
+from kronplex.wmgm.printing import Summarised
 
 LOG_LOSS_CLIP = 1e-6
 
+SCORES = {
+    "mean_auc": "mean AUC",
+    "pooled_auc": "pooled AUC",
+    "accuracy": "accuracy",
+    "precision": "precision",
+    "recall": "recall",
+    "log_loss": "log loss",
+}
+"""The fields of a `Score` that judge all layers together, and their labels."""
+
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Score:
+class Score(Summarised):
     """Scores on the unobserved entries. One with nothing to be measured on is NaN.
 
     Attributes:
@@ -41,15 +53,32 @@ class Score:
     def roc(self, layer: Hashable | None = None) -> tuple[Array, Array]:
         """False and true positive rates as the threshold falls, in one layer or all together."""
         if layer is None:
-            return _roc(*map(np.concatenate, zip(*self._by_layer, strict=True)))
+            return _roc(*self._pooled())
         if layer not in self.layers:
             raise ValueError(f"there is no layer {layer!r}; the layers are {list(self.layers)}")
         return _roc(*self._by_layer[self.layers.index(layer)])
 
-    def __repr__(self) -> str:
-        names = "mean_auc", "pooled_auc", "accuracy", "precision", "recall", "log_loss"
-        figures = ", ".join(f"{name}={getattr(self, name):.3f}" for name in names)
-        return f"Score({figures}, on {self.n_entries:,} entries)"
+    def calibration(self, bins: int = 10) -> tuple[Array, Array]:
+        """The mean probability and the share present, in each equal bin that holds an entry."""
+        chances, present = self._pooled()
+        cuts = np.linspace(0, 1, whole_number("bins", bins, 1) + 1)
+        counts = np.histogram(chances, cuts)[0]
+        given = np.histogram(chances, cuts, weights=chances)[0]
+        found = np.histogram(chances[present], cuts)[0]
+        filled = counts > 0
+        return given[filled] / counts[filled], found[filled] / counts[filled]
+
+    def summary(self) -> dict[str, str]:
+        """The scores, as labelled lines."""
+        aucs = zip(self.layers, self.layer_auc, strict=True)
+        figures = {f"AUC in {name}": auc for name, auc in aucs}
+        figures |= {label: getattr(self, name) for name, label in SCORES.items()}
+        lines = {label: "undefined" if np.isnan(x) else f"{x:.3f}" for label, x in figures.items()}
+        return {"entries scored": f"{self.n_entries:,}"} | lines
+
+    def _pooled(self) -> tuple[Array, Array]:
+        chances, present = zip(*self._by_layer, strict=True)
+        return np.concatenate(chances), np.concatenate(present)
 
 
 def score(probabilities: Any, seen: Observation, truth: Multiplex) -> Score:
@@ -57,6 +86,8 @@ def score(probabilities: Any, seen: Observation, truth: Multiplex) -> Score:
 
     Edges are matched with those of `truth` by their ids, and layers by name.
     """
+    if not isinstance(truth, Multiplex):
+        raise ValueError("the truth must be a Multiplex: make one with read_multiplex")
     probabilities = np.asarray(probabilities, np.float64)
     if probabilities.shape != seen.known.shape or not np.isfinite(probabilities).all():
         raise ValueError(f"probabilities must be finite, and of shape {seen.known.shape}")

@@ -173,4 +173,6 @@ def _folds(
     lots = random.integers(n_folds, size=shape, dtype=np.int8)
     for fold in range(n_folds):
         out = lots == fold
-        yield observed & (out[:, seen.ends[:, 0]] | out[:, seen.ends[:, 1]] if by_node else out)
+        if by_node:
+            out = out[:, seen.ends[:, 0]] | out[:, seen.ends[:, 1]]
+        yield observed & out

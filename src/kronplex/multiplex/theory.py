@@ -63,6 +63,8 @@ class Theory:
 
         `layers` names the two layers, if there are more; |A| then counts the edges of those two.
         """
+        if not isinstance(network, Multiplex | Reconstruction):
+            raise ValueError("network must be a Multiplex or a Reconstruction")
         frame = network if isinstance(network, Multiplex) else network.observation
         names = frame.layers if layers is None else tuple(layers)
         if len(set(names)) != 2 or len(names) != 2:
@@ -74,13 +76,13 @@ class Theory:
             measures = [_measure(network.sample(stream).select(names)) for stream in streams]
         first, second, union, cosine = np.mean(measures, axis=0).tolist()
         if min(first, second) == 0:
-            raise ValueError(f"layer {names[first > 0]!r} has no edges")
+            raise ValueError(f"layer {names[1] if first else names[0]!r} has no edges")
         return cls(
             ratio=min(first, second) / max(first, second),
             overlap=min(max((first + second) / union - 1, 0), 1),
             exponent=_EXPONENT_PER_COSINE * cosine,
             n_edges=max(round(union), 1),
-            layers=(names[first > second], names[first <= second]),
+            layers=(names[0], names[1]) if first <= second else (names[1], names[0]),
         )
 
     @property
@@ -157,8 +159,6 @@ def _coin_entropy(p: Array) -> Array:
 
 def _measure(pair: Multiplex) -> tuple[float, float, float, float]:
     """The edges in each of two layers and in either, and the cosine of their degree sequences."""
-    first, second = (
-        np.bincount(pair.ends[column].ravel(), minlength=pair.n_nodes) for column in pair.present.T
-    )
+    first, second = pair.degrees()
     lengths = float(np.linalg.norm(first) * np.linalg.norm(second))
     return first.sum() / 2, second.sum() / 2, pair.n_edges, float(first @ second) / max(lengths, 1)

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from kronplex._checks import whole_number
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import UNOBSERVED
@@ -43,15 +42,10 @@ def calibration(
     score: "Score", bins: int = 10, *, label: str | None = None, ax: Axes | None = None
 ) -> Axes:
     """How often hidden entries are present, against the probability that they were given."""
-    chances, present = map(np.concatenate, zip(*score._by_layer, strict=True))
-    cuts = np.linspace(0, 1, whole_number("bins", bins, 1) + 1)
-    summed = None, chances, present.astype(float)
-    counts, said, found = (np.histogram(chances, cuts, weights=each)[0] for each in summed)
+    given, found = score.calibration(bins)
     ax = style.axes_of(ax, title="Calibration", xlabel="probability given", ylabel="share present")
     ax.plot([0, 1], [0, 1], **style.GUIDE)
-    filled = counts > 0
-    series = style.next_series(ax, label, marked=True)
-    ax.plot(said[filled] / counts[filled], found[filled] / counts[filled], **series)
+    ax.plot(given, found, **style.next_series(ax, label, marked=True))
     return style.with_legend(ax, "upper left")
 
 
@@ -96,8 +90,7 @@ def degree_distribution(
     shares = result.degree_distribution(draws=draws, seed=seed).mean[index]
     draw(shares, **style.next_series(ax, label))
     if truth is not None:
-        ends = truth.ends[truth.present[:, truth.layer_index(layer)]]
-        degrees = np.bincount(ends.ravel(), minlength=truth.n_nodes)
+        degrees = truth.degrees()[truth.layer_index(layer)]
         draw(np.bincount(degrees) / truth.n_nodes, color="black", linestyle=":", label="truth")
     ax.set_ylim(0.5 / seen.n_nodes, 1.2)
     return style.with_legend(ax, "upper right")
@@ -126,7 +119,7 @@ def advice(result: "Advice", *, ax: Axes | None = None) -> Axes:
     """How many more entries to observe in each layer, for the 30 layers that get most."""
     ax = style.axes_of(
         ax,
-        title=f"Accuracy {result.accuracy:.3f}; evenly {result.even_accuracy:.3f}",
+        title=f"Gain over an even split {result.accuracy - result.even_accuracy:.3f}",
         xlabel="entries to observe next",
         ylabel="layer",
     )

@@ -1,6 +1,7 @@
 """The three dynamics of Wu et al. (2022): percolation, random walks and spreading."""
 
 from collections.abc import Callable
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from scipy import sparse
 
 from kronplex._checks import whole_number
 from kronplex._parallel import checkpoint, side_by_side, thread_limit
-from kronplex._types import Array
+from kronplex._types import Array, Progress
 from kronplex.graph.multiplex import Multiplex
 from kronplex.multiplex.dynamics.curves import Curve, Percolation
 from kronplex.multiplex.dynamics.kernels import cascade, flows
@@ -36,6 +37,7 @@ def percolation(
     runs: int = 100,
     seed: int | None = None,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Percolation:
     """Interdependent percolation: the giant mutually connected component as nodes fail.
 
@@ -48,6 +50,7 @@ def percolation(
         runs: The number of independent runs.
         seed: Makes the runs repeatable. Networks on the same nodes then lose the same nodes.
         threads: At most this many runs go on at once.
+        progress: Called with a stage's name and its finished share.
     """
     wanted = _grid("occupied", occupied)
     grid = np.union1d(wanted, _THRESHOLD_GRID)
@@ -64,11 +67,12 @@ def percolation(
             out = largest[first : first + batch]
             cascade.remove(rows.indptr, rows.indices, *state, order, bounds[first:], out)
         sizes = largest[::-1]
+        # Sizes rise with p, so the threshold lies between the last small one and the next.
         small = np.count_nonzero(sizes <= np.sqrt(rows.n_nodes))
         threshold = grid[small - 1 : small + 1].mean()
         return np.append(sizes[np.searchsorted(grid, wanted)] / rows.n_nodes, threshold)
 
-    table = _repeat(run, network, runs, seed, threads, follow_direction=False)
+    table = _repeat(run, network, runs, seed, threads, progress, follow_direction=False)
     return Percolation(
         wanted, table[:, :-1], "occupation probability", "giant component", table[:, -1]
     )
@@ -83,6 +87,7 @@ def random_walk(
     runs: int = 100,
     seed: int | None = None,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Curve:
     """Coverage: the share of the nodes that some walker has visited, after 0 to `steps` steps.
 
@@ -97,6 +102,7 @@ def random_walk(
         runs: The number of independent runs.
         seed: Makes the runs repeatable.
         threads: At most this many runs go on at once.
+        progress: Called with a stage's name and its finished share.
     """
     steps, walkers = whole_number("steps", steps, 0), whole_number("walkers", walkers, 1)
     switching = as_shares("switching", switching).item()
@@ -116,7 +122,7 @@ def random_walk(
         coverage: Array = discovered.cumsum() / rows.n_nodes
         return coverage
 
-    table = _repeat(run, network, runs, seed, threads, follow_direction=True)
+    table = _repeat(run, network, runs, seed, threads, progress, follow_direction=True)
     return Curve(np.arange(steps + 1), table, "step", "coverage")
 
 
@@ -128,6 +134,7 @@ def spreading(
     runs: int = 100,
     seed: int | None = None,
     threads: int | None = None,
+    progress: Progress | None = None,
 ) -> Curve:
     """SI spreading over layers that are time slots: the share infected after the last one.
 
@@ -141,6 +148,7 @@ def spreading(
         runs: The number of independent runs.
         seed: Makes the runs repeatable. Networks on the same nodes then have the same sources.
         threads: At most this many runs go on at once.
+        progress: Called with a stage's name and its finished share.
     """
     grid = _grid("rates", rates)
     sources = as_shares("sources", sources).item()
@@ -153,7 +161,7 @@ def spreading(
         flows.infect(rows.indptr, rows.indices, uniforms, np.empty(n), needed)
         return np.searchsorted(np.sort(needed), grid) / n
 
-    table = _repeat(run, network, runs, seed, threads, follow_direction=True)
+    table = _repeat(run, network, runs, seed, threads, progress, follow_direction=True)
     return Curve(grid, table, "infection rate", "infected share")
 
 
@@ -170,20 +178,26 @@ def _repeat(
     runs: int,
     seed: int | None,
     threads: int | None,
+    progress: Progress | None,
     follow_direction: bool,
 ) -> Array:
     """Stack the results of independent runs, on the multiplex or each on its own draw."""
     if not isinstance(network, Multiplex | Reconstruction):
         raise ValueError(f"network must be a Multiplex or a Reconstruction, not {type(network)}")
+    streams = np.random.default_rng(seed).spawn(whole_number("runs", runs, 1))
     source = _rows(network, follow_direction) if isinstance(network, Multiplex) else network
+    finished = count(1)
 
     def job(random: np.random.Generator) -> Array:
-        # The draw has a stream of its own, which leaves the process the same numbers either way.
         if isinstance(source, _Rows):
-            return run(source, random)
-        return run(_rows(source.sample(random.spawn(1)[0]), follow_direction), random)
+            curve = run(source, random)
+        else:
+            # The draw has a stream of its own, which leaves the process the same numbers.
+            curve = run(_rows(source.sample(random.spawn(1)[0]), follow_direction), random)
+        if progress:
+            progress("Simulating", next(finished) / runs)
+        return curve
 
-    streams = np.random.default_rng(seed).spawn(whole_number("runs", runs, 1))
     with thread_limit(threads):
         return np.array(side_by_side(job, streams))
 

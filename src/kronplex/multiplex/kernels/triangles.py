@@ -1,4 +1,8 @@
-"""Sums over the common neighbours of an edge's ends."""
+"""Sums over the common neighbours of an edge's ends.
+
+`graph.kernels.triangles` counts every triangle of a graph at once, exactly and by node. Here only
+some edges are asked for at a time, so each looks for its own, and a sample will do.
+"""
 
 from typing import NamedTuple
 
