@@ -10,8 +10,8 @@ The paper's examples are used if they are there, and otherwise the first files s
                     collection of multiplex data sets;
     sfhh.edges      contacts at a conference, from SocioPatterns, with a layer for each day.
 
-Directions are ignored. Fig. 4 and 5 take each network's two largest layers, as the theory is
-for two, and the paper's own method, which is the one that it describes.
+The full size takes a few minutes. Directions are ignored. Fig. 4 and 5 take each network's two
+largest layers, as the theory is for two, and the paper's own method, the one that it describes.
 """
 
 import argparse
@@ -29,10 +29,11 @@ from kronplex.plots.style import COLOURS, next_series
 
 SHARES = [0.05, 0.25, 0.5]
 SHARE_LABEL = "observed share c"
+SYNTHETIC = {"color": "black", "marker": "o", "ms": 3, "fillstyle": "none"}
 
 
 def marked(index):
-    return {"color": COLOURS[index % 7], "marker": "os^DvPX."[index % 8], "ms": 4}
+    return {"color": COLOURS[index % len(COLOURS)], "marker": "os^DvPX*"[index % 8], "ms": 4}
 
 
 def panels(rows, columns):
@@ -47,7 +48,7 @@ def save(figure, path):
         if axes.get_legend() is None and not figure.legends:
             axes.legend()
     figure.savefig(path, dpi=130)
-    print(path)
+    print(path, flush=True)
 
 
 def error_bars(axes, x, table, **style):
@@ -152,7 +153,8 @@ def figure_4(networks, shares, repeats):
             real, theory = fitted(pair, shares, repeats)
             points.append([theory.indicator(shares), real])
             fits.append([Theory.of(pair).cosine, theory.exponent])
-            style = marked(index) | {"ls": "", "label": name if pair is pairs[0] else None}
+            style = marked(index) if name in networks else SYNTHETIC
+            style = style | {"ls": "", "label": name if pair is pairs[0] else None}
             middle.plot(*points[-1], **style)
             right.plot(*fits[-1], **style)
     pearson = np.corrcoef(np.hstack(points))[0, 1]
@@ -227,6 +229,7 @@ def main(arguments=None):
     shares, repeats, points, runs = (
         ([0.1, 0.5], 1, 3, 5) if options.quick else ([0.05, 0.15, 0.3, 0.5, 0.7, 0.9], 5, 7, 100)
     )
+    print(f"Drawing four figures from {', '.join(networks)}.", flush=True)
     options.out.mkdir(parents=True, exist_ok=True)
     with mpl.rc_context({"legend.fontsize": 8, "axes.spines.top": 0, "axes.spines.right": 0}):
         save(figure_3(networks, examples, shares, repeats), options.out / "figure_3.png")
