@@ -18,6 +18,7 @@ from kronplex._version import __version__
 
 Row = dict[str, Any]
 
+_HEADER, _RESULTS = "settings.npz", "[0-9a-f]*.npz"
 _DESCRIPTIVE = "nodes", "notes", "provenance", "annotations"
 
 
@@ -45,10 +46,14 @@ class Journal:
 
     @classmethod
     def open(cls, out: FilePath | None, settings: Row, seed: int | None) -> "Journal":
-        """Claim a folder, or return to one of the same settings. No seed means the folder's."""
+        """Claim a folder, or return to one of the same settings. No seed means the folder's.
+
+        A folder in which nothing was finished is free, so that mended settings can have it.
+        """
         folder = None if out is None else Path(out) / "cells"
-        header = None if folder is None else folder / "settings.npz"
-        stored = _store.read(header, "experiment")[0] if header and header.exists() else None
+        stored = None
+        if folder and any(folder.glob(_RESULTS)):
+            stored = _store.read(folder / _HEADER, "experiment")[0]
         if seed is None:
             seed = stored["seed"] if stored else secrets.randbits(32)
         settings = settings | {"seed": whole_number("seed", seed, 0), "version": __version__}
@@ -59,9 +64,9 @@ class Journal:
                 f"{out} holds an experiment with other settings or data (they differ in: "
                 f"{', '.join(differing)}). Repeat it as it was to resume, or use another folder"
             )
-        if header and stored is None:
-            header.parent.mkdir(parents=True, exist_ok=True)
-            _store.write(header, "experiment", settings, {})
+        if folder and stored is None:
+            folder.mkdir(parents=True, exist_ok=True)
+            _store.write(folder / _HEADER, "experiment", settings, {})
         return cls(folder, settings)
 
     def seed_of(self, *names: Any) -> int:
@@ -81,8 +86,3 @@ class Journal:
     def keep(self, cell: Row, row: Row) -> None:
         if path := self.path_of(cell):
             _store.write(path, "cell", row, {})
-
-    def release(self) -> None:
-        """Give up a folder in which nothing was finished, so that mended settings can have it."""
-        if self.folder and len(list(self.folder.iterdir())) == 1:
-            (self.folder / "settings.npz").unlink()

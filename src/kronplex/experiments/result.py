@@ -12,6 +12,7 @@ from kronplex.wmgm.model import Model
 
 _METHOD = ["design", "keep", "noise"]
 _SERIES = [*_METHOD, "population"]
+_RELATIVE = ["error", "error_sd", "coverage", "bias"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -75,7 +76,17 @@ class Experiment:
         return pd.DataFrame(rows, columns=[*_METHOD, "populations", "prefactor", "exponent"])
 
     def __repr__(self) -> str:
-        return f"Errors against {self.truth}\n{as_text(self.summary())}"
+        return f"Errors against {self.truth}\n{as_text(in_percent(self.summary()))}"
+
+
+def in_percent(table: pd.DataFrame) -> pd.DataFrame:
+    """A table to be read, with its errors as percentages: a bare 1.3 would pass for 1.3%."""
+
+    def percent(share: float) -> str:
+        return f"{share:,.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
+
+    relative = table.filter(_RELATIVE)
+    return table.assign(**relative.map(percent, na_action="ignore"))
 
 
 def as_text(table: pd.DataFrame) -> str:
@@ -84,6 +95,5 @@ def as_text(table: pd.DataFrame) -> str:
     def rounded(value: float) -> str:
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.3g}"
 
-    return str(table.to_string(index=False, float_format=rounded, na_rep="-")).replace(
-        "<NA>", "   -"
-    )
+    text: str = table.to_string(index=False, float_format=rounded, na_rep="-")
+    return text.replace("<NA>", "   -")  # `na_rep` does not reach a column of whole numbers

@@ -1,6 +1,6 @@
 """Running the cells of a grid, here or on a cluster, and keeping each as it comes."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Generator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
@@ -45,14 +45,16 @@ class Runner:
         pending = {number: cells[number] for number, row in enumerate(rows) if row is None}
         self._report(len(cells) - len(pending), len(cells))
         if pending:
-            with closing(self._finish(task, pending)) as finished:  # type: ignore[type-var]
+            with closing(self._finish(task, pending)) as finished:
                 for done, (number, row) in enumerate(finished, len(cells) - len(pending) + 1):
                     journal.keep(cells[number], row)
                     rows[number] = row
                     self._report(done, len(cells))
         return pd.DataFrame(rows)
 
-    def _finish(self, task: Task, cells: Mapping[int, Row]) -> Iterator[tuple[int, Row]]:
+    def _finish(
+        self, task: Task, cells: Mapping[int, Row]
+    ) -> Generator[tuple[int, Row], None, None]:
         if self.scheduler is not None:
             from kronplex.experiments import cluster
 

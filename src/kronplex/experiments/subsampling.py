@@ -1,5 +1,6 @@
 """`subsample`: how well a generator is recovered from parts of its graph."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import product
@@ -80,8 +81,13 @@ def subsample(
     runner = Runner(threads, scheduler, progress)
     data = data.model if isinstance(data, Fit) else data
     data = data if isinstance(data, Model | Population) else as_graph(data)
-    form = {"base": base, "levels": levels, "likelihood": likelihood, "bins": bins}
-    form["degree_corrected"] = degree_corrected
+    form = {
+        "base": base,
+        "levels": levels,
+        "likelihood": likelihood,
+        "bins": bins,
+        "degree_corrected": degree_corrected,
+    }
     form = {name: value for name, value in form.items() if value is not None}
     known = _known_truth(data, truth, form)
     grid = _grid(data, populations, sizes, designs, keep, noise)
@@ -160,7 +166,7 @@ def _cells(grid: dict[str, list[Any]], repeats: int) -> list[Row]:
         for keep in (grid["keep"] if design == "thinning" else [1.0])
     ]
     rest = grid["noise"], grid["populations"], grid["sizes"]
-    check_cells(len(methods) * repeats * len(rest[0]) * len(rest[1]) * len(rest[2]))
+    check_cells(len(methods) * repeats * math.prod(map(len, rest)))
     names = "design", "keep", "noise", "population", "size", "repeat"
     points = product(methods, *rest, range(repeats))
     return [dict(zip(names, (*method, *point), strict=True)) for method, *point in points]
@@ -179,11 +185,7 @@ def _fit_whole(graph: Any, journal: Journal, **options: Any) -> Model:
     path = journal.path_of("whole")
     if path and path.exists():
         return load(path).model
-    try:
-        whole = fit(graph, seed=journal.seed_of("whole"), **options)
-    except ValueError:
-        journal.release()
-        raise
+    whole = fit(graph, seed=journal.seed_of("whole"), **options)
     if path:
         replace(whole, nodes=np.arange(graph.n_nodes)).save(path)  # not every id can be saved
     return whole.model

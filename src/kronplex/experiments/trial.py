@@ -6,13 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from kronplex._types import Array
 from kronplex.experiments.designs import Frame
 from kronplex.experiments.journal import Row
 from kronplex.wmgm import weights
-from kronplex.wmgm.analysis.comparison import align, parameter_error
+from kronplex.wmgm.analysis.comparison import least_error
 from kronplex.wmgm.fitting import fit
 from kronplex.wmgm.model import Model
+from kronplex.wmgm.result import Fit
 
 FITTED, TOO_FEW_EDGES = "fitted", "too few edges"
 FEWEST_EDGES = 10
@@ -74,29 +74,37 @@ class Trial:
         spurious = truth.false_edge_rate > 0 or (corrects and cell["noise"] > 0)
         form = self._form(thinned=keep < 1)
         result = fit(sample, **form, spurious=spurious, seed=cell["seed"], **self.effort)
+        row["false_edge_rate"] = result.model.false_edge_rate if spurious else np.nan
+        return row | self._measured(result, keep)
 
-        def unthinned(probabilities: Array) -> Array:
+    def _measured(self, result: Fit, keep: float) -> Row:
+        """A fit's error, and its estimates in the order of base classes that gives that error."""
+        truth = self.truth
+
+        def unthinned(values: Any) -> Any:
             """Thinning multiplies P, a K-th Kronecker power of p, by the share kept."""
-            scaled: Array = np.minimum(probabilities / keep ** (1 / truth.levels), 1)
-            return scaled
+            probabilities = values.probabilities / keep ** (1 / truth.levels)
+            return replace(values, probabilities=np.minimum(probabilities, 1))
 
-        model = replace(result.model, probabilities=unthinned(result.model.probabilities))
-        order = align(truth, model)[0]
-        row["error"] = parameter_error(model, truth)
-        row["false_edge_rate"] = model.false_edge_rate if spurious else np.nan
-        estimates: dict[str, Any] = {"": model}
-        if result.posterior is not None:
-            for end, values in vars(result.interval(0.95)).items():
-                estimates[f"_{end}"] = replace(
-                    values, probabilities=unthinned(values.probabilities)
-                )
-        for end, values in estimates.items():
-            for column, (name, place) in parameters(truth).items():
-                row[column + end] = float(getattr(values, name)[tuple(order[list(place)])])
-        if result.posterior is not None:
-            held = [row[f"{c}_low"] <= x <= row[f"{c}_high"] for c, x in scored(truth).items()]
-            row |= {"coverage": float(np.mean(held)), "r_hat": float(result.posterior.r_hat)}
-        return row
+        def by_column(values: Any, suffix: str = "") -> Row:
+            return {
+                column + suffix: float(getattr(values, name)[tuple(order[list(place)])])
+                for column, (name, place) in parameters(truth).items()
+            }
+
+        model = unthinned(result.model)
+        order, error = least_error(model, truth)
+        row = {"error": error} | by_column(model)
+        if result.posterior is None:
+            return row
+        interval = result.interval(0.95)
+        row |= by_column(unthinned(interval.low), "_low")
+        row |= by_column(unthinned(interval.high), "_high")
+        held = [
+            row[f"{column}_low"] <= true <= row[f"{column}_high"]
+            for column, true in scored(truth).items()
+        ]
+        return row | {"coverage": float(np.mean(held)), "r_hat": float(result.posterior.r_hat)}
 
     def _results(self) -> list[str]:
         ends = [name + end for name in parameters(self.truth) for end in ("", "_low", "_high")]

@@ -48,7 +48,7 @@ class Comparison(Summarised):
         lengths, probabilities, weight_ratios: The differences; the last for hurdle models only.
         directed: Whether either generator is.
         matched_density: Whether the probabilities were scaled to one density.
-        interval: The share of the posterior that the intervals hold.
+        level: The share of the posterior that the intervals hold.
     """
 
     distance: float
@@ -58,7 +58,7 @@ class Comparison(Summarised):
     weight_ratios: Difference | None
     directed: bool
     matched_density: bool
-    interval: float
+    level: float
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each parameter. `low` and `high` are NaN where there is no interval."""
@@ -79,13 +79,13 @@ class Comparison(Summarised):
         matched = ", at matched density" if self.matched_density else ""
         lines = {"distance": f"{self.distance:.4g}{matched}"}
         for name, first, second, difference, low, high in self.to_pandas().to_numpy():
-            ends = "" if np.isnan(low) else f" ({self.interval:.0%}: {low:+.3g} to {high:+.3g})"
+            ends = "" if np.isnan(low) else f" ({self.level:.0%}: {low:+.3g} to {high:+.3g})"
             lines[name] = f"{first:.4g} → {second:.4g}: {difference:+.3g}{ends}"
         return lines
 
 
 def compare(
-    first: Fit | Model, second: Fit | Model, *, match_density: bool = False, interval: float = 0.95
+    first: Fit | Model, second: Fit | Model, *, match_density: bool = False, level: float = 0.95
 ) -> Comparison:
     """The distance between two generators, and their differences with intervals.
 
@@ -96,12 +96,12 @@ def compare(
         first, second: The generators.
         match_density: Scale the denser one's probabilities down to the other's density, to
             compare patterns alone. Always done with degree correction, which leaves no scale.
-        interval: The share of the posterior that the intervals hold.
+        level: The share of the posterior that the intervals hold.
     """
     one, two = model_of(first), model_of(second)
     _check_comparable(one, two)
-    if not 0 < interval < 1:
-        raise ValueError(f"interval must lie between 0 and 1, not {interval}")
+    if not 0 < level < 1:
+        raise ValueError(f"an interval's level must lie between 0 and 1, not {level}")
     density = None
     if match_density or one.propensities is not None:
         density = min(float(_level_density(m.lengths, m.probabilities)[0, 0]) for m in (one, two))
@@ -120,9 +120,7 @@ def compare(
         rng = np.random.default_rng(0)
         before = _draws(first, np.arange(one.base), density, rng)
         after = _draws(second, order, density, rng)
-        ends = {
-            name: central(after[name] - before[name], interval) for name in before.keys() & after
-        }
+        ends = {name: central(after[name] - before[name], level) for name in before.keys() & after}
 
     def difference(name: str) -> Difference:
         return Difference(getattr(one, name), getattr(two, name), *ends.get(name, ()))
@@ -135,7 +133,7 @@ def compare(
         None if one.weight_ratios is None else difference("weight_ratios"),
         one.directed or two.directed,
         density is not None,
-        interval,
+        level,
     )
 
 
@@ -153,18 +151,18 @@ def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:
     them if either model is directed. Where the truth is 0, the absolute error counts. The
     estimate's base classes are taken in the order that makes the error least.
     """
-    found, true = model_of(estimate), model_of(truth)
+    return least_error(model_of(estimate), model_of(truth))[1]
+
+
+def least_error(found: Model, true: Model) -> tuple[Array, float]:
+    """The order of `found`'s base classes with the least `parameter_error`, and that error."""
     if found.base != true.base:
         raise ValueError(f"the generators differ in their base (M): {found.base} and {true.base}")
+    free_lengths = np.diag(np.arange(true.base) < true.base - 1)
     pairs = np.ones((true.base, true.base))
-    free = np.stack(
-        [
-            np.diag(np.arange(true.base) < true.base - 1),
-            pairs if found.directed or true.directed else np.triu(pairs),
-        ]
-    )
+    free = np.stack([free_lengths, pairs if found.directed or true.directed else np.triu(pairs)])
     target, other = _tables(true), _tables(found)
-    return closest_order(target, other, free / free.sum() / np.where(target > 0, target, 1))[1]
+    return closest_order(target, other, free / free.sum() / np.where(target > 0, target, 1))
 
 
 def _tables(model: Model) -> Array:
@@ -206,11 +204,12 @@ def _draws(
 ) -> dict[str, Array]:
     """Posterior draws in a random sequence, by name. A Model is its own one draw."""
     posterior = posterior_of(fitted)
-    draws = {name: getattr(posterior or fitted, name) for name in _PARAMETERS}
-    draws = {name: values for name, values in draws.items() if values is not None}
     picked = rng.integers(len(posterior.lengths), size=_PAIRED_DRAWS) if posterior else np.newaxis
-    draws = {name: values[picked][..., order] for name, values in draws.items()}
-    draws |= {name: values[:, order] for name, values in draws.items() if name != "lengths"}
+    draws = {}
+    for name in _PARAMETERS:
+        if (values := getattr(posterior or fitted, name)) is not None:
+            drawn = values[picked]
+            draws[name] = drawn[:, order] if name == "lengths" else drawn[:, order][:, :, order]
     if density is not None:
         draws["probabilities"] = _scaled(draws["lengths"], draws["probabilities"], density)
     return draws

@@ -55,7 +55,7 @@ class Population:
         return min(float(model.class_lengths @ self._law.chances @ model.class_lengths * scale), 1)
 
     def labels(self, indices: ArrayLike) -> Array:
-        """The true class of each of these nodes."""
+        """(s,) the true class of each of these s nodes."""
         return self._nodes(self._checked(indices)).classes.astype(np.int64)
 
     def linked(self, node: int, others: ArrayLike) -> Array:
@@ -75,7 +75,13 @@ class Population:
     def subgraph(
         self, indices: ArrayLike, *, threads: int | None = None, progress: Progress | None = None
     ) -> Graph:
-        """The graph among these nodes, in the order given."""
+        """The graph among these nodes.
+
+        Args:
+            indices: (s,) distinct nodes, in the order of the graph's rows.
+            threads: Use at most this many.
+            progress: Called with a stage's name and its finished share.
+        """
         ids = self._checked(indices)
         self.check_size(len(ids))
         if len(np.unique(ids)) < len(ids):
@@ -88,7 +94,9 @@ class Population:
                 pairs.count_rows(len(bounds) - 1, bounds, nodes, law, indptr[1:])
             np.cumsum(indptr, out=indptr)
             targets = np.empty(indptr[-1], np.int32)
-            weights = np.empty(indptr[-1] * (self.model.likelihood != "binary"), typical.dtype)
+            weights = np.empty(
+                0 if self.model.likelihood == "binary" else indptr[-1], typical.dtype
+            )
             for bounds in _chunks(len(ids), "Writing edges", progress):
                 arrays = typical, indptr, targets, weights
                 pairs.fill_rows(len(bounds) - 1, bounds, nodes, law, *arrays)
@@ -129,6 +137,7 @@ class Population:
         return pairs.Law(self.model.class_probabilities, steps)
 
     def _nodes(self, ids: Array) -> pairs.Nodes:
+        """A node's four random words give its class, its propensities, and its two keys."""
         salts = np.random.SeedSequence(self.seed).generate_state(4, np.uint64)
         words = np.empty((len(salts), len(ids)), np.uint64)
         pairs.hash_nodes(ids, salts, words)
@@ -139,7 +148,8 @@ class Population:
             n_fitted = fitted.shape[1]
             donors = ids if n_fitted == self.n_nodes else (words[1] % n_fitted).astype(np.int64)
             propensities = fitted.take(donors, axis=1)
-        return pairs.Nodes(classes.astype(np.uint16), words[[2, 2 + self.directed]], propensities)
+        keys = words[[2, 3] if self.directed else [2, 2]]
+        return pairs.Nodes(classes.astype(np.uint16), keys, propensities)
 
     def _typical_weights(self) -> Array:
         """The weight of each category, or none; either way in a type that holds every weight."""
