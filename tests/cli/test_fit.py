@@ -1,4 +1,5 @@
 import json
+import queue
 import shlex
 import subprocess
 import sys
@@ -10,7 +11,7 @@ import pandas as pd
 import pytest
 
 import kronplex as kp
-from kronplex.cli import main
+from kronplex.cli import main, output
 
 QUICK = "--restarts 4 --max-sweeps 40"
 GENERATOR = "--lengths 0.6,0.4 --probabilities 0.9,0.2,0.2,0.7"
@@ -43,10 +44,38 @@ def test_a_fit_is_printed_saved_and_repeated_by_its_reports_command(run):
     assert run(command.removeprefix("kronplex"))[1] == facts
 
 
-def test_a_range_of_levels_is_chosen_from(run):
-    status, out, _ = run("fit graph.csv --levels 2-3 --restarts 4 --method variational --seed 0")
+def test_a_range_of_levels_is_chosen_from(run, monkeypatch):
+    line = "fit graph.csv --restarts 4 --method variational --seed 0 --out out"
+    monkeypatch.setattr("kronplex.plots.page.write_page", lambda *_: None)
+    status, out, _ = run(f"{line} --levels 2-3")
     assert status == 0
     assert "levels 3, binary likelihood; chosen among 2" in out
+    assert pd.read_csv("out/candidates.csv")["levels"].tolist() == [2, 3]
+    assert run(f"{line} --levels 2")[0] == 0
+    assert not Path("out/candidates.csv").exists()
+
+
+def test_a_report_checks_a_large_graph_with_fewer_samples(run, monkeypatch):
+    n_edges = kp.read_graph("graph.csv").n_edges
+    monkeypatch.setattr("kronplex.cli.fit._DRAWN_EDGES", 3 * n_edges)
+    assert run("fit graph.csv --levels 2 --restarts 0 --method variational --out out")[0] == 0
+    assert "on average in 3 samples" in Path("out/report.html").read_text("utf-8")
+
+
+def test_a_log_is_told_of_long_work_but_not_of_short(monkeypatch):
+    lines = queue.Queue()
+    monkeypatch.setattr(output, "tell", lines.put)
+    monkeypatch.setattr(output, "_FIRST_LINE", 3600)
+    with output.progress_bar() as progress:
+        progress("Searching", 0.4)
+    assert lines.empty()
+    monkeypatch.setattr(output, "_FIRST_LINE", 0)
+    monkeypatch.setattr(output, "_NEXT_LINE", 0.01)
+    with output.progress_bar("Reading") as progress:
+        assert lines.get(timeout=60).endswith(" Reading")
+        progress("Searching", 0.4)
+        later = (lines.get(timeout=60) for _ in range(1000))
+        assert any(line.endswith(" Searching: 40%") for line in later)
 
 
 def test_matplotlib_is_not_imported_without_a_report(run):
@@ -105,6 +134,7 @@ def test_samples_of_a_generator_and_of_a_fit(run):
     assert np.array_equal(kp.read_graph("drawn.npz").indices, expected.indices)
     graph = kp.read_graph("graph.csv")
     kp.wmgm.fit(graph, levels=3, restarts=4, method="variational", seed=0).save("fit.npz")
+    assert "would replace the input" in run("sample . --out fit.npz")[2]
     assert run("sample . --seed 1 --out drawn")[0] == 0
     drawn = kp.read_graph("drawn/sample.npz")
     assert np.array_equal(drawn.nodes, graph.nodes)

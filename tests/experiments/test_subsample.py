@@ -63,6 +63,24 @@ def test_a_graph_is_set_against_its_whole_fit_on_one_set_of_bins(tmp_path, monke
         subsample(CLEAR.sample(150, seed=1), [40, 150], out=tmp_path, **options)
 
 
+def test_a_rows_estimates_are_in_the_order_that_gives_its_error():
+    # So small a true probability makes the least relative error swap the closest classes.
+    truth = kp.wmgm.Model([0.7, 0.3], [[1e-3, 0.15], [0.15, 0.9]], 2)
+    options = QUICK | {"restarts": 4, "seed": 0}
+    result = subsample(CLEAR.sample(200, seed=0), 150, truth=truth, **options)
+    found, true = result.table[["l_0", "p_0_0", "p_0_1", "p_1_1"]], [0.7, 1e-3, 0.15, 0.9]
+    assert np.allclose((abs(found - true) / true).mean(axis=1), result.table["error"])
+
+
+def test_a_folder_in_which_nothing_was_finished_takes_other_settings(tmp_path):
+    def interrupt(stage, share):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        subsample(MODEL, 300, out=tmp_path, progress=interrupt, **QUICK)
+    assert subsample(MODEL, 30, out=tmp_path, **QUICK).table["size"].tolist() == [30, 30]
+
+
 def test_the_smallest_sample_and_its_power_law():
     rows = [
         {"population": n, "size": size, "error": n**0.5 / size if size > 10 else np.nan}
@@ -145,3 +163,9 @@ def test_a_multiplex_sweep_from_the_call_and_the_command(tmp_path, capsys):
     line = "--shares 0,0.6,1 --methods cavity,em --repeats 2 --seed 0 --json"
     rows = json.loads(command(capsys, path, *line.split())[1].out)["table"]
     assert rows[2]["accuracy"] == result.table["accuracy"][2]
+
+    edges = pd.DataFrame(ends, columns=["source", "target"]).assign(layer=np.repeat([1, 2], 300))
+    edges.assign(side=["left", "right"] * 300).to_csv(sides := tmp_path / "sides.csv", index=False)
+    line = "--shares 0 --methods em --repeats 1 --where side=left --json"
+    [row] = json.loads(command(capsys, sides, *line.split())[1].out)["table"]
+    assert row["n_hidden"] == 2 * kp.read_multiplex(sides, where={"side": ["left"]}).n_edges

@@ -49,8 +49,8 @@ def _root(
     """Generators and hidden layers of partly seen networks."""
 
 
-def main(arguments: Sequence[str] | None = None) -> NoReturn:
-    """Run a command and exit: with 0, with 2 after bad input, or with 130 after Ctrl-C."""
+def application() -> typer.Typer:
+    """The parser, with all the commands."""
     app = typer.Typer(
         callback=_root,
         add_completion=False,
@@ -60,6 +60,12 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     )
     for name in COMMANDS:
         app.command()(getattr(import_module(f"{__name__}.{name}"), name))
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> NoReturn:
+    """Run a command and exit: with 0, with 2 after bad input, or with 130 after Ctrl-C."""
+    app = application()
     logger = logging.getLogger("kronplex")
     logger.setLevel(logging.INFO)
     logger.addHandler(NOTES)

@@ -6,8 +6,16 @@ from typer import Option
 
 from kronplex.cli.options import Json, Out, Seed, Threads
 from kronplex.cli.output import progress_bar, report
-from kronplex.cli.reading import reads_graph
-from kronplex.cli.saved import Fitted, Read, Saved, load_fit, read_fitted, write_results
+from kronplex.cli.reading import reads_graph, side_files
+from kronplex.cli.saved import (
+    Fitted,
+    Read,
+    Saved,
+    claim_folder,
+    load_fit,
+    read_fitted,
+    write_results,
+)
 
 
 @reads_graph
@@ -28,9 +36,10 @@ def check(
     """Compare a network with graphs drawn from its fit."""
     from kronplex import wmgm
 
+    claim_folder(out, [])
     saved = load_fit(fit)
     graph, notes = read_fitted(saved, file, read)
-    with progress_bar() as bar:
+    with progress_bar("Checking") as bar:
         result = wmgm.check(saved, graph, samples=samples, seed=seed, threads=threads, progress=bar)
         tables, summary = {"distributions.csv": result.to_pandas()}, result.summary()
         if held_out:
@@ -38,7 +47,7 @@ def check(
             tables["held_out.csv"] = scores.reset_index()
             for name, auc, loss in scores.itertuples():
                 summary[name] = f"held-out AUC {auc:.3f}, log loss {loss:.4g}"
-    write_results(out, tables, [file])
+    write_results(out, tables, [file, *side_files(read)])
     figures = "distance", "noise", "data_mean", "sample_mean"
     facts = {
         "n_edges": result.n_edges,

@@ -6,14 +6,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from kronplex.cli.options import Json, Out, Seed, Threads, numbers
+from kronplex.cli.options import Json, Out, Seed, Threads, given, numbers, panel, refuse
 from kronplex.cli.output import progress_bar, report
-from kronplex.cli.reading import reads_graph
-from kronplex.cli.saved import Read, load_fit, write_results
+from kronplex.cli.reading import reads_graph, side_files
+from kronplex.cli.saved import Read, claim_folder, load_fit, write_results
 
-
-def _fitting(text: str, *names: str) -> Any:
-    return Option(*names, help=text, rich_help_panel="Fitting networks alike")
+_fitting = panel("Fitting networks alike")
 
 
 @reads_graph
@@ -51,27 +49,30 @@ def compare(
 
     if len(files) < 2:
         raise ValueError("give two or more files to compare")
-    options: dict[str, Any] = {"base": base, "levels": levels, "likelihood": likelihood}
-    options |= {"bins": numbers("--bins", bins), "method": method, "restarts": restarts}
-    options |= {
-        "shared_lengths": shared_lengths or None,
-        "degree_corrected": degree_corrected or None,
-    }
-    options = {name: value for name, value in options.items() if value is not None}
+    options = given(
+        shared_lengths=shared_lengths or None,
+        base=base,
+        levels=levels,
+        likelihood=likelihood,
+        bins=numbers("--bins", bins),
+        degree_corrected=degree_corrected or None,
+        method=method,
+        restarts=restarts,
+    )
+    inputs = [*files, *side_files(read)]
     results: dict[str, Any] = {}
     notes = []
     if networks:
+        saved = [f"fit{number + 1}.npz" for number in range(len(files))]
+        claim_folder(out, saved, inputs)
         graphs = [read(file) for file in files]
-        if out is not None:  # a folder that cannot be made should fail before the wait
-            out.mkdir(parents=True, exist_ok=True)
-        with progress_bar() as bar:
+        with progress_bar("Fitting") as bar:
             fits = kp.wmgm.fit_together(graphs, seed=seed, threads=threads, progress=bar, **options)
-        for number, (file, fit) in enumerate(zip(files, fits, strict=True), 1):
-            results[f"fit{number}.npz"] = fit
+        for name, file, fit in zip(saved, files, fits, strict=True):
+            results[name] = fit
             notes += [f"{file}: {note}" for note in fit.notes]
-    elif options:
-        raise ValueError(f"--{next(iter(options)).replace('_', '-')} needs --networks")
     else:
+        refuse(options, "needs --networks")
         fits = [load_fit(file) for file in files]
 
     distances = np.zeros((len(fits), len(fits)))
@@ -89,6 +90,6 @@ def compare(
     differences, names = pd.concat(tables), [str(file) for file in files]
     results["differences.csv"] = differences
     results["distances.csv"] = pd.DataFrame(distances, names, names).reset_index(names="")
-    write_results(out, results, files)
+    write_results(out, results, inputs)
     facts = {"files": names, "distances": distances, "differences": differences.to_dict("records")}
     report(facts, as_json, summary=summary, notes=notes)

@@ -48,15 +48,16 @@ def demo(
         result = kp.multiplex.reconstruct(seen, seed=seed, threads=threads, progress=progress)
     score = result.score(truth)
     facts = layers.facts_of(result, score, None, out / layers.PROBABILITIES, seed)
-    lines, trust = layers.summaries(facts)
+    lines, trust = layers.summaries(result, score, None)
 
     write_results(out, fitting.files_of(fit) | layers.files_of(result))
+    check = fitting.check_of(fit, graph, threads)
     with writing_report(context, out, _TITLE, seed) as page:
         from kronplex.plots import sections
 
         page.append(sections.of_input(graph, [f"{CELEGANS.name} (Cook et al. 2019), bundled"]))
         engines = {
-            "The generator": fitting.sections_of(fit, graph, threads),
+            "The generator": sections.of_fit(fit, graph, check),
             "The layers": sections.of_reconstruction(
                 result, lines, trust, [], (truth, score), None
             ),

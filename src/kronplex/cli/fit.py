@@ -4,18 +4,10 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Context, Option
+from typer import Context
 
 from kronplex.cli.info import graph_facts
-from kronplex.cli.options import (
-    Json,
-    Out,
-    Seed,
-    Threads,
-    numbers,
-    square,
-    whole_numbers,
-)
+from kronplex.cli.options import Json, Out, Seed, Threads, numbers, panel, square, whole_numbers
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.page import REPORT, inputs_of, writing_report
 from kronplex.cli.reading import reads_graph
@@ -23,12 +15,14 @@ from kronplex.cli.saved import claim_folder, load_fit, write_results
 
 if TYPE_CHECKING:
     from kronplex.graph.core import Graph
-    from kronplex.plots.page import Section
+    from kronplex.wmgm.analysis.checks import Check
     from kronplex.wmgm.result import Fit
 
-FILES = "fit.npz", "nodes.csv", "candidates.csv"
+FILES = _FIT, _NODES, _CANDIDATES = "fit.npz", "nodes.csv", "candidates.csv"
 
-_MOST_CHECKED = 300_000  # edges; on more, drawing graphs would hold up the report
+# A report's check draws about this many edges in all, so that it is a small part of the wait.
+_DRAWN_EDGES = 6_000_000
+_MOST_CHECKED_EDGES = 10_000_000
 _MODEL_FACTS = (
     "base",
     "levels",
@@ -41,13 +35,7 @@ _MODEL_FACTS = (
 )
 _SAMPLER_FACTS = "r_hat", "effective_size", "sweeps", "tied_levels"
 
-
-def _model(text: str, *names: str) -> Any:
-    return Option(*names, help=text, rich_help_panel="Model")
-
-
-def _effort(text: str) -> Any:
-    return Option(help=text, rich_help_panel="Effort")
+_model, _effort = panel("Model"), panel("Effort")
 
 
 @reads_graph
@@ -92,7 +80,7 @@ def fit(
     from kronplex import wmgm
 
     claim_folder(out, [*FILES, REPORT], inputs_of(context))
-    with progress_bar() as progress:
+    with progress_bar("Fitting") as progress:
         result = wmgm.fit(
             graph,
             base=whole_numbers("--base", base),
@@ -114,12 +102,15 @@ def fit(
             progress=progress,
         )
     if out is not None:
+        if (out / _FIT).exists():  # an earlier fit's candidates would pass for this one's
+            (out / _CANDIDATES).unlink(missing_ok=True)
         write_results(out, files_of(result))
+        check = check_of(result, graph, threads)
         with writing_report(context, out, "The generator", result.settings["seed"]) as page:
             from kronplex.plots import sections
 
             page.append(sections.of_input(graph, inputs_of(context)))
-            page += sections_of(result, graph, threads)
+            page += sections.of_fit(result, graph, check)
     summary = result.summary()
     if len(result.candidates):
         summary["candidates"] = _candidate_lines(result)
@@ -127,17 +118,23 @@ def fit(
 
 
 def files_of(result: "Fit") -> dict[str, Any]:
-    return dict(zip(FILES, [result, result.node_table(), result.candidates], strict=True))
+    files = {_FIT: result, _NODES: result.node_table()}
+    if len(result.candidates):
+        files[_CANDIDATES] = result.candidates
+    return files
 
 
-def sections_of(result: "Fit", graph: "Graph", threads: int | None) -> list["Section"]:
+def check_of(result: "Fit", graph: "Graph", threads: int | None) -> "Check | None":
+    """The model check for a report: of fewer samples on a large graph, and none on a huge one."""
     from kronplex import wmgm
-    from kronplex.plots import sections
 
-    check = None
-    if graph.n_edges <= _MOST_CHECKED:
-        check = wmgm.check(result, graph, seed=result.settings["seed"], threads=threads)
-    return sections.of_fit(result, graph, check)
+    if graph.n_edges > _MOST_CHECKED_EDGES:
+        return None
+    samples, seed = max(2, min(_DRAWN_EDGES // graph.n_edges, 10)), result.settings["seed"]
+    with progress_bar("Checking") as progress:
+        return wmgm.check(
+            result, graph, samples=samples, seed=seed, threads=threads, progress=progress
+        )
 
 
 def _candidate_lines(result: "Fit") -> str:

@@ -4,16 +4,14 @@ from typing import Annotated, Any
 
 from typer import Option
 
-from kronplex.cli.options import Json, Out
-from kronplex.cli.output import report
-from kronplex.cli.reading import reads_graph
+from kronplex.cli.options import Json, Out, panel
+from kronplex.cli.output import progress_bar, report
+from kronplex.cli.reading import reads_graph, side_files
 from kronplex.cli.saved import Fitted, Read, Saved, load_fit, read_fitted, write_results
 
 _SHOWN = 10
 
-
-def _denoising(text: str, *names: str) -> Any:
-    return Option(*names, help=text, rich_help_panel="Denoising, into denoised.csv and .npz")
+_denoising = panel("Denoising, into denoised.csv and .npz")
 
 
 @reads_graph
@@ -39,21 +37,23 @@ def links(
     saved = load_fit(fit)
     graph, notes = read_fitted(saved, file, read)
     files: dict[str, Any] = {}
-    if denoising:
-        remove = remove if denoise or remove else 0
-        cleaned = wmgm.denoise(saved, graph, remove=remove, add=add)
-        files = {"denoised.csv": cleaned, "denoised.npz": cleaned}
-        notes.append(cleaned.notes[-1])
-    rankings = {
-        "suspect": wmgm.suspect_edges(saved, graph, count),
-        "missing": wmgm.missing_edges(saved, graph, count),
-    }
+    with progress_bar("Ranking edges"):
+        if denoising:
+            remove = remove if denoise or remove else 0
+            cleaned = wmgm.denoise(saved, graph, remove=remove, add=add)
+            files = {"denoised.csv": cleaned, "denoised.npz": cleaned}
+            notes.append(cleaned.notes[-1])
+        rankings = {
+            "suspect": wmgm.suspect_edges(saved, graph, count),
+            "missing": wmgm.missing_edges(saved, graph, count),
+        }
+        if out is not None:
+            files |= {f"{name}.csv": table for name, table in rankings.items()}
+            files["reliability.csv"] = wmgm.link_reliability(saved, graph)
+    write_results(out, files, [file, *side_files(read)])
     exact = rankings["missing"].attrs["exact"]
     if not exact:
         notes.append("the search for missing edges reached its limit, so likelier pairs may exist")
-    if out is not None:
-        files |= {f"{name}.csv": table for name, table in rankings.items()}
-        write_results(out, files | {"reliability.csv": wmgm.link_reliability(saved, graph)}, [file])
 
     facts = {name: table.to_dict("records") for name, table in rankings.items()}
     joint = "→" if graph.directed else "–"

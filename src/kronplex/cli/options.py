@@ -2,8 +2,9 @@
 
 import math
 import re
+from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -38,6 +39,22 @@ Seed = Annotated[int | None, Option(min=0, help="The same seed gives the same re
 Threads = Annotated[
     int | None, Option(min=1, help="Use at most this many. All cores if not given.")
 ]
+
+
+def panel(title: str) -> Callable[..., Any]:
+    """A maker of the options that `--help` lists under this title, from their help and names."""
+    return lambda text, *names: Option(*names, help=text, rich_help_panel=title)
+
+
+def given(**options: Any) -> dict[str, Any]:
+    """Those of these options that the user gave."""
+    return {name: value for name, value in options.items() if value is not None and value != []}
+
+
+def refuse(options: Mapping[str, Any], why: str) -> None:
+    """Refuse these options, if there are any, by naming the first."""
+    if options:
+        raise ValueError(f"--{next(iter(options)).replace('_', '-')} {why}")
 
 
 def numbers(option: str, text: str | None) -> list[float] | None:
@@ -78,7 +95,10 @@ def counts(option: str, text: str | None) -> list[int] | None:
         values = numbers(option, part.replace(":", ",")) or []
         if len(values) not in (1, 3) or not all(each.is_integer() and each > 0 for each in values):
             raise ValueError(f"{option} takes whole numbers or FIRST:LAST:STEP, not {part!r}")
-        first, last, step = map(int, values * (3 // len(values)))
+        if len(values) == 1:
+            found.append(int(values[0]))
+            continue
+        first, last, step = map(int, values)
         if not 0 <= (last - first) // step < _MOST_STEPS:
             raise ValueError(f"a range of {option} must rise, in under {_MOST_STEPS:,} steps")
         found += range(first, last + 1, step)

@@ -2,8 +2,11 @@
 
 import json
 import logging
+import threading
+import time
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from datetime import timedelta
 from typing import Any
 
 from rich import progress as bars
@@ -11,6 +14,8 @@ from rich.console import Console
 from rich.table import Table
 
 from kronplex._types import Progress
+
+_FIRST_LINE, _NEXT_LINE = 5, 15  # seconds before a line of progress in a log
 
 
 def printable(text: object) -> str:
@@ -62,23 +67,51 @@ def report(
     _console().print(table)
 
 
+def progress_bar(stage: str = "Starting") -> AbstractContextManager[Progress]:
+    """Show on standard error that work goes on, and yield a callback for its further stages.
+
+    A terminal gets a bar. A log gets a line now and then, and none if the work is short.
+    """
+    return _bar(stage) if _console(stderr=True).is_interactive else _lines(stage)
+
+
 @contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """Yield a callback that draws a bar on standard error, if that is a terminal."""
-    console = _console(stderr=True)
-    if not console.is_terminal:
-        yield lambda stage, share: None
-        return
+def _bar(first_stage: str) -> Iterator[Progress]:
     label = bars.TextColumn("{task.description}", markup=False)
     columns = label, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
+    console = _console(stderr=True)
     with bars.Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("", total=1)
+        task = bar.add_task(printable(first_stage), total=1)
 
         def update(stage: str, share: float) -> None:
             # Rich stops the clock of a full bar, but another stage may follow.
             bar.update(task, description=printable(stage), completed=min(share, 0.999))
 
         yield update
+
+
+@contextmanager
+def _lines(first_stage: str) -> Iterator[Progress]:
+    doing, started, finished = first_stage, time.monotonic(), threading.Event()
+
+    def update(stage: str, share: float) -> None:
+        nonlocal doing
+        doing = f"{stage}: {share:.0%}" if share else stage
+
+    def keep_telling() -> None:
+        wait = _FIRST_LINE
+        while not finished.wait(wait):
+            tell(f"{timedelta(seconds=round(time.monotonic() - started))} {doing}")
+            wait = _NEXT_LINE
+
+    # A thread, as some steps never call back.
+    teller = threading.Thread(target=keep_telling, daemon=True)
+    teller.start()
+    try:
+        yield update
+    finally:
+        finished.set()
+        teller.join()
 
 
 def _console(stderr: bool = False) -> Console:

@@ -26,8 +26,7 @@ def inputs_of(context: Context) -> list[str]:
 @contextmanager
 def writing_report(context: Context, out: Path, title: str, seed: int) -> Iterator[list["Section"]]:
     """Yield a list to put the report's sections in, and then write it."""
-    with progress_bar() as progress:
-        progress("Writing the report", 0)
+    with progress_bar("Writing the report"):
         from kronplex.plots.page import write_page
 
         sections: list[Section] = []

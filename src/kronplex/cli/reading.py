@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
-from kronplex.cli.options import Directed, File, Source, Target, Weight, numbers
+from kronplex.cli.options import Directed, File, Source, Target, Weight, given, numbers
+from kronplex.cli.output import progress_bar
 
 if TYPE_CHECKING:
     from kronplex.graph.core import Graph
@@ -64,8 +65,8 @@ def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
         read = functools.partial(_read, **{name: arguments.pop(name) for name in shared})
-        given = {"graph": read(arguments.pop("file"))} if "graph" in own else {"read": read}
-        command(**given, **arguments)
+        supplied = {"graph": read(arguments.pop("file"))} if "graph" in own else {"read": read}
+        command(**supplied, **arguments)
 
     named = functools.partial(inspect.Parameter, kind=inspect.Parameter.KEYWORD_ONLY)
     parameters = [
@@ -90,7 +91,8 @@ def _read(path: Path, /, **options: Any) -> "Graph":
 
     options["weight_bins"] = numbers("--weight-bins", options.get("weight_bins"))
     options["where"] = parse_where(options.get("where") or []) or None
-    return read_graph(path, **{name: value for name, value in options.items() if value is not None})
+    with progress_bar(f"Reading {path}"):
+        return read_graph(path, **given(**options))
 
 
 def parse_where(texts: list[str]) -> dict[str, list[str]]:

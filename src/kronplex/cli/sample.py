@@ -1,18 +1,20 @@
 """`kronplex sample`."""
 
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 from kronplex.cli.info import graph_facts
-from kronplex.cli.options import Json, Seed, numbers, square
-from kronplex.cli.output import report, tell
-from kronplex.cli.saved import load_fit
+from kronplex.cli.options import Json, Seed, given, numbers, panel, square
+from kronplex.cli.output import progress_bar, report, tell
+from kronplex.cli.saved import load_fit, write_results
 
+if TYPE_CHECKING:
+    from kronplex.wmgm.model import Model
 
-def _generator(*names: str, text: str) -> object:
-    return Option(*names, help=text, rich_help_panel="A generator, in place of a fit")
+_generator = panel("A generator, in place of a fit")
 
 
 def sample(
@@ -20,11 +22,11 @@ def sample(
     nodes: Annotated[
         int | None, Option(help="Draw this many new nodes. If not given, the fit's are kept.")
     ] = None,
-    lengths: Annotated[str | None, _generator(text="As 0.7,0.3.")] = None,
-    probabilities: Annotated[str | None, _generator(text="Row by row, as 0.8,0.5,0.5,0.4.")] = None,
-    levels: Annotated[int | None, _generator(text="K. 3 if not given.")] = None,
-    likelihood: Annotated[str | None, _generator(text="geometric (the default) or binary.")] = None,
-    directed: Annotated[bool, _generator("--directed", text="Draw each ordered pair.")] = False,
+    lengths: Annotated[str | None, _generator("As 0.7,0.3.")] = None,
+    probabilities: Annotated[str | None, _generator("Row by row, as 0.8,0.5,0.5,0.4.")] = None,
+    levels: Annotated[int | None, _generator("K. 3 if not given.")] = None,
+    likelihood: Annotated[str | None, _generator("geometric (the default) or binary.")] = None,
+    directed: Annotated[bool, _generator("Draw each ordered pair.", "--directed")] = False,
     seed: Seed = None,
     out: Annotated[
         Path | None,
@@ -33,33 +35,49 @@ def sample(
     as_json: Json = False,
 ) -> None:
     """Draw a graph from a saved fit, or from a generator."""
-    import numpy as np
-
-    import kronplex as kp
-
-    shares, chances = numbers("--lengths", lengths), square("--probabilities", probabilities)
-    if fit is not None and not (shares or chances or likelihood or directed) and levels is None:
+    generator = given(
+        lengths=lengths,
+        probabilities=probabilities,
+        levels=levels,
+        likelihood=likelihood,
+        directed=directed or None,
+    )
+    if fit is not None and not generator:
         saved = load_fit(fit)
-        graph = saved.sample(seed) if nodes is None else saved.model.sample(nodes, seed)
-    elif fit is None and shares and chances and nodes is not None:
-        model = kp.wmgm.Model(
-            np.array(shares),
-            np.array(chances),
-            3 if levels is None else levels,
-            likelihood=likelihood or "geometric",
-            directed=directed,
-        )
-        graph = model.sample(nodes, seed)
+        draw = saved.sample if nodes is None else partial(saved.model.sample, nodes)
+    elif fit is None and lengths and probabilities and nodes is not None:
+        draw = partial(generator_of(**generator).sample, nodes)
     else:
         raise ValueError("give either a saved fit, or --lengths, --probabilities and --nodes")
+    with progress_bar("Drawing"):
+        graph = draw(seed)
 
     if out is None:
         tell("note: the sample is not kept; --out writes it")
+    elif out.suffix.lower() in (".csv", ".gz", ".npz"):
+        write_results(out.parent, {out.name: graph}, [fit])
     else:
-        is_file = out.suffix.lower() in (".csv", ".gz", ".npz")
-        for path in [out] if is_file else [out / "sample.csv", out / "sample.npz"]:
-            path.parent.mkdir(parents=True, exist_ok=True)
-            kp.write_graph(graph, path)
-            tell(f"wrote {path}")
+        write_results(out, {"sample.csv": graph, "sample.npz": graph}, [fit])
     summary = {"nodes": graph.n_nodes, "edges": graph.n_edges, "directed": graph.directed}
     report(graph_facts(graph), as_json, summary=summary | {"total weight": graph.total_weight})
+
+
+def generator_of(
+    lengths: str,
+    probabilities: str,
+    levels: int = 3,
+    likelihood: str = "auto",
+    directed: bool = False,
+) -> "Model":
+    """The model that these options spell out."""
+    import numpy as np
+
+    from kronplex.wmgm.model import Model
+
+    return Model(
+        np.array(numbers("--lengths", lengths)),
+        np.array(square("--probabilities", probabilities)),
+        levels,
+        likelihood="geometric" if likelihood == "auto" else likelihood,
+        directed=directed,
+    )

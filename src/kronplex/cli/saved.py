@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
-from kronplex.cli.output import tell
+from kronplex.cli.output import progress_bar, tell
 
 if TYPE_CHECKING:
     from kronplex.graph.core import Graph
@@ -20,7 +20,8 @@ Fitted = Annotated[Path, Argument(help="The network that was fitted.")]
 def load_fit(path: Path) -> "Fit":
     from kronplex.wmgm.saving import load
 
-    return load(_file_of(path))
+    with progress_bar(f"Loading {path}"):
+        return load(_file_of(path))
 
 
 def read_fitted(fit: "Fit", path: Path, read: Read) -> tuple["Graph", list[str]]:
@@ -59,14 +60,16 @@ def write_results(out: Path | None, results: Mapping[str, Any], inputs: Iterable
     if out is None:
         return
     import kronplex as kp
-    from kronplex.io.table import write_table
 
     claim_folder(out, results, inputs)
     for name, result in results.items():
-        if isinstance(result, kp.wmgm.Fit):
-            result.save(out / name)
-        else:
-            (kp.write_graph if isinstance(result, kp.Graph) else write_table)(result, out / name)
+        with progress_bar(f"Writing {out / name}"):
+            if isinstance(result, kp.Graph):
+                kp.write_graph(result, out / name)
+            elif isinstance(result, kp.wmgm.Fit):
+                result.save(out / name)
+            else:
+                kp.write_table(result, out / name)
         tell(f"wrote {out / name}")
 
 

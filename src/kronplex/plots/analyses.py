@@ -63,8 +63,10 @@ def annotations(agreement: Agreement, *, ax: Axes | None = None) -> Axes:
     ax = style.axes_of(
         ax,
         title=f"Adjusted mutual information {agreement.adjusted_mutual_information:.3f}",
-        xlabel="class" + f" (the {len(sizes)} largest of {classes:,})" * (len(sizes) < classes),
-        ylabel="annotation" + f" ({len(shares)} of {kinds:,})" * (len(shares) < kinds),
+        xlabel=f"class (the {len(sizes)} largest of {classes:,})"
+        if classes > len(sizes)
+        else "class",
+        ylabel=f"annotation ({len(shares)} of {kinds:,})" if kinds > len(shares) else "annotation",
     )
     image = ax.imshow(shares, cmap=style.SHADES, vmin=0, vmax=1, aspect="auto")
     turn = 90 if len(sizes) > 12 else 0

@@ -32,10 +32,11 @@ def generator(fitted: Fit | Model, levels: int | None = None, *, ax: Axes | None
     levels = whole_number("levels", levels, 1, model.levels)
     cuts = np.append(0, kronecker.power(model.lengths, levels).cumsum())
     chances = kronecker.power(model.probabilities, levels)
+    cut = f", {levels} of {model.levels} levels" if levels < model.levels else ""
     rows, columns = ("source", "target") if model.directed else ("node", "node")
     ax = style.axes_of(
         ax,
-        title="Generator" + (f", {levels} of {model.levels} levels" * (levels < model.levels)),
+        title=f"Generator{cut}",
         xlabel=f"{columns}'s place in the unit interval",
         ylabel=f"{rows}'s place in the unit interval",
     )
@@ -94,22 +95,23 @@ def intervals(fit: Fit, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
     named = [_parameters(part, fit.model) for part in parts]
     names = list(named[0])[:_MOST_INTERVALS]
     low, high, mean, optimum = ([values[name] for name in names] for values in named)
-    cut = f", first {len(names)} of {len(named[0])}" * (len(names) < len(named[0]))
+    cut = f", first {len(names)} of {len(named[0])}" if len(names) < len(named[0]) else ""
     ax = style.axes_of(ax, title=f"{level * 100:g}% intervals{cut}", xlabel="value")
     rows = np.arange(len(names))
     ax.hlines(rows, low, high, color=style.BLUE, linewidth=2)
     ax.plot(mean, rows, "o", color=style.BLUE, markersize=4, label="posterior mean")
     ax.plot(optimum, rows, "|", color=style.ORANGE, markersize=9, label="variational")
     ax.set_yticks(rows, names, size="medium" if len(names) < 16 else "xx-small")
-    ax.set(ylabel="parameter", ylim=(len(names) - 0.5, -0.5))
-    return style.with_legend(ax)
+    # The legend gets room of its own, where its markers cannot pass for values.
+    ax.set(ylabel="parameter", ylim=(len(names) - 0.5, -0.5 - len(names) / 5))
+    return style.with_legend(ax, "upper right")
 
 
 def _parameters(values: Values | Model, model: Model) -> dict[str, Array]:
     """The free parameters by name. Any axis of draws comes first in `values`, and is kept."""
     named = {f"l[{i}]": values.lengths[..., i] for i in range(max(model.base - 1, 1))}
     cells = [(i, j) for i, j in np.ndindex(model.base, model.base) if model.directed or i <= j]
-    for symbol, matrix in ("p", values.probabilities), ("w", values.weight_ratios):
+    for symbol, matrix in ("p", values.probabilities), ("s", values.weight_ratios):
         if matrix is not None:
             named |= {f"{symbol}[{i},{j}]": matrix[..., i, j] for i, j in cells}
     if model.false_edge_rate:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from matplotlib.axes import Axes
+from matplotlib.ticker import FuncFormatter
 
 from kronplex._checks import one_of
 from kronplex.plots import style
@@ -58,7 +59,7 @@ def sampling_curves(
             each if isinstance(each, str) else f"{name} {each:,.9g}" for name, each in settings
         ]
         series = style.next_series(ax, None, marked=True)
-        series["label"] = ", ".join([style.plain(label)] * bool(label) + words) or None
+        series["label"] = ", ".join([style.plain(label), *words] if label else words) or None
         points = rows.groupby(along)
         places, mean, spread = points[x].mean(), points[y].mean(), points[y].std()
         ax.plot(places, mean, **series)
@@ -67,4 +68,6 @@ def sampling_curves(
         ax.fill_between(places, low, high, color=series["color"], **style.BAND)
     if x != "share" and 0 < 10 * table[x].min() < table[x].max():
         style.log_axis(ax.xaxis, table[x].to_numpy())
+    if y == "error":
+        ax.yaxis.set_major_formatter(FuncFormatter(lambda share, _: f"{100 * share:,.6g}%"))
     return style.with_legend(ax)

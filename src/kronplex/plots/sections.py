@@ -61,7 +61,7 @@ def of_fit(fit: "Fit", graph: Graph, check: "Check | None") -> list[Section]:
         evidence["Chains that agree look alike, with no steps or drift."] = partial(
             plots.draws, fit
         )
-        caption = "Lengths l, probabilities p and any weight ratios w, if the model holds."
+        caption = "Lengths l, probabilities p and any weight ratios s, if the model holds."
         evidence[caption] = partial(plots.intervals, fit)
     notes = []
     if check is None:
@@ -70,7 +70,9 @@ def of_fit(fit: "Fit", graph: Graph, check: "Check | None") -> list[Section]:
         )
     else:
         trust |= check.summary()
-        for name in filter(lambda name: name != "reciprocity", check.distributions):
+        for name in check.distributions:
+            if name == "reciprocity":  # one number, which the summary gives
+                continue
             caption = f"The data's {name.replace('_', '-')}, against graphs drawn from the fit."
             evidence[caption] = partial(plots.distribution, check, name)
     return [
@@ -79,9 +81,7 @@ def of_fit(fit: "Fit", graph: Graph, check: "Check | None") -> list[Section]:
     ]
 
 
-def of_experiment(
-    result: "Experiment", error: float, tables: Mapping[str, pd.DataFrame]
-) -> list[Section]:
+def of_experiment(result: "Experiment", tables: Mapping[str, pd.DataFrame]) -> list[Section]:
     table, curves = result.table, partial(plots.sampling_curves, result)
     found: Plots = {
         "The mean error over the repeats, and its standard deviation.": curves,
@@ -99,9 +99,7 @@ def of_experiment(
         "More repeats shrink the bias unless the design misleads.",
     ]
     return [
-        Section(
-            FOUND, {"truth": repr(result.truth), "wanted error": error}, plots=found, tables=tables
-        ),
+        Section(FOUND, {"truth": repr(result.truth)}, plots=found, tables=tables),
         Section(TRUST, _outcomes(table), notes, evidence),
     ]
 
@@ -188,4 +186,4 @@ def _likeliest(result: "Reconstruction") -> pd.DataFrame:
 
 def _outcomes(table: pd.DataFrame) -> dict[str, str]:
     counts = table["status"].value_counts()
-    return {str(status): f"{count:,} of {len(table):,} trials" for status, count in counts.items()}
+    return {str(status): f"{count:,} of {len(table):,} cells" for status, count in counts.items()}
