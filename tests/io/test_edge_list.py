@@ -1,5 +1,7 @@
 import gzip
 
+import numpy as np
+import pandas as pd
 import pytest
 from naive_graph import edges_of
 
@@ -55,6 +57,7 @@ def test_ways_to_write_one_graph(read, text):
         ("1,2\n2,x\n", ["1", "2", "x"]),
         ("x,1\n2,3\n", ["1", "2", "3", "x"]),
         ("1,2.0\n2,3.0\n", [1, 2, 3]),
+        ("7,007.0\n", ["007.0", "7"]),
         ("alice,bob\ncarol,dave\n", ["alice", "bob", "carol", "dave"]),
         ("node1,node2\nnode3,node4\n", ["node1", "node2", "node3", "node4"]),
         ("node1,node2\nx,y\n", ["x", "y"]),
@@ -88,6 +91,8 @@ def test_ids_are_exact(read, text, nodes):
         ("a;b;1,234\nb;c;5\n", "line 1.*decimals or thousands"),
         ("pre,post\na,b\n#c,d\n", "line 3.*comment or a row"),
         ("pre,post,weight,count\na,b,1,2\n", "'weight', 'count'.*--weight"),
+        ("pre,post,x,x\na,b,1,2\n", "more than one column is named 'x'"),
+        ("Source,Target,Type\n1,2,Directed\n2,3,Undirected\n", "some undirected.*--directed"),
         ("1 1 2 1\n1 2 3 1\n", "--source"),
         ("graph [\n  node [\n", "GML"),
         ("pre;post;weight\na;b;3\nb;c;1.204\n", "line 3.*decimals or thousands"),
@@ -134,11 +139,46 @@ def test_connectome_tables(read):
     assert read("Source,Target,Type\n1,2,Directed\n").directed
 
 
+def test_columns_that_play_no_part_are_still_checked_and_can_filter(read):
+    rows = "note,pre,post,roi,weight,nt\n" + "x,1,2,AL,1,\ny,2,3,MB,2,ACH\n" * 10_000
+    assert edges_of(read(rows)) == {(1, 2): 10_000, (2, 3): 20_000}
+    assert edges_of(read(rows, where={"ROI": "MB"})) == {(2, 3): 20_000}
+    for last in "x,1,2,AL,1\n", "x,1,2,AL,1,ACH,9\n", "x,1,2,AL,1\nx,1,2,AL,1,ACH,9\n":
+        with pytest.raises(ValueError, match="line 20002: expected 6"):
+            read(rows + last)
+    with pytest.raises(ValueError, match=r"no column 'size'.*'roi'"):
+        read(rows, weight="size")
+
+
+def test_a_stated_direction_comes_before_the_names_of_columns(read):
+    assert not read("pre,post,Type\n1,2,Undirected\n").directed
+    assert kp.as_graph(pd.DataFrame({"from": [1], "to": [2], "Type": ["Directed"]})).directed
+    assert read("Source,Target,Type\n1,2,Directed\n2,3,Undirected\n", directed=True).n_edges == 2
+
+
+def test_a_switch_may_be_any_truth_value(read):
+    assert read("a,b,5\n", binarize=np.True_).total_weight == 1
+    assert read("a,b,5\n", binarize=0).total_weight == 5
+
+
+def test_labels_that_differ_in_padding_stay_apart(read):
+    nodes = 'node [ id 0 label "7" ] node [ id 1 label "7 " ]'
+    graph = read(f"graph [ {nodes} edge [ source 0 target 1 ] ]", "a.gml")
+    assert graph.nodes.tolist() == ["7", "7 "]
+
+
+def test_a_node_table_that_adds_nothing_leaves_no_note(read, tmp_path):
+    (tmp_path / "nodes.csv").write_text("id,side\na,left\nb,right\n")
+    assert read("a,b,5\n", node_table=tmp_path / "nodes.csv").notes == read("a,b,5\n").notes
+
+
 def test_options_override_inference(read):
     assert edges_of(read("9 1 2 5\n9 2 3 6\n", source=2, target=3, weight=4)) == {
         (1, 2): 5,
         (2, 3): 6,
     }
+    layered = read("1 a b 5\n2 b a 6\n", "a.edges", source=2, target=3, weight=4)
+    assert edges_of(layered) == {("a", "b"): 11}
     assert edges_of(read("x,y\na,b\n", source="y", target="x", directed=True)) == {("b", "a"): 1}
     assert edges_of(read("pre,post,w\na,b,2\nb,a,3\n", directed=False)) == {("a", "b"): 5}
     assert read("a,b,5\n", weight="none").total_weight == 1

@@ -6,8 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kronplex.io import table
-from kronplex.io.table import read_table, write_table
+from kronplex import write_table
+from kronplex.io import table, text
+from kronplex.io.table import read_table
 
 ODD = [
     "007",
@@ -38,24 +39,31 @@ lines = st.one_of(
 )
 
 
-def outcome(path):
+def outcome(path, idle):
     try:
-        frame = read_table(path).frame
+        frame = read_table(path, find_idle=lambda names: idle).frame
     except ValueError as error:
         return str(error)
     return frame.dtypes.tolist(), frame.to_dict("index")
 
 
 @settings(max_examples=300)
-@given(st.lists(lines, max_size=8), st.sampled_from(",;\t "), st.sampled_from([1, 60, 999]))
-def test_the_quick_parser_agrees_with_the_careful_one(tmp_path_factory, rows, separator, block):
+@given(
+    st.lists(lines, max_size=8),
+    st.sampled_from(",;\t "),
+    st.sampled_from([1, 60, 999]),
+    st.sampled_from([(), (), ("pre",), ("w",)]),
+)
+def test_the_quick_parser_agrees_with_the_careful_one(
+    tmp_path_factory, rows, separator, size, idle
+):
     path = tmp_path_factory.getbasetemp() / "table.txt"
     rows = [["pre", "post", "w"], ["1", "2", "3"], *rows]
     path.write_text("".join(separator.join(row) + "\n" for row in rows), "utf-8")
-    with patch.multiple(table, _HEAD=12, _BLOCK=block):
-        quick = outcome(path)
+    with patch.multiple(text, _HEAD=12, _PIECE=size):
+        quick = outcome(path, idle)
         with patch.object(table, "parse_quickly", return_value=None):
-            assert quick == outcome(path)
+            assert quick == outcome(path, idle)
 
 
 def test_a_large_file_keeps_line_numbers_and_late_spellings(tmp_path):

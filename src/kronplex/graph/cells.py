@@ -17,6 +17,11 @@ def place(column: pd.Series, row: int) -> str:
     return f"{'line' if column.index.name == 'line' else 'row'} {column.index[row]}"
 
 
+def first_place(faulty: pd.Series) -> str:
+    """The `place` of the first row that is marked."""
+    return place(faulty, int(faulty.argmax()))
+
+
 def encode_ids(columns: Sequence[pd.Series]) -> tuple[list[Array], Array]:
     """Each column as int32 rows into one array of ids, which is sorted if it can be."""
     with ThreadPoolExecutor() as pool:  # hashing integers releases the GIL
@@ -33,7 +38,8 @@ def encode_ids(columns: Sequence[pd.Series]) -> tuple[list[Array], Array]:
 
 def _distinct_ids(column: pd.Series) -> tuple[Array, Array]:
     try:
-        codes, distinct = pd.factorize(column)
+        # A hash table that starts small stays in the cache.
+        codes, distinct = pd.factorize(column, size_hint=1024)
     except TypeError as error:
         raise ValueError(f"column {column.name!r} does not hold node ids: {error}") from error
     if (codes < 0).any():

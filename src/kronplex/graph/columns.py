@@ -1,14 +1,17 @@
 """Which columns of a table hold the ends, weights and layers of edges, or the ids of nodes."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from kronplex._types import Array
+from kronplex.graph.direction import ASK_DIRECTION
 
 Name = str | int | None
 """A column as a user gives it: by name, by number from 1, or not at all."""
@@ -45,6 +48,9 @@ _NODE_WORDS = re.compile(
     "|interactor|partner|column|^(?:tf|bait|prey|parent|child|ego|alter|citing|cited)$"
     "|^(?:name|person|actor|author|character|user|id|var)(?:\\d+|[abxy])$"
 )
+# A CAVE table has one row a synapse, and none of its measurements is a count.
+_CAVE_SOURCE = "preptrootid"
+_DIRECTIONS = {"directed", "undirected"}
 _FAR = 4
 NUMBER = re.compile(r"[-+]?(?:(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
 
@@ -89,7 +95,7 @@ def usual_layer(frame: pd.DataFrame, *taken: Hashable | None) -> Hashable | None
         found: list[Hashable] = [
             name
             for name in names
-            if re.fullmatch(pattern, plain(name)) and not _states_direction(frame[name])
+            if re.fullmatch(pattern, plain(name)) and not _is_gephis(frame[name])
         ]
         # Columns `layer` and `layer_name` are as good as each other, but not `type` and `relation`.
         if len(found) == 1 or (found and pattern == _LAYERS[0]):
@@ -114,9 +120,19 @@ def _are_ends(sources: set[str], targets: set[str], others: set[str]) -> bool:
     return _FAR * len(others) <= fewer and more <= _FAR * len(sources & targets)
 
 
-def _states_direction(column: pd.Series) -> bool:
-    """Whether this is Gephi's column `Type`."""
-    return any(str(cell).casefold() in ("directed", "undirected") for cell in column.head(100))
+def stated_direction(frame: pd.DataFrame) -> bool | None:
+    """Whether a column `Type`, as Gephi writes it, says that the edges are directed."""
+    types = [cells for name, cells in frame.items() if plain(name) == "type" and _is_gephis(cells)]
+    stated = {str(cell).casefold() for cells in types for cell in cells.unique()} & _DIRECTIONS
+    if stated == _DIRECTIONS:
+        raise ValueError(
+            f"some edges are of the type directed and some undirected: {ASK_DIRECTION}"
+        )
+    return "directed" in stated if stated else None
+
+
+def _is_gephis(types: pd.Series) -> bool:
+    return any(str(cell).casefold() in _DIRECTIONS for cell in types.head(100))
 
 
 def usual_id(names: Iterable[Hashable], ask: str) -> Hashable | None:
@@ -147,6 +163,11 @@ def is_usual_weight(name: object) -> bool:
 def speaks_of_nodes(name: object) -> bool:
     """Whether a name is like `Sending neuron` or `gene_x`."""
     return _NODE_WORDS.search(plain(name)) is not None
+
+
+def refuse_repeated_names(names: Iterable[Hashable]) -> None:
+    if repeated := [name for name, times in Counter(names).items() if times > 1]:
+        raise ValueError(f"more than one column is named {_listed(repeated)}")
 
 
 def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
@@ -181,9 +202,7 @@ def find_ends(
     frame: pd.DataFrame, source: Hashable | None = None, target: Hashable | None = None
 ) -> tuple[Hashable, Hashable, bool]:
     """The source and target columns, and whether their names say that edges are directed."""
-    if not frame.columns.is_unique:
-        repeated = frame.columns[frame.columns.duplicated()]
-        raise ValueError(f"more than one column is named {_listed(repeated)}")
+    refuse_repeated_names(frame.columns)
     named = [name for name in frame.columns if not is_unnamed(name)]
     if len(named) < 2:
         raise ValueError("an edge table needs two columns, for the source and the target")
@@ -221,11 +240,31 @@ def find_columns(
     return Columns(source, target, weight, directed)
 
 
+def idle_columns(
+    names: Sequence[str], source: Name, target: Name, weight: Name, others: Collection[Name]
+) -> list[str]:
+    """The columns of an edge table that play no part, if names alone settle which do.
+
+    `others` are those that the user has named for anything else.
+    """
+    asked = {
+        plain(name) for name in (source, target, weight, *others) if name not in (None, "none")
+    }
+    free = [name for name in names if plain(name) not in asked]
+    is_cave = source is None and _CAVE_SOURCE in map(plain, usual_ends(names))
+    knows_ends = usual_ends(names) or None not in (source, target)
+    knows_weight = weight is not None or is_cave or any(map(is_usual_weight, free))
+    # The refusal of an unknown name lists all the columns.
+    if not (knows_ends and knows_weight and asked <= set(map(plain, names))):
+        return []
+    roles = "|".join([*chain(*_ENDS), *_LAYERS, _WEIGHT.pattern])
+    return [name for name in free if not re.fullmatch(roles, plain(name))]
+
+
 def _find_weight(frame: pd.DataFrame, source: Hashable, target: Hashable) -> Hashable | None:
     others: list[Hashable] = [name for name in frame.columns if name not in (source, target)]
     plausible = [name for name in others if is_usual_weight(name)]
-    # A CAVE table has one row a synapse, and none of its measurements is a count.
-    if not plausible and plain(source) != "preptrootid":
+    if not plausible and plain(source) != _CAVE_SOURCE:
         unnamed = all(str(name).isdigit() for name in frame.columns)
         plausible = [
             name

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
+from os import PathLike
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from scipy import sparse
 
 from kronplex._types import Array
 from kronplex.graph.cells import checked_weights, encode_ids, weights_of
-from kronplex.graph.columns import Columns, find_columns, usual_ends, usual_layer
+from kronplex.graph.columns import Columns, find_columns, stated_direction, usual_ends, usual_layer
 from kronplex.graph.core import Graph
 from kronplex.graph.direction import drop_loops, orient, orient_entries, summable, tidy
 from kronplex.graph.ids import as_ids
@@ -47,6 +48,7 @@ def as_graph(
     if isinstance(data, pd.DataFrame) and (ends_named or not _is_labelled_matrix(data)):
         layer = usual_layer(data, source, target, weight)
         rest = data if layer is None else data.drop(columns=[layer])
+        directed = stated_direction(data) if directed is None else directed
         return from_table(data, find_columns(rest, source, target, weight), directed, layer)
     # Nobody can hold a NetworkX graph without having imported NetworkX, which is slow to load.
     networkx = sys.modules.get("networkx")
@@ -98,10 +100,8 @@ def from_table(
     if columns.weight is None:
         weights, notes = np.ones(len(frame), np.uint8), [f"{used}, and each row counts 1"]
     else:
-        weights, notes = (
-            weights_of(frame[columns.weight]),
-            [f"{used}, weighted by {columns.weight!r}"],
-        )
+        weights = weights_of(frame[columns.weight])
+        notes = [f"{used}, weighted by {columns.weight!r}"]
     if directed is None and columns.directed:
         directed = True
         notes.append("directed, as the columns are named pre and post")
@@ -145,11 +145,7 @@ def _redirected(graph: Graph, directed: bool) -> Graph:
 
 def _dense(data: Any) -> Array:
     if not isinstance(data, list | tuple) and not hasattr(data, "__array__"):
-        hint = (
-            ": read_graph reads files"
-            if isinstance(data, str) or hasattr(data, "__fspath__")
-            else ""
-        )
+        hint = ": read_graph reads files" if isinstance(data, str | PathLike) else ""
         raise ValueError(f"cannot make a graph from a {type(data).__name__}{hint}")
     try:
         array = np.asarray(np.ma.filled(data, 0))

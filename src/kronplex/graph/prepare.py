@@ -136,16 +136,21 @@ def with_nodes(graph: Graph, nodes: pd.DataFrame | Iterable[Hashable]) -> Graph:
         if hidden.reach is not None:
             raise ValueError(f"cannot add the node {new.item(0)!r} to a contact map")
         hidden = replace(hidden, masked=np.pad(hidden.masked, (0, len(new))))
-    note = f"added {counted(len(new), 'isolated node', 'isolated nodes')} from the node table"
+    notes = list(graph.notes)
+    if len(new):
+        notes.append(
+            f"added {counted(len(new), 'isolated node', 'isolated nodes')} from the node table"
+        )
     if unlisted := int((rows < 0).sum()):
-        note += f", which lacks {counted(unlisted, 'node', 'nodes')} of the graph"
+        notes.append(f"the node table lacks {counted(unlisted, 'node', 'nodes')} of the graph")
     return replace(
         graph,
         indptr=np.pad(graph.indptr, (0, len(new)), mode="edge"),
         nodes=everyone,
+        notes=tuple(notes),
         unobserved=hidden,
         annotations=annotations if annotations.shape[1] else None,
-    ).after("with_nodes", note, n_added=len(new))
+    ).after("with_nodes", n_added=len(new))
 
 
 def _degrees(graph: Graph) -> Array:

@@ -9,7 +9,7 @@ from kronplex._checks import whole_number
 from kronplex._types import Array
 from kronplex.graph.contacts import bare
 from kronplex.graph.core import Graph
-from kronplex.hic.tracks import bins_of
+from kronplex.hic.tracks import bins_of, is_observed
 
 _SHIFTS = 999
 
@@ -44,9 +44,7 @@ def score_boundaries(
     """
     tolerance = whole_number("tolerance", tolerance, 0)
     bins = bins_of(graph)
-    observed = np.arange(len(bins))
-    if graph.unobserved is not None:
-        observed = observed[~graph.unobserved.masked]
+    observed = np.flatnonzero(is_observed(graph))
     found, known = (
         np.intersect1d(_boundaries(bins, each), observed) for each in (domains, reference)
     )

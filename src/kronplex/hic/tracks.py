@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 def entropy_track(graph: Graph, fit: "Fit") -> pd.DataFrame:
     """The `entropy` of each observed bin's memberships in nats: the paper's H(u)."""
     entropy = fit.entropy[positions(fit.nodes, graph.nodes)]
-    return bins_of(graph).assign(entropy=entropy)[_observed(graph)].reset_index(drop=True)
+    return bins_of(graph).assign(entropy=entropy)[is_observed(graph)].reset_index(drop=True)
 
 
 def entropy_domains(
@@ -27,7 +27,7 @@ def entropy_domains(
 ) -> pd.DataFrame:
     """Runs of at least `min_bins` adjoining bins of one class and at most `max_entropy` nats."""
     rows = positions(fit.nodes, graph.nodes)
-    sure = _observed(graph) & (fit.entropy[rows] <= max_entropy)
+    sure = is_observed(graph) & (fit.entropy[rows] <= max_entropy)
     runs = _runs(bins_of(graph), np.where(sure, fit.labels[rows], -1), min_bins)
     return runs.assign(name="class_" + runs["name"].astype(str))
 
@@ -60,7 +60,8 @@ def bins_of(graph: Graph) -> pd.DataFrame:
     return bins
 
 
-def _observed(graph: Graph) -> Array:
+def is_observed(graph: Graph) -> Array:
+    """(n,) marks the bins that are not masked."""
     return np.ones(graph.n_nodes, bool) if graph.unobserved is None else ~graph.unobserved.masked
 
 

@@ -7,7 +7,8 @@ import pandas as pd
 from kronplex._types import FilePath
 from kronplex.graph.columns import find_column, is_unnamed, plain, usual_id
 from kronplex.io.node_table import read_nodes
-from kronplex.io.table import naming, read_table
+from kronplex.io.refusals import naming
+from kronplex.io.table import read_table
 
 _NO_ANNOTATION = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
 
@@ -53,8 +54,6 @@ def read_annotations(
 
 def _columns(frame: pd.DataFrame) -> list[Hashable]:
     """The columns, less the row numbers that pandas and R write."""
-    if not frame.columns.is_unique:
-        raise ValueError("two columns have the same name")
     named = [name for name in frame.columns if not is_unnamed(name)]
     return named if len(named) > 1 else list(frame.columns)
 

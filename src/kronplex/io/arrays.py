@@ -14,7 +14,7 @@ from kronplex._types import FilePath
 from kronplex.graph.columns import Columns
 from kronplex.graph.convert import as_graph, check_shape, from_matrix, from_table, with_notes
 from kronplex.graph.core import Graph
-from kronplex.io.libraries import choose, optional, parsing
+from kronplex.io.refusals import choose, optional, parsing
 
 _NOT_NUMBERS = {"cell", "struct", "char", "object", "function", "opaque", "unknown"}
 

@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 
+from kronplex._store import atomic_path
 from kronplex._types import FilePath
-from kronplex.io.containers import suffix_of
-from kronplex.io.libraries import optional, parsing
-
-PARQUET = (".parquet", ".pq")
-SUFFIXES = (*PARQUET, ".feather", ".arrow", ".ftr")
+from kronplex.graph.columns import refuse_repeated_names
+from kronplex.io.containers import PARQUET, suffix_of
+from kronplex.io.refusals import optional, parsing
 
 
 def read(path: FilePath) -> pd.DataFrame:
@@ -19,14 +18,17 @@ def read(path: FilePath) -> pd.DataFrame:
         table = library.read_table(path)
         table.validate(full=True)
         frame = table.to_pandas(ignore_metadata=True, integer_object_nulls=True)
-    columns = {}
-    for name, column in frame.items():
-        if not name.startswith("__index_level_"):
-            kind = column.dtype.kind
-            if kind == "O" or (kind in "iu" and column.dtype != np.uint64):
-                column = column.astype(object if kind == "O" else np.int64)
-            columns[name] = column
-    return pd.DataFrame(columns, copy=False)
+    refuse_repeated_names(frame.columns)
+    names = [name for name in frame if not name.startswith("__index_level_")]
+    return pd.DataFrame({name: _widened(frame[name]) for name in names}, copy=False)
+
+
+def _widened(column: pd.Series) -> pd.Series:
+    """Text as objects and integers as int64, as they come from a text file."""
+    if column.dtype.kind == "O":
+        return column.astype(object)
+    fits = column.dtype.kind in "iu" and column.dtype != np.uint64
+    return column.astype(np.int64) if fits else column
 
 
 def write(frame: pd.DataFrame, path: FilePath) -> None:
@@ -35,7 +37,8 @@ def write(frame: pd.DataFrame, path: FilePath) -> None:
     long = [name for name in frame.select_dtypes(exclude="number") if _is_unsigned(frame[name])]
     try:
         frame = frame.astype(dict.fromkeys(long, np.uint64))
-        frame.rename(columns=str).to_parquet(path, index=False)
+        with atomic_path(path) as scratch:
+            frame.rename(columns=str).to_parquet(scratch, index=False)
     except (pyarrow.ArrowException, OverflowError) as error:
         raise ValueError(f"a Parquet column must be of one type: write .npz ({error})") from error
 

@@ -8,8 +8,9 @@ import pandas as pd
 from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex.graph.contacts import COORDINATES
+from kronplex.io.refusals import naming
 from kronplex.io.rows import typed
-from kronplex.io.table import naming, numbered_lines
+from kronplex.io.text import numbered_lines
 
 
 def read_bed(path: FilePath) -> pd.DataFrame:

@@ -21,7 +21,7 @@ from kronplex.graph.contacts import (
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import rows_of
 from kronplex.io.bed import read_bed
-from kronplex.io.libraries import choose, optional, parsing
+from kronplex.io.refusals import choose, optional, parsing
 from kronplex.io.table import Table, read_table
 
 MAX_CONTACTS = 500_000_000
@@ -50,7 +50,8 @@ def read_cooler(
         group = choose(list(maps), member.strip("/"), "group")
         maps = {group: maps[group]}
     sizes = [each.binsize for each in maps.values()]
-    chosen = [*maps.values()][sizes.index(choose(sizes, resolution, "resolution", "resolution"))]
+    size = choose(sizes, resolution, "resolution", "resolution")
+    chosen = next(each for each in maps.values() if each.binsize == size)
     _check_bins(chosen.info["nbins"], most=10 * MAX_BINS)
     with parsing("cooler file"):
         bins = chosen.bins()[:]
@@ -127,11 +128,11 @@ def is_dump(table: Table) -> bool:
         return False
     positions = np.union1d(left, right)
     step, n_diagonal = np.gcd.reduce(positions), (left == right).sum()
+    is_round = step > 0 and step % 1000 == 0
     if len(positions) >= 20:
-        return bool(step % 1000 == 0 or (step > 1 and 2 * n_diagonal > len(positions)))
-    return bool(
-        step and step % 1000 == 0 and (left <= right).all() and (n_diagonal or step >= 5000)
-    )
+        return bool(is_round or (step > 1 and 2 * n_diagonal > len(positions)))
+    # A few ids may be round by chance, so they must also look like an upper triangle.
+    return bool(is_round and (left <= right).all() and (n_diagonal or step >= 5000))
 
 
 def read_dump(
@@ -160,7 +161,9 @@ def from_dump(
             "merge bins with coarsen= (--coarsen)"
         )
     named = re.search(r"(?<![a-z])chr(\d+[LR]?|[XYM]|[IVX]+)(?![a-z\d])", Path(path).name, re.I)
-    chrom = parse_region(region)[0] if region else named[0] if named else ""
+    chrom = named[0] if named else ""
+    if region:
+        chrom = parse_region(region)[0]
     if named and bare(named[0]) != bare(chrom):
         raise ValueError(f"the file's name says that it holds {named[0]}, not {chrom}")
     n_bins = int(max(left.max(), right.max())) // size + 1
@@ -194,13 +197,15 @@ def read_hicpro(
     table, ids = read_table(path), bins["name"].to_numpy()
     left, right, counts = _triples(table, "bin bin count")
     rows, columns = rows_of(ids, left), rows_of(ids, right)
-    for row in np.flatnonzero((rows < 0) | (columns < 0))[:1]:
+    if (unknown := (rows < 0) | (columns < 0)).any():
+        row = int(unknown.argmax())
         raise ValueError(
             f"line {table.frame.index[row]}: bin {left[row]} or {right[row]} is not in {bed}, "
             f"which counts from {ids.min()} to {ids.max()}"
         )
     note = f"read a HiC-Pro matrix with the bins of {Path(bed).name}"
-    return contact_graph(bins, ids, (rows, columns, counts), region, max_distance, [note])
+    contacts = rows, columns, counts
+    return contact_graph(bins, ids, contacts, region, max_distance, [*table.notes, note])
 
 
 def _triples(table: Table, form: str) -> tuple[Array, Array, Array]:

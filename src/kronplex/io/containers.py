@@ -7,21 +7,27 @@ import lzma
 import shutil
 import tempfile
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
 from kronplex._types import FilePath
-from kronplex.io.libraries import choose, optional, parsing
+from kronplex.io.refusals import choose, optional, parsing
 
 OPENERS: dict[str, Any] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+DAMAGE = (EOFError, OSError, zlib.error, lzma.LZMAError)
+"""What they raise on a file that is corrupt or cut short."""
+
+PARQUET = (".parquet", ".pq")
+ARROW = (*PARQUET, ".feather", ".arrow", ".ftr")
 WORKBOOKS = (".xlsx", ".xlsm")
 CONTAINERS = (".zip", *WORKBOOKS)
 MAX_MEMBER_BYTES = 2**35
 
 # Their libraries seek in the file, so these are decompressed first. Text is read as a stream.
-_SEEKING = (".mtx", ".mm", ".npy", ".npz", ".mat", ".parquet", ".feather", ".cool", ".mcool")
+_SEEKING = (*ARROW, ".mtx", ".mm", ".npy", ".npz", ".mat", ".cool", ".mcool")
 
 
 def suffix_of(path: FilePath) -> str:
@@ -30,11 +36,12 @@ def suffix_of(path: FilePath) -> str:
     return Path(name.stem).suffix if name.suffix in OPENERS else name.suffix
 
 
-def open_bytes(path: FilePath) -> Any:
-    return OPENERS.get(Path(path).suffix.lower(), open)(path, "rb")
+def open_file(path: FilePath, mode: str = "rb", **options: str) -> Any:
+    """Open a file through the compression that its suffix names."""
+    return OPENERS.get(Path(path).suffix.lower(), open)(path, mode, **options)
 
 
-def members(path: FilePath) -> dict[str, str]:
+def _members(path: FilePath) -> dict[str, str]:
     """The files of a zip archive: the shortest name that tells each apart, and its full name."""
     with parsing("zip archive"), zipfile.ZipFile(path) as archive:
         files = [PurePosixPath(item.filename) for item in archive.infolist() if not item.is_dir()]
@@ -47,6 +54,7 @@ def members(path: FilePath) -> dict[str, str]:
 def unpacked(path: FilePath, member: str | None = None) -> Iterator[Path]:
     """Yield the file itself, or a scratch copy of what it holds. A sheet becomes CSV."""
     path, suffix = Path(path), suffix_of(path)
+    path.stat()  # a missing file is reported as such, and not as a damaged one
     if suffix not in CONTAINERS and not (suffix in _SEEKING and path.suffix.lower() in OPENERS):
         yield path
         return
@@ -57,7 +65,11 @@ def unpacked(path: FilePath, member: str | None = None) -> Iterator[Path]:
             inner = _sheet_as_text(path, member, Path(folder) / "sheet.csv")
         else:
             inner = Path(folder) / path.stem
-            with parsing("compressed file"), open_bytes(path) as file, inner.open("wb") as copy:
+            with (
+                parsing("compressed file"),
+                open_file(path) as file,
+                inner.open("wb") as copy,
+            ):
                 shutil.copyfileobj(file, copy)
         try:
             with unpacked(inner) as innermost:
@@ -67,9 +79,9 @@ def unpacked(path: FilePath, member: str | None = None) -> Iterator[Path]:
 
 
 def _extract(path: Path, member: str | None, folder: Path) -> Path:
-    names = members(path)
-    name = member if member in names.values() else names[choose(list(names), member, "file")]
-    assert name is not None
+    names = _members(path)
+    is_full_name = member in names.values()
+    name = str(member) if is_full_name else names[choose(list(names), member, "file")]
     if suffix_of(name) == ".zip":
         raise ValueError(f"{name} is an archive within an archive: unpack it")
     with parsing("zip archive"), zipfile.ZipFile(path) as archive:

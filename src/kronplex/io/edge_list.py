@@ -1,6 +1,7 @@
 """Edge lists: tables with one row an edge."""
 
 from collections.abc import Callable, Hashable, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,20 @@ from kronplex.graph.columns import (
     begins_with_layer,
     find_column,
     find_columns,
+    idle_columns,
     matching_rows,
     plain,
     spelled_values,
+    stated_direction,
     usual_layer,
 )
 from kronplex.graph.convert import from_table, with_notes
 from kronplex.graph.core import Graph
+from kronplex.io import arrow
 from kronplex.io.contact_maps import from_dump, is_dump
 from kronplex.io.containers import suffix_of
-from kronplex.io.table import Table, read_table, refuse_grouping, write_table
+from kronplex.io.spreadsheets import refuse_grouping
+from kronplex.io.table import Table, read_table, write_csv
 
 _RARE = 0.1
 
@@ -39,9 +44,10 @@ def read(
     may_be_dump: bool = False,
 ) -> Graph:
     """The graph of an edge table, or of a Juicer dump, which only its numbers tell from one."""
-    named = [name for name in (source, target, weight, layer) if name not in (None, "none")]
-    table = read_table(path, named, header)
-    if may_be_dump and not (named or weight) and is_dump(table):
+    others = [layer, *(where or ())]
+    find_idle = partial(idle_columns, source=source, target=target, weight=weight, others=others)
+    table = read_table(path, [source, target, weight, layer], header, find_idle)
+    if may_be_dump and is_dump(table):
         return from_dump(table, path)
     column = _find_layer(table, path, source, target, weight, layer)
     rest = table.frame if column is None else table.frame.drop(columns=[column])
@@ -50,7 +56,8 @@ def read(
         _refuse_possible_header(table.frame, columns)
     frame, directed = edge_rows(table, columns, column, directed, bool(where))
     graph = from_rows(frame, where, lambda rows: from_table(rows, columns, directed, column))
-    return with_notes(graph, [*table.notes, *([] if table.has_header else ["found no header"])])
+    headless = [] if table.has_header else ["found no header, so the first row is an edge"]
+    return with_notes(graph, [*table.notes, *headless])
 
 
 def edge_rows(
@@ -63,8 +70,8 @@ def edge_rows(
     """
     if columns.weight is not None and (table.separator == ";" or "count" in plain(columns.weight)):
         refuse_grouping(table.frame[columns.weight])
-    if directed is None and not columns.directed:
-        directed = _stated_direction(table)
+    if directed is None:
+        directed = stated_direction(table.frame)
     frame = table.with_ids(columns.source, columns.target)
     if filtered and directed is None and not columns.directed:
         directed = from_table(frame, columns, None, layer).directed
@@ -88,7 +95,8 @@ def from_rows(
 
 def write(graph: Graph, path: FilePath) -> None:
     """Write each edge once. The header says whether it has a direction: `pre` and `post` do."""
-    if graph.nodes.dtype == object and suffix_of(path) == ".csv":
+    is_csv = suffix_of(path) == ".csv"
+    if is_csv and graph.nodes.dtype == object:
         text = [str(node) for node in graph.nodes]
         if len(set(text)) < len(text) or any(not node or node != node.strip() for node in text):
             raise ValueError(
@@ -97,7 +105,8 @@ def write(graph: Graph, path: FilePath) -> None:
     sources, targets, weights = graph.edges()
     ends = ("pre", "post") if graph.directed else ("source", "target")
     columns = {end: graph.nodes[rows] for end, rows in zip(ends, (sources, targets), strict=True)}
-    write_table(pd.DataFrame(columns | {"weight": weights}), path)
+    write_rows = write_csv if is_csv else arrow.write
+    write_rows(pd.DataFrame(columns | {"weight": weights}), path)
 
 
 def _find_layer(
@@ -122,16 +131,6 @@ def _find_layer(
         "the columns of this .edges file may be `layer u v [weight]` or `u v weight`: "
         "pass layer=1 or layer='none' (--layer)"
     )
-
-
-def _stated_direction(table: Table) -> bool | None:
-    """What a column `Type` says, as Gephi writes it."""
-    for name, column in table.frame.items():
-        if str(name).casefold() == "type" and column.dtype == object:
-            stated = {str(cell).casefold() for cell in column.unique()}
-            if stated in ({"directed"}, {"undirected"}):
-                return "directed" in stated
-    return None
 
 
 def _refuse_possible_header(frame: pd.DataFrame, columns: Columns) -> None:

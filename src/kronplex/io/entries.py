@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import encode_ids, place, weights_of
+from kronplex.graph.cells import encode_ids, first_place, place, weights_of
 from kronplex.graph.columns import Columns, Name, find_column, find_columns, plain
 from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED
-from kronplex.io.layers import beside, encode_layers, find_layer, loosely, read_named
+from kronplex.io.layers import encode_layers, find_layer, loosely
 from kronplex.io.table import Table, read_table
 
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "unknown"}
@@ -59,9 +59,9 @@ def read_entries(
     layers: Sequence[Hashable] | None,
 ) -> Entries:
     """Read either kind of table. `layers` names all the layers, if the user has."""
-    table = read_named(path, source, target, layer, weight)
+    table = read_table(path, [source, target, layer, weight])
     column = find_layer(table, path, layer)
-    rest = table.frame if column is None else beside(table, column)
+    rest = table.frame if column is None else table.frame.drop(columns=[column])
     # Shown no rows, the search takes a column for the weight by its name alone, not for numbers.
     columns = find_columns(rest.head(0), source, target, weight)
     ends = columns.source, columns.target
@@ -84,7 +84,7 @@ def read_entries(
 def read_surveyed(path: FilePath, layers: Sequence[Hashable]) -> dict[Hashable, Array]:
     """The nodes surveyed in each layer: rows of a layer and a node, or one list for all layers."""
     table = read_table(path, ["layer"])
-    frame = beside(table, *filter(_is_remark, table.frame))
+    frame = table.frame[[name for name in table.frame if not _is_remark(name)]]
     if frame.empty:
         raise ValueError("no surveyed nodes are listed")
     if frame.shape[1] == 1:
@@ -94,8 +94,6 @@ def read_surveyed(path: FilePath, layers: Sequence[Hashable]) -> dict[Hashable, 
     column = find_column(frame, "layer") if table.has_header else "1"
     ids = _ids(table, frame.columns.drop(column)[0])
     codes, names = encode_layers(frame[column])
-    if (codes < 0).any():
-        raise ValueError(f"{place(frame[column], int(codes.argmin()))} names no layer")
     names = _spelled_as(layers, names)
     if layers and not table.has_header and len(set(names) - set(layers)) * 2 > len(names):
         raise ValueError("the first column does not seem to hold the layers: add a header")
@@ -163,7 +161,7 @@ def _layer_cells(column: pd.Series, layers: Sequence[Hashable] | None) -> pd.Ser
     doubtful = sorted(name for name in names - listed if name.casefold() in _MISSING)
     if doubtful and layers is None:
         raise ValueError(
-            f"{place(cells, int((cells == doubtful[0]).argmax()))}: {doubtful[0]!r} may be a layer "
+            f"{first_place(cells == doubtful[0])}: {doubtful[0]!r} may be a layer "
             "or stand for none: leave such cells empty, or list the layers with layers= (--layers)"
         )
     cells = cells[~cells.isin(doubtful)]

@@ -1,62 +1,38 @@
-"""Choosing the reader or writer of a graph, and preparing what was read."""
+"""Reading a graph from a file, preparing it and recording how; and writing one."""
 
 import hashlib
-import inspect
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
-from kronplex._checks import one_of
 from kronplex._types import FilePath
 from kronplex.graph import prepare
 from kronplex.graph.columns import plain
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
-from kronplex.io import arrays, arrow, contact_maps, edge_list, markup, matrix_text, npz
-from kronplex.io import node_table as node_tables
+from kronplex.io import edge_list, markup, npz
 from kronplex.io.containers import CONTAINERS, OPENERS, suffix_of, unpacked
+from kronplex.io.formats import read_as
 from kronplex.io.pairs import hide_pairs
-from kronplex.io.table import first_lines, naming
+from kronplex.io.refusals import naming
 
-# A reader takes the path, and declares by name the options that its format has.
-_FORMATS: dict[str, tuple[Callable[..., Graph], str]] = {
-    "edges": (edge_list.read, " ".join(arrow.SUFFIXES)),
-    "matrix": (matrix_text.read, ""),
-    "npz": (npz.read, ".npz"),
-    "npy": (arrays.read_npy, ".npy"),
-    "mtx": (arrays.read_market, ".mtx .mm"),
-    "matlab": (arrays.read_matlab, ".mat"),
-    "graphml": (markup.read_graphml, ".graphml"),
-    "gml": (markup.read_gml, ".gml"),
-    "cooler": (contact_maps.read_cooler, ".cool .mcool"),
-    "hic": (contact_maps.read_hic, ".hic"),
-    "juicer": (contact_maps.read_dump, ""),
-    "hicpro": (contact_maps.read_hicpro, ".matrix"),
+_COOLER_URI = re.compile(r"(.+\.m?cool)::(.*)", re.IGNORECASE)
+_SIDE_FILES = ("node_table", "unobserved")
+_STEPS: dict[str, Callable[..., Graph]] = {
+    "coarsen": prepare.coarsen,
+    "symmetrize": prepare.symmetrize,
+    "min_weight": prepare.min_weight,
+    "best_connected": prepare.best_connected,
+    "weight_bins": prepare.bin_weights,
+    "binarize": prepare.binarize,
+    "drop_isolated": prepare.drop_isolated,
 }
-_NUMBERED = ("matrix", "npz", "npy", "mtx", "matlab")
-_SIGNATURES = {
-    r"%%MatrixMarket": "mtx",
-    r"(?s)(?=<).*<graphml": "graphml",
-    r"(#.*\s+)*(Creator .*\s+)?(Version .*\s+)?graph\s*\[": "gml",
-    r"<(\?xml|gexf|!DOCTYPE|html)": "XML other than GraphML",
-    r"\*(vertices|network)\s": "Pajek files",
-    r"[\[{]\s*[\[{\"]": "JSON",
-    r"(strict )?(di)?graph\b[^\n,]*\{": "DOT files",
-}
-_UNREAD = {
-    "BED files, except as a node table": ".bed .bedpe",
-    "HDF5 other than cooler and MATLAB": ".h5 .hdf5",
-    "NetworkX adjacency lists": ".adjlist",
-    "pickles, which can run code": ".pkl .pickle .gpickle",
-    "spreadsheets other than .xlsx": ".xls .ods",
-    "tar archives": ".tar .tgz",
-}
+_SWITCHES = ("symmetrize", "binarize", "drop_isolated")
 _WRITERS: dict[str, Callable[[Graph, FilePath], None]] = {
     ".csv": edge_list.write,
     ".parquet": edge_list.write,
@@ -120,103 +96,53 @@ def read_graph(
         coarsen, symmetrize, min_weight, best_connected, weight_bins, binarize, drop_isolated:
             The steps of `kronplex.prepare`, which are taken in this order.
     """
-    given = {
-        name: value
-        for name, value in locals().items()
-        if name != "path" and value is not None and (value is not False or name in _THREE_WAY)
-    }
+    given = _given_options(locals())
     if uri := _COOLER_URI.fullmatch(Path(path).as_posix()):
         path, given["member"] = uri.groups()
-    Path(path).stat()  # a missing file is reported as such, whatever its suffix
-    options = {name: value for name, value in given.items() if name not in (*_STEPS, "format")}
-    inside = options.pop("member", None) if suffix_of(path) in CONTAINERS else None
-    with naming(path), unpacked(path, inside) as file, ThreadPoolExecutor(1) as aside:
-        fingerprint = aside.submit(_fingerprint, path)
-        graph = _read(file, format, options)
-    record = fingerprint.result() | {"options": json.loads(json.dumps(given, default=_jsonable))}
-    record |= {name: _fingerprint(given[name]) for name in _SIDE_FILES if name in given}
+    # After a refusal the file is closed first, which ends the hashing that the pool waits for.
+    with ThreadPoolExecutor(1) as aside, Path(path).open("rb") as file, naming(path):
+        fingerprint = aside.submit(_fingerprint, file)
+        graph = _read(path, given)
+        record = fingerprint.result()
+    record["options"] = json.loads(json.dumps(given, default=_jsonable))
+    for name in filter(given.get, _SIDE_FILES):
+        with Path(given[name]).open("rb") as file:
+            record[name] = _fingerprint(file)
     graph = replace(graph, provenance={**graph.provenance, **record})
     for name, step in _STEPS.items():
         if name in given:
-            graph = step(graph) if given[name] is True else step(graph, given[name])
+            graph = step(graph) if name in _SWITCHES else step(graph, given[name])
     return graph
 
 
-_COOLER_URI = re.compile(r"(.+\.m?cool)::(.*)", re.IGNORECASE)
-_SIDE_FILES = ("node_table", "unobserved")
-_THREE_WAY = ("directed", "header")
-_STEPS: dict[str, Callable[..., Graph]] = {
-    "coarsen": prepare.coarsen,
-    "symmetrize": prepare.symmetrize,
-    "min_weight": prepare.min_weight,
-    "best_connected": prepare.best_connected,
-    "weight_bins": prepare.bin_weights,
-    "binarize": prepare.binarize,
-    "drop_isolated": prepare.drop_isolated,
-}
+def _given_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """The options of `read_graph` that are not at their defaults."""
+    return {
+        name: value
+        for name, value in arguments.items()
+        if name != "path" and (value if name in _SWITCHES else value is not None)
+    }
 
 
-def _read(path: Path, stated: str | None, options: dict[str, Any]) -> Graph:
-    """Hand the reader the options that it declares, and apply the rest to its graph."""
-    format = _find_format(path, options) if stated is None else stated
-    one_of("format", format, _FORMATS)
-    reader = _FORMATS[format][0]
-    declared = inspect.signature(reader).parameters
-    general = ("directed", "where", "node_id", *_SIDE_FILES)
-    for name in options.keys() - {*declared, *general}:
-        raise ValueError(f"the option {name} does not apply to the format {format!r}")
-    if "node_id" in options and "node_table" not in options:
-        raise ValueError(
-            "node_id names a column of the node table: pass node_table= (--node-table)"
-        )
-    offered = {"directed": None, "may_be_dump": stated is None} | options
-    graph = reader(path, **{name: value for name, value in offered.items() if name in declared})
-    graph = as_graph(graph, options.get("directed"))
-    if "node_table" in options and "node_table" not in declared:
-        numbered = format in _NUMBERED and np.array_equal(graph.nodes, np.arange(graph.n_nodes))
-        graph = node_tables.apply(graph, options["node_table"], options.get("node_id"), numbered)
-    if "unobserved" in options:
-        graph = hide_pairs(graph, options["unobserved"])
+def _read(path: FilePath, given: Mapping[str, Any]) -> Graph:
+    """The graph before the steps of preparation."""
+    options = {name: value for name, value in given.items() if name not in _STEPS}
+    stated, unobserved = options.pop("format", None), options.pop("unobserved", None)
+    member = options.pop("member", None) if suffix_of(path) in CONTAINERS else None
+    with unpacked(path, member) as file:
+        graph = read_as(file, stated, options)
+    if unobserved is not None:
+        graph = hide_pairs(graph, unobserved)
+    # A condition on no column of the edges is one on the nodes.
     steps = graph.provenance.get("steps", ())
     met = {plain(name) for step in steps if step["step"] == "rows" for name in step["conditions"]}
-    left = {
-        name: value for name, value in options.get("where", {}).items() if plain(name) not in met
-    }
+    left = {name: value for name, value in given.get("where", {}).items() if plain(name) not in met}
     return prepare.where(graph, left) if left else graph
 
 
-def _find_format(path: Path, options: Mapping[str, Any]) -> str:
-    suffix = suffix_of(path)
-    for name, (_, suffixes) in _FORMATS.items():
-        if suffix in suffixes.split():
-            return name
-    found = [what for what, suffixes in _UNREAD.items() if suffix in suffixes.split()]
-    head = "" if found else first_lines(path)
-    found += [what for mark, what in _SIGNATURES.items() if re.match(mark, head.lstrip(), re.I)]
-    if found and found[0] not in _FORMATS:
-        raise ValueError(
-            f"kronplex does not read {found[0]}: save the data in another format, "
-            "or load it in Python and pass it to as_graph"
-        )
-    if found:
-        return found[0]
-    if suffix_of(options.get("node_table", "")) == ".bed":
-        return "hicpro"
-    if options.keys() & {"region", "resolution", "max_distance"}:
-        return "juicer"
-    tabular = suffix == ".edges" or options.keys() & {
-        "source",
-        "target",
-        "weight",
-        "layer",
-        "header",
-    }
-    return "edges" if tabular or matrix_text.find_shape(head) is None else "matrix"
-
-
-def _fingerprint(path: FilePath) -> dict[str, Any]:
-    with Path(path).open("rb") as file:
-        return {"input": Path(path).name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+def _fingerprint(file: BufferedReader) -> dict[str, Any]:
+    digest = hashlib.file_digest(file, "sha256").hexdigest()
+    return {"input": Path(file.name).name, "sha256": digest}
 
 
 def _jsonable(value: Any) -> Any:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import encode_ids, place, weights_of
+from kronplex.graph.cells import encode_ids, first_place, weights_of
 from kronplex.graph.columns import (
     Columns,
     Name,
@@ -29,7 +29,8 @@ from kronplex.graph.prepare import is_lighter
 from kronplex.io.containers import CONTAINERS, suffix_of, unpacked
 from kronplex.io.edge_list import edge_rows
 from kronplex.io.layer_files import read_layers
-from kronplex.io.table import Table, naming, read_table
+from kronplex.io.refusals import naming
+from kronplex.io.table import Table, read_table
 
 MAX_ENTRIES = 2_000_000_000
 """Every edge has an entry for every layer, so a column taken for the layer by mistake is costly."""
@@ -70,14 +71,14 @@ def read_multiplex(
     if not places:
         raise ValueError("give a file, or one file or member for each layer")
     if len(places) == 1:
-        return _read_table(*places[0], directed, source, target, layer, weight, where, min_weight)
+        return _read_rows(*places[0], directed, source, target, layer, weight, where, min_weight)
     if layer is not None:
         raise ValueError("each file or member is a layer, so no column is: leave out layer")
     options = {"directed": directed, "source": source, "target": target, "weight": weight}
     return read_layers(places, options | {"where": where, "min_weight": min_weight})
 
 
-def _read_table(
+def _read_rows(
     path: FilePath,
     member: str | None,
     directed: bool | None,
@@ -90,9 +91,8 @@ def _read_table(
 ) -> Multiplex:
     if member is not None and suffix_of(path) not in CONTAINERS:
         raise ValueError(f"{path}: give a member for each layer")
-    Path(path).stat()  # a missing file is reported as such, whatever its suffix
     with naming(path), unpacked(path, member) as file:
-        table = read_named(file, source, target, layer, weight)
+        table = read_table(file, [source, target, layer, weight])
         if table.frame.empty:
             raise ValueError("there are no rows below the header")
         column = find_layer(table, file, layer)
@@ -100,7 +100,7 @@ def _read_table(
             raise ValueError(
                 f"none of the columns {list(table.frame)} seems to hold the layer: {_ASK_LAYER}"
             )
-        columns = find_columns(beside(table, column), source, target, weight)
+        columns = find_columns(table.frame.drop(columns=[column]), source, target, weight)
         frame, directed = edge_rows(table, columns, column, directed, bool(where))
         used = f"edges run from column {columns.source!r} to {columns.target!r}"
         notes = [*table.notes, f"{used}, in layer {column!r}"]
@@ -122,8 +122,6 @@ def _from_rows(
 ) -> Multiplex:
     listed, nodes = encode_ids([frame[columns.source], frame[columns.target]])
     codes, names = encode_layers(frame[layer])
-    if (codes < 0).any():
-        raise ValueError(f"{place(frame[layer], int(codes.argmin()))} names no layer")
     refuse_oversize(len(frame), len(names))
     weights = np.ones(len(frame)) if columns.weight is None else weights_of(frame[columns.weight])
     stated = True if directed is None and columns.directed else directed
@@ -149,14 +147,6 @@ def _from_rows(
     )
 
 
-def read_named(path: FilePath, *names: Name) -> Table:
-    """A table whose header holds whichever `names` the user has given."""
-    table = read_table(path, [name for name in names if name not in (None, "none")])
-    if not table.frame.columns.is_unique:
-        raise ValueError(f"the columns {list(table.frame)} must each have their own name")
-    return table
-
-
 def find_layer(table: Table, path: FilePath, layer: Name) -> Hashable | None:
     """The column that names each row's layer, if there is one."""
     frame = table.frame
@@ -176,30 +166,26 @@ def find_layer(table: Table, path: FilePath, layer: Name) -> Hashable | None:
     return usual_layer(frame)
 
 
-def beside(table: Table, *columns: Hashable) -> pd.DataFrame:
-    """The table without these columns."""
-    return table.frame.drop(columns=list(columns))
-
-
 def encode_layers(column: pd.Series) -> tuple[Array, list[Hashable]]:
-    """Each cell's layer, or -1 if it is empty, and the layers: by number, or else as they come."""
+    """Each cell's layer, and the layers: by number, or else as they come."""
+    if column.hasnans:
+        raise ValueError(f"{first_place(column.isna())} names no layer")
     codes, distinct = pd.factorize(column)
     names = [str(name) for name in distinct]
     if all(re.fullmatch(r"(0|-?[1-9]\d*)(\.0+)?", name) for name in names):
         numbers, ranks = np.unique([int(name.split(".")[0]) for name in names], return_inverse=True)
-        return np.append(ranks, -1)[codes], numbers.tolist()
+        return ranks[codes], numbers.tolist()
     # Names that Unicode holds to be equal are one layer. Those that only look alike are in doubt.
     merged, _ = pd.factorize(np.array([normalize("NFKC", name) for name in names], object))
-    codes = np.append(merged, -1)[codes]
     layers: dict[str, Hashable] = {}
     for first in np.unique(merged, return_index=True)[1]:
         name = names[first]
         if (other := layers.setdefault(loosely(name), name)) != name:
             raise ValueError(
-                f"{place(column, int((column == name).argmax()))}: the layer {name!r} may or may "
+                f"{first_place(column == name)}: the layer {name!r} may or may "
                 f"not be {other!r}: spell them alike, or further apart"
             )
-    return codes, list(layers.values())
+    return merged[codes], list(layers.values())
 
 
 def loosely(name: Hashable) -> str:

@@ -13,6 +13,7 @@ COMMENT_MARKS = ("#", "%")
 BLANKS = " "
 """The separator of a table whose cells have any run of spaces and tabs between them."""
 
+_SEPARATORS = "\t;|,"
 _SAMPLE = 200
 _MISSING = {"", "na", "n/a", "null", "none"}
 
@@ -33,11 +34,14 @@ def split(line: str, separator: str, following: Iterable[str] | None = None) -> 
     if '"' not in line:
         # Between blanks, a lone # opens a comment.
         cells = line.partition(" # ")[0].split() if separator == BLANKS else line.split(separator)
-    else:
-        if separator == BLANKS:
-            line = line.strip().replace("\t", " ")
-        lines, strict = chain([line], following or ()), following is not None
+        return [cell.strip() for cell in cells]
+    if separator == BLANKS:
+        line = line.strip().replace("\t", " ")
+    lines, strict = chain([line], following or ()), following is not None
+    try:
         cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
+    except csv.Error as error:
+        raise ValueError(f"quotes are not closed properly ({error})") from error
     return [cell.strip() for cell in cells]
 
 
@@ -73,17 +77,24 @@ def find_layout(
     if header is not None and has_header is not False:
         named = tuple(name or f"Unnamed: {index}" for index, name in enumerate(rows[header]))
         return Layout(separator, named, True, header + 1, _title_note(rows, header))
-    for number in range(first - 1, 0, -1) if has_header is None else ():
-        text = lines[number - 1].strip().lstrip("#% ")
-        for names in (trimmed(text, separator), text.split()):
-            if len(names) == width and usual_ends(names) and _are_names(names):
-                return Layout(separator, tuple(names), True, number + 1)
+    if has_header is None and (found := _header_in_comments(lines[: first - 1], separator, width)):
+        return found
     start = _first_numeric_line(rows, width) or first
     numbers = tuple(str(index + 1) for index in range(max(width, len(rows[start]))))
     # From line 1 if there is no title, so that ids such as `#tag` are not passed over as comments.
     return Layout(
         separator, numbers, False, start if start > first else 1, _title_note(rows, start)
     )
+
+
+def _header_in_comments(comments: list[str], separator: str, width: int) -> Layout | None:
+    """The layout below the last comment that names the columns, as SNAP's files have one."""
+    for number in range(len(comments), 0, -1):
+        text = comments[number - 1].strip().lstrip("#% ")
+        for names in (trimmed(text, separator), text.split()):
+            if len(names) == width and usual_ends(names) and _are_names(names):
+                return Layout(separator, tuple(names), True, number + 1)
+    return None
 
 
 def _title_note(rows: dict[int, list[str]], start: int) -> tuple[str, ...]:
@@ -114,20 +125,19 @@ def trimmed(line: str, separator: str) -> list[str]:
 
 
 def find_separator(lines: list[str]) -> str:
+    """The first of tab, semicolon, bar and comma that most lines have, or else `BLANKS`."""
     # Without quoted text, or the decimal comma of a number that ends a row such as `a b 0,5`.
     bare = [re.sub(r'"[^"]*"', "x", line).strip() for line in lines]
     bare = [re.sub(r"^([^\s,]+(?:\s+[^\s,]+)+\s+\d+),(?=\d+$)", r"\1.", line) for line in bare]
-    for separator in "\t;|,":
-        if 2 * sum(separator in line for line in bare) > len(bare):
-            if separator == "\t" and not lines[0].startswith("\t") and _is_aligned(bare):
-                break
-            if separator in ";|" and separator not in bare[0] and usual_ends(bare[0].split(",")):
-                continue
-            return separator
-    else:
-        # Titles can outnumber the rows of a very short table.
-        return next((mark for mark in "\t;|," if all(mark in line for line in bare[-2:])), BLANKS)
-    return BLANKS
+    for separator in _SEPARATORS:
+        if 2 * sum(separator in line for line in bare) <= len(bare):
+            continue
+        if separator in ";|" and separator not in bare[0] and usual_ends(bare[0].split(",")):
+            continue  # lists such as `rail;road`, under a header with commas
+        is_padding = separator == "\t" and not lines[0].startswith("\t") and _is_aligned(bare)
+        return BLANKS if is_padding else separator
+    # Titles can outnumber the rows of a very short table.
+    return next((mark for mark in _SEPARATORS if all(mark in line for line in bare[-2:])), BLANKS)
 
 
 def _is_aligned(lines: list[str]) -> bool:

@@ -15,10 +15,10 @@ from kronplex.graph.columns import find_columns
 from kronplex.graph.core import Graph
 from kronplex.graph.direction import tidy
 from kronplex.graph.ids import as_ids
-from kronplex.io.containers import open_bytes
+from kronplex.io.containers import open_file
 from kronplex.io.edge_list import from_rows
-from kronplex.io.libraries import parsing
-from kronplex.io.rows import typed
+from kronplex.io.refusals import parsing
+from kronplex.io.rows import integers_or_text
 
 _ENDS = "source node", "target node"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -31,11 +31,10 @@ def read_graphml(
 ) -> Graph:
     import networkx as nx
 
-    with parsing("GraphML file"), open_bytes(path) as file:
+    with parsing("GraphML file"), open_file(path) as file:
         network = nx.read_graphml(file, force_multigraph=True)
-    nodes = np.array(list(network), object)
-    if network.graph.get("id_type") != "text" and typed(nodes).dtype != object:
-        nodes = typed(nodes)
+    ids = list(network)
+    nodes = as_ids(ids) if network.graph.get("id_type") == "text" else integers_or_text(ids)
     return _from_network(network, nodes, weight, where)
 
 
@@ -47,7 +46,7 @@ def read_gml(
     """The ids are the nodes' labels if each has its own, and otherwise GML's numbers."""
     import networkx as nx
 
-    with parsing("GML file"), open_bytes(path) as file:
+    with parsing("GML file"), open_file(path) as file:
         text = file.read().decode("utf-8-sig")
         # NetworkX refuses repeated edges unless the file declares them, which few writers do.
         if not re.search(r"\bmultigraph\s+1", text):
@@ -55,7 +54,7 @@ def read_gml(
         network = nx.parse_gml(text, label=None)
     labels = [str(label) for _, label in network.nodes(data="label") if label is not None]
     distinct = len(set(labels)) == len(network)
-    nodes = typed(np.array(labels, object)) if distinct else as_ids(list(network))
+    nodes = integers_or_text(labels) if distinct else as_ids(list(network))
     return _from_network(network, nodes, weight, where)
 
 
@@ -97,7 +96,8 @@ def write_graphml(graph: Graph, path: FilePath) -> None:
         )
     network = replace(graph, nodes=np.array(names, object)).to_networkx()
     network.graph["id_type"] = "text" if graph.nodes.dtype == object else "integer"
-    for name, column in () if graph.annotations is None else graph.annotations.items():
+    annotations = pd.DataFrame() if graph.annotations is None else graph.annotations
+    for name, column in annotations.items():
         known = column.notna().to_numpy()
         for node, cell in zip(np.array(names, object)[known], column[known].tolist(), strict=True):
             plain = cell if isinstance(cell, int | float) else _NOT_XML.sub("\ufffd", str(cell))

@@ -15,7 +15,8 @@ from kronplex.graph.convert import from_matrix, with_notes
 from kronplex.graph.core import Graph
 from kronplex.io.layout import content, find_separator, split, trimmed
 from kronplex.io.rows import typed
-from kronplex.io.table import first_lines, numbered_lines, refuse_grouping, refuse_rounded
+from kronplex.io.spreadsheets import refuse_grouping, refuse_rounded
+from kronplex.io.text import first_lines, numbered_lines
 
 _ZEROS = frozenset(["", "0", "0.0", "0,0", "0.000000000000000000e+00"])
 _WIDEST_TABLE = 8
@@ -83,8 +84,10 @@ def _all_numbers(rows: list[list[str]]) -> bool:
 
 
 def _is_square(rows: list[list[str]], width: int) -> bool:
-    if width > _WIDEST_TABLE or width < 3 or len(rows) != width:
-        return width > _WIDEST_TABLE
+    if width > _WIDEST_TABLE:
+        return True
+    if width < 3 or len(rows) != width:
+        return False
     # Three edges with weights are a square of numbers too, but not one with an empty diagonal.
     diagonal = "".join("".join(row[i : i + 1]) for i, row in enumerate(rows))
     return width > 3 or not diagonal.strip("0.,e+")

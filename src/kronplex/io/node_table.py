@@ -8,38 +8,41 @@ import numpy as np
 import pandas as pd
 
 from kronplex._types import FilePath
-from kronplex.graph.cells import place
+from kronplex.graph.cells import first_place
 from kronplex.graph.columns import NUMBER, find_column, is_usual_id, plain, usual_id
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, rows_of
 from kronplex.graph.prepare import with_nodes
+from kronplex.io.refusals import naming
 from kronplex.io.rows import as_text
-from kronplex.io.table import Table, naming, read_table, refuse_rounded
+from kronplex.io.spreadsheets import refuse_rounded
+from kronplex.io.table import Table, read_table
 
 _ROW_NAMES = r"(?:matrix|row|node)?(?:index|idx)|row|unnamed0"
 _ASK = "name its column of ids with node_id= (--node-id)"
 
 
-def apply(graph: Graph, path: FilePath, node_id: Hashable | None, numbered: bool) -> Graph:
+def apply(graph: Graph, path: FilePath, node_id: Hashable | None, is_matrix: bool) -> Graph:
     """The graph with the table's nodes and annotations.
 
-    `numbered` says that the graph's ids are only the rows of a matrix, which the table may name.
+    The rows of a matrix that has no ids but their numbers take their names from the table.
     """
     with naming(path):
         frame = read_nodes(path, node_id).frame
         named = None if node_id is None else find_column(frame, node_id)
-        if numbered:
+        if is_matrix and np.array_equal(graph.nodes, np.arange(graph.n_nodes)):
             column = _row_ids(frame) if named is None else named
             graph = _with_row_ids(graph, frame, column)
         else:
             column = _best_match(graph, frame) if named is None else named
         ids = frame[column]
         if ids.isna().any():
-            raise ValueError(f"{place(ids, int(ids.isna().argmax()))} has no id in {column!r}")
+            raise ValueError(f"{first_place(ids.isna())} has no id in {column!r}")
         refuse_rounded(ids)
         # The same id is a number in a file where all are, and text in another.
         if (ids.dtype == object) != (graph.nodes.dtype == object):
-            graph, ids = replace(graph, nodes=as_text(graph.nodes)), _as_text(ids)
+            graph = replace(graph, nodes=as_text(graph.nodes))
+            ids = pd.Series(as_text(ids.to_numpy()), ids.index, object)
         if graph.n_nodes and (rows_of(graph.nodes, ids) < 0).all():
             raise ValueError(f"no id in {column!r} is a node of the graph: {_ASK}")
         others = {name: _annotation(frame[name]) for name in frame if name != column}
@@ -51,8 +54,6 @@ def read_nodes(path: FilePath, *names: Hashable | None) -> Table:
     table = read_table(path, [name for name in names if isinstance(name, str)])
     if not table.has_header and any(map(_may_name_ids, table.frame.head(1).to_numpy().ravel())):
         table = read_table(path, header=True)
-    if not table.frame.columns.is_unique:
-        raise ValueError("the columns of a node table must each have their own name")
     return table
 
 
@@ -99,10 +100,6 @@ def _with_row_ids(graph: Graph, frame: pd.DataFrame, column: Hashable) -> Graph:
             raise ValueError(f"the column {name!r} must number each row once, from 0 or 1")
     note = f"named the matrix's rows by {column!r}, {note}"
     return replace(graph, nodes=as_ids(ids)[order], notes=(*graph.notes, note))
-
-
-def _as_text(ids: pd.Series) -> pd.Series:
-    return pd.Series(as_text(ids.to_numpy()), ids.index, object)
 
 
 def _annotation(column: pd.Series) -> pd.Series:

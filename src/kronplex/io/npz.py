@@ -15,7 +15,7 @@ from kronplex.graph.convert import as_graph, check_shape, from_matrix, with_note
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import pack_ids, unpack_ids
 from kronplex.io.arrays import check_indices, choose_array, from_array
-from kronplex.io.libraries import parsing
+from kronplex.io.refusals import parsing
 
 _WHAT = ".npz archive"
 

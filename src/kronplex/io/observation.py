@@ -18,9 +18,10 @@ from kronplex.graph.layered import Layered, edge_keys
 from kronplex.graph.observation import Observation
 from kronplex.io.entries import Entries, read_entries, read_surveyed
 from kronplex.io.files import read_graph
-from kronplex.io.layers import read_named, refuse_oversize
+from kronplex.io.layers import refuse_oversize
 from kronplex.io.pairs import id_pairs
-from kronplex.io.table import naming
+from kronplex.io.refusals import naming
+from kronplex.io.table import read_table
 
 
 def read_observation(
@@ -110,7 +111,7 @@ def _if_named(path: FilePath, source: Name, target: Name) -> tuple[Name, Name]:
     """The aggregate's names for the ends, if the table of known entries has them too."""
     if source is None and target is None:
         return None, None
-    table = read_named(path, source, target)
+    table = read_table(path, [source, target])
     header = {str(name).casefold() for name in table.frame} if table.has_header else set()
     first, second = (name if str(name).casefold() in header else None for name in (source, target))
     return first, second

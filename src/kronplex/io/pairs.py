@@ -10,7 +10,8 @@ from kronplex.graph.cells import encode_ids, place
 from kronplex.graph.columns import find_ends
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import rows_of, spelled_like
-from kronplex.io.table import naming, read_table
+from kronplex.io.refusals import naming
+from kronplex.io.table import read_table
 
 
 def id_pairs(frame: pd.DataFrame, ends: Sequence[Hashable], nodes: Array) -> Array:
@@ -29,7 +30,8 @@ def hide_pairs(graph: Graph, path: FilePath) -> Graph:
         ends = find_ends(table.frame)[:2]
         frame = table.with_ids(*ends)
         pairs = id_pairs(frame, ends, graph.nodes)
-        for cell in np.flatnonzero(rows_of(graph.nodes, pairs) < 0)[:1]:
+        if (unknown := rows_of(graph.nodes, pairs) < 0).any():
+            cell = int(unknown.argmax())
             raise ValueError(
                 f"{place(frame[ends[0]], cell // 2)}: node {pairs.item(cell)!r} is not in the "
                 "graph: if it has no edges, add it with node_table= (--node-table)"

@@ -10,10 +10,11 @@ from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex.graph.convert import from_matrix
 from kronplex.graph.prepare import with_nodes
-from kronplex.io import table
+from kronplex.io import arrow
 from kronplex.io.bed import write_bed
 from kronplex.io.containers import suffix_of
 from kronplex.io.markup import write_graphml
+from kronplex.io.table import write_csv
 
 
 def write_table(frame: pd.DataFrame, path: FilePath) -> None:
@@ -23,8 +24,10 @@ def write_table(frame: pd.DataFrame, path: FilePath) -> None:
     row, named by the first column), `.bed` or `.bedGraph`.
     """
     suffix = Path(path).suffix.lower()
-    if suffix == ".parquet" or suffix_of(path) == ".csv":
-        table.write_table(frame, path)
+    if suffix_of(path) == ".csv":
+        write_csv(frame, path)
+    elif suffix == ".parquet":
+        arrow.write(frame, path)
     elif suffix in (".bed", ".bedgraph"):
         write_bed(frame, path)
     elif suffix == ".graphml":

@@ -1,10 +1,10 @@
 """Parsing a piece of a table into columns, quickly where that is safe and otherwise carefully."""
 
-import csv
 import io
 import re
+from collections.abc import Collection, Sequence
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,17 +12,21 @@ import pandas as pd
 from kronplex._types import Array
 from kronplex.graph.columns import NUMBER
 from kronplex.io.layout import BLANKS, Layout, is_comment, split
+from kronplex.io.spreadsheets import unguarded
 
-_CACHED = 2**16  # bytes that are surveyed at a time
+_CACHED = 2**18  # bytes that are searched at a time
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-# Text that a spreadsheet would run is written behind an apostrophe, as is text that looks guarded.
-_FORMULA = re.compile(r"[' ]*[=+\-@\t\r]")
-
-Block = tuple[Array, list[Array]]
-"""The line number of each row, and the columns."""
+_FIRST_BYTE = "S1"  # the type that costs pandas least, and still shows whether a cell is empty
 
 
-def parse_carefully(text: str, first: int, layout: Layout) -> Block:
+class Block(NamedTuple):
+    """The line number of each row, and the columns by their positions."""
+
+    lines: Array
+    columns: dict[int, Array]
+
+
+def parse_carefully(text: str, first: int, layout: Layout, kept: Collection[int]) -> Block:
     """Parse line by line, which copes with anything and can say where a fault is."""
     numbers, rows, width = [], [], len(layout.names)
     header = list(layout.names) if layout.has_header else None
@@ -39,49 +43,47 @@ def parse_carefully(text: str, first: int, layout: Layout) -> Block:
                 raise ValueError(
                     f"expected {width} cells but found {len(cells)}: {line.strip()[:60]!r}"
                 )
-        except csv.Error as error:
-            raise ValueError(f"line {number}: quotes are not closed properly ({error})") from error
         except ValueError as error:
             raise ValueError(f"line {number}: {error}") from error
         numbers.append(number)
         rows.extend(cells[:width])
     table = np.array(rows, object).reshape(-1, width)
-    return np.array(numbers, np.int64), [typed(column) for column in table.T]
+    return Block(np.array(numbers, np.int64), {i: typed(table[:, i]) for i in kept})
 
 
-def parse_quickly(text: str, layout: Layout, like: list[Array]) -> list[Array] | None:
-    """Parse with pandas, expecting columns `like` these; None unless each line is a plain row."""
+def parse_quickly(layout: Layout, like: dict[int, Array], text: str) -> dict[int, Array] | None:
+    """Parse with pandas the columns that are `like` these; None unless each line is a plain row."""
     data, width = text.encode(), len(layout.names)
     if any(mark in data for mark in b"#%") and re.search(rb"^[ \t]*[#%]", data, re.MULTILINE):
         return None
-    n_lines, has_odd_integer = _survey(data, layout.separator)
-    texts = {
-        i: _text_type(column)
-        for i, column in enumerate(like)
-        if has_odd_integer or column.dtype == object
-    }
+    is_odd = _has_odd_integer(data, layout.separator)
+    texts = {i: _text_type(cells) for i, cells in like.items() if is_odd or cells.dtype == object}
+    idle = {i: _FIRST_BYTE for i in range(width) if i not in like}
     while True:
-        frame = _parse(data, layout.separator, texts)
-        if frame is None or frame.shape != (n_lines, width):
+        frame = _parse(data, layout.separator, texts | idle)
+        if frame is None or frame.shape[1] != width:
             return None
-        respelled = [i for i in range(width) if not _is_as_written(frame[i], texts.get(i))]
+        respelled = [i for i in like if not _is_as_written(frame[i], texts.get(i))]
         if not respelled:
             break
         texts |= dict.fromkeys(respelled, object)
-    # pandas fills a short row with empty cells, and keeps an empty row or a repeated header.
-    gaps = frame[width - 1] == ""
-    if gaps.any() and (
-        layout.separator == BLANKS
-        or b'"' in data
-        or data.count(layout.separator.encode()) != n_lines * (width - 1)
-        or (frame[0][gaps] == "").any()
-    ):
-        return None
-    columns = [
-        typed(frame[i]) if i in texts else frame[i].to_numpy(copy=True) for i in range(width)
-    ]
-    if layout.has_header and columns[0].dtype == object and (columns[0] == layout.names[0]).any():
-        return None
+    columns = {i: typed(frame[i]) if i in texts else frame[i].to_numpy() for i in like}
+    first = min(columns)
+    if layout.has_header and first in texts and unguarded(layout.names[first]) in columns[first]:
+        return None  # the header again, as where two files were joined
+
+    def are_empty(i: int) -> Any:
+        return pd.isna(columns[i]) if i in columns else frame[i].to_numpy() == b""
+
+    has_quotes = b'"' in data
+    if has_quotes and data.count(b"\n") != len(frame):
+        return None  # a cell of several lines
+    # pandas refuses a long row, but fills a short one with empty cells, and keeps an empty one.
+    if (gaps := are_empty(width - 1)).any():
+        can_count = not has_quotes and layout.separator != BLANKS
+        is_full = can_count and data.count(layout.separator.encode()) == len(frame) * (width - 1)
+        if not is_full or (gaps & are_empty(0)).any():
+            return None
     return columns
 
 
@@ -106,6 +108,7 @@ def _parse(data: bytes, separator: str, texts: dict[int, Any]) -> pd.DataFrame |
             header=None,
             dtype=texts,
             na_filter=False,
+            skip_blank_lines=False,
             skipinitialspace=b" " in data,  # slow, so only where it matters
             low_memory=False,
         )
@@ -113,37 +116,45 @@ def _parse(data: bytes, separator: str, texts: dict[int, Any]) -> pd.DataFrame |
         return None
 
 
-def _survey(data: bytes, separator: str) -> tuple[int, bool]:
-    """The number of lines, and whether a cell may be like 007, +7 or -0, which int64 respells."""
+def _has_odd_integer(data: bytes, separator: str) -> bool:
+    """Whether a cell may be like 007, +7 or -0, which int64 would respell."""
+    if b"+" in data or (b"-" in data and b"-0" in data) or re.match(rb"0\d", data):
+        return True
     codes = np.frombuffer(data, np.uint8)
-    odd = b"+" in data or (b"-" in data and b"-0" in data) or bool(re.match(rb"0\d", data))
-    n_lines = 0
     for start in range(0, len(codes), _CACHED):
         part = codes[start : start + _CACHED + 2]
-        n_lines += int(np.count_nonzero(part[:_CACHED] == ord("\n")))
-        # Line ends, blanks and quotes all come before the hyphen in ASCII.
-        opens = (part[:-2] < ord("-")) | (part[:-2] == ord(separator))
-        odd = odd or bool((opens & (part[1:-1] == ord("0")) & (part[2:] - ord("0") < 10)).any())
-    return n_lines, odd
+        before, here, after = part[:-2], part[1:-1], part[2:]
+        opens = before < ord("-")  # as do line ends, blanks, quotes and the comma
+        if ord(separator) >= ord("-"):
+            opens |= before == ord(separator)
+        zeros = opens & (here == ord("0"))
+        if zeros.any() and (zeros & (after >= ord("0")) & (after <= ord("9"))).any():
+            return True
+    return False
 
 
 def typed(cells: Any) -> Array:
-    """Text as int64 if nothing is lost that way, and else without padding or guards."""
+    """Cells without padding or guards: int64 if nothing is lost that way, with None if empty."""
     is_coded = isinstance(cells.dtype, pd.CategoricalDtype)
     codes, distinct = (
         (cells.cat.codes.to_numpy(), cells.cat.categories) if is_coded else pd.factorize(cells)
     )
-    values = list(map(str.strip, distinct))
-    if all(map(_INTEGER.fullmatch, values)):
-        with suppress(OverflowError):
-            integers: Array = np.array(values, np.int64)[codes]
-            return integers
-    if "'" in "".join(values):
-        values = list(map(unguarded, values))
-    text = np.array(values, object)
-    text[text == ""] = None
-    column: Array = text[codes]
+    texts = list(map(str.strip, distinct.tolist()))
+    values = integers_or_text(texts)
+    if values.dtype == object:
+        if "'" in "".join(texts):
+            values[:] = list(map(unguarded, texts))
+        values[values == ""] = None
+    column: Array = values[codes]
     return column
+
+
+def integers_or_text(texts: Sequence[str]) -> Array:
+    """int64 if each text spells an integer in the one usual way, and else the texts as they are."""
+    if all(map(_INTEGER.fullmatch, texts)):
+        with suppress(OverflowError):
+            return np.array(texts, np.int64)
+    return np.array(texts, object)
 
 
 def as_text(column: Array) -> Array:
@@ -152,13 +163,3 @@ def as_text(column: Array) -> Array:
     codes, distinct = pd.factorize(column)
     text: Array = distinct.astype(str).astype(object)[codes]
     return text
-
-
-def guarded(cell: object) -> object:
-    if isinstance(cell, int | float | np.number):
-        return cell
-    return f"'{cell}" if _FORMULA.match(str(cell)) else cell
-
-
-def unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and _FORMULA.match(cell[1:]) else cell

@@ -1,35 +1,29 @@
 """Reading and writing tables of delimited text, with every id exact."""
 
 import csv
-import lzma
 import re
-import zlib
 from collections import deque
-from collections.abc import Callable, Collection, Hashable, Iterator
+from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
-from pathlib import Path
-from typing import TextIO
 
 import numpy as np
 import pandas as pd
 
 from kronplex._store import atomic_path
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import place
+from kronplex.graph.columns import refuse_repeated_names
 from kronplex.io import arrow
-from kronplex.io.containers import OPENERS, suffix_of, unpacked
-from kronplex.io.layout import find_layout
-from kronplex.io.rows import as_text, guarded, parse_carefully, parse_quickly, unguarded
+from kronplex.io.containers import ARROW, suffix_of, unpacked
+from kronplex.io.layout import Layout, find_layout
+from kronplex.io.refusals import naming
+from kronplex.io.rows import Block, as_text, parse_carefully, parse_quickly
+from kronplex.io.spreadsheets import guarded, refuse_rounded, unguarded
+from kronplex.io.text import pieces
 
-_HEAD, _BLOCK, _LONGEST_LINE = 2**17, 2**23, 2**20
 _THREADS = 4
-_ROUNDED = re.compile(r"\d(?:[.,]\d+)?[eE]\+(?:1[1-9]|[2-9]\d)|\d{17,}\.0")
-# The end of a row that NetworkX's write_edgelist wrote.
-_NETWORKX_DATA = re.compile(r"(?<= )\{(?:'weight': ([-+.\w]+))?\}$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -64,63 +58,69 @@ class Table:
         return frame
 
 
-@contextmanager
-def naming(path: FilePath) -> Iterator[None]:
-    """Put the file's name before the message of any ValueError, unless it is there."""
-    try:
-        yield
-    except ValueError as error:
-        if str(error).startswith(f"{path}: "):
-            raise
-        raise ValueError(f"{path}: {error}") from error
-
-
 def read_table(
-    path: FilePath, expected: Collection[object] = (), header: bool | None = None
+    path: FilePath,
+    expected: Collection[object] = (),
+    header: bool | None = None,
+    find_idle: Callable[[Sequence[str]], Collection[str]] = lambda names: (),
 ) -> Table:
     """Read Parquet, Feather, a sheet, or UTF-8 text whose layout is found from its start.
 
     Comments, empty rows, padding and a title are skipped; a short or long row is refused.
-    A first row that holds all the `expected` names is certainly a header.
+
+    Args:
+        path: The file.
+        expected: Columns as the user has named them. A first row that holds all is a header.
+        header: Whether the first row names the columns, if the user has said.
+        find_idle: Picks, from the names in a text's header, the columns to leave out.
     """
-    Path(path).stat()  # a missing file is reported as such, whatever its suffix
     with naming(path), unpacked(path) as file:
-        if suffix_of(file) in arrow.SUFFIXES:
+        if suffix_of(file) in ARROW:
             return Table(arrow.read(file), True, (), "")
-        return _read_text(file, expected, header)
-
-
-def _read_text(path: FilePath, expected: Collection[object], header: bool | None) -> Table:
-    with _opened(path) as file:
-        texts = _texts(file)
+        texts = pieces(file)
         head = next(texts, "")
-        layout = find_layout(head, expected, header)
-        blocks, line = [parse_carefully(head, 1, layout)], 1 + head.count("\n")
-        quickly = partial(parse_quickly, layout=layout, like=blocks[0][1])
-        for text, quick in _read_ahead(quickly, texts):
-            n_lines = len(quick[0]) if quick else text.count("\n")
-            blocks.append(
-                (np.arange(line, line + n_lines), quick)
-                if quick
-                else parse_carefully(text, line, layout)
-            )
-            line += n_lines
-    blocks = [block for block in blocks if len(block[0])] or blocks[:1]
-    index = pd.Index(np.concatenate([lines for lines, _ in blocks]), name="line", copy=False)
+        layout = find_layout(head, [n for n in expected if n not in (None, "none")], header)
+        names = [unguarded(name) for name in layout.names]
+        refuse_repeated_names(names)
+        idle = find_idle(names) if layout.has_header else ()
+        kept = {position: name for position, name in enumerate(names) if name not in idle}
+        frame = _joined(list(_blocks(head, texts, layout, kept)), kept)
+        return Table(frame, layout.has_header, layout.notes, layout.separator)
+
+
+def _blocks(
+    head: str, texts: Iterator[str], layout: Layout, kept: Collection[int]
+) -> Iterator[Block]:
+    """The rows of each piece. The first is parsed carefully, and shows what to expect."""
+    first = parse_carefully(head, 1, layout, kept)
+    yield first
+    line = 1 + head.count("\n")
+    for text, columns in _read_ahead(partial(parse_quickly, layout, first.columns), texts):
+        if columns is None:
+            yield parse_carefully(text, line, layout, kept)
+            line += text.count("\n")
+        else:
+            n_rows = len(columns[min(kept)])
+            yield Block(np.arange(line, line + n_rows), columns)
+            line += n_rows
+
+
+def _joined(blocks: list[Block], names: dict[int, str]) -> pd.DataFrame:
+    """The blocks as one table. They are emptied on the way, to hold only one copy of it."""
+    blocks = [block for block in blocks if len(block.lines)] or blocks[:1]
+    index = pd.Index(np.concatenate([block.lines for block in blocks]), name="line", copy=False)
     columns = {}
-    for position in range(len(layout.names)):
-        parts = [cells.pop(0) for _, cells in blocks]  # popped, to hold one copy of the table
+    for position, name in names.items():
+        parts = [block.columns.pop(position) for block in blocks]
         if any(part.dtype == object for part in parts):
             parts = [as_text(part) for part in parts]
-        columns[position] = pd.Series(np.concatenate(parts), index, parts[0].dtype, copy=False)
-    frame = pd.DataFrame(columns, copy=False)
-    frame.columns = pd.Index([unguarded(name) for name in layout.names])
-    return Table(frame, layout.has_header, layout.notes, layout.separator)
+        columns[name] = pd.Series(np.concatenate(parts), index, parts[0].dtype, copy=False)
+    return pd.DataFrame(columns, copy=False)
 
 
 def _read_ahead(
-    parse: Callable[[str], list[Array] | None], texts: Iterator[str]
-) -> Iterator[tuple[str, list[Array] | None]]:
+    parse: Callable[[str], dict[int, Array] | None], texts: Iterator[str]
+) -> Iterator[tuple[str, dict[int, Array] | None]]:
     """Each text and its columns, in order. A few at a time are parsed on other threads."""
     with ThreadPoolExecutor(_THREADS) as pool:
         jobs = ((text, pool.submit(parse, text)) for text in texts)
@@ -131,24 +131,8 @@ def _read_ahead(
             yield text, job.result()
 
 
-def first_lines(path: FilePath) -> str:
-    """The start of a text file, to tell its format by."""
-    with _opened(path) as file:
-        return next(_texts(file), "")
-
-
-def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
-    """The lines of a text file, counted from 1."""
-    with _opened(path) as file:
-        yield from enumerate((line for text in _texts(file) for line in text[:-1].split("\n")), 1)
-
-
-def write_table(frame: pd.DataFrame, path: FilePath) -> None:
-    """Write Parquet or CSV atomically and without the index. No CSV cell can run as a formula."""
-    if suffix_of(path) in arrow.PARQUET:
-        with atomic_path(path) as scratch:
-            arrow.write(frame, scratch)
-        return
+def write_csv(frame: pd.DataFrame, path: FilePath) -> None:
+    """Write a table atomically and without its index. No cell can run as a formula."""
     safe = frame.copy(deep=False)
     safe.columns = pd.Index([guarded(name) for name in frame.columns], dtype=object)
     marked = False
@@ -164,57 +148,5 @@ def write_table(frame: pd.DataFrame, path: FilePath) -> None:
         safe.to_csv(scratch, index=False, quoting=quoting, lineterminator="\n")
 
 
-@contextmanager
-def _opened(path: FilePath) -> Iterator[TextIO]:
-    opener = OPENERS.get(Path(path).suffix.lower(), open)
-    with opener(path, "rt", encoding="utf-8-sig") as file:
-        try:
-            yield file
-        except UnicodeDecodeError as error:
-            raise ValueError("this is not UTF-8 text: save the table as CSV in UTF-8") from error
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, csv.Error) as error:
-            raise ValueError(f"the file is damaged or cut short ({error})") from error
-
-
-def _texts(file: TextIO) -> Iterator[str]:
-    """The file in pieces that end where a row does."""
-    size = _HEAD
-    while text := file.read(size):
-        rest = [file.readline(_LONGEST_LINE)]
-        quotes = text.count('"') + rest[0].count('"') if '"' in text or '"' in rest[0] else 0
-        while quotes % 2 and rest[-1] and len(rest) < 100:
-            rest.append(file.readline(_LONGEST_LINE))
-            quotes += rest[-1].count('"')
-        if max(map(len, rest)) == _LONGEST_LINE:
-            raise ValueError(f"a line is longer than {_LONGEST_LINE:,} characters")
-        text += "".join(rest)
-        if "\0" in text:
-            raise ValueError("this is not UTF-8 text: save the table as CSV in UTF-8")
-        if "}" in text:
-            text = _NETWORKX_DATA.sub(r"\1", text)
-        yield text if text.endswith("\n") else text + "\n"
-        size = _BLOCK
-
-
 def _is_float_of_integers(column: pd.Series) -> bool:
-    return all(re.fullmatch(r"\d{1,15}\.0", str(cell)) for cell in column.unique())
-
-
-def refuse_grouping(weights: pd.Series) -> None:
-    """Refuse a column whose only points are like that of 1.204, as German writes 1204."""
-    grouped = re.compile(r"\d{1,3}|[1-9]\d{0,2}\.\d{3}")
-    if weights.dtype == object and all(grouped.fullmatch(str(cell)) for cell in weights):
-        for row in np.flatnonzero(weights.str.contains(".", regex=False))[:1]:
-            raise ValueError(
-                f"{place(weights, row)}: the point in the weight {weights.iloc[row]!r} may mark "
-                "decimals or thousands: write weights without grouping, or with a fourth decimal"
-            )
-
-
-def refuse_rounded(column: pd.Series) -> None:
-    """Refuse ids that a spreadsheet has rounded."""
-    if rounded := next((cell for cell in column.unique() if _ROUNDED.fullmatch(str(cell))), None):
-        raise ValueError(
-            f"{place(column, int((column == rounded).argmax()))}: the id {rounded} has lost "
-            "digits, as long ids do in a spreadsheet: export the table again with ids as text"
-        )
+    return all(re.fullmatch(r"(0|[1-9]\d{0,14})\.0", str(cell)) for cell in column.unique())

@@ -1,9 +1,11 @@
-"""Using the libraries that read formats: optional imports, their errors, and choices in a file."""
+"""Refusals that all readers share: a missing extra, a damaged file, a choice left open."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
+
+from kronplex._types import FilePath
 
 T = TypeVar("T")
 
@@ -16,6 +18,17 @@ def optional(module: str, extra: str) -> Any:
         raise ValueError(
             f"this format needs {module.partition('.')[0]}: pip install 'kronplex[{extra}]'"
         ) from error
+
+
+@contextmanager
+def naming(path: FilePath) -> Iterator[None]:
+    """Put the file's name before the message of any ValueError, unless it is there."""
+    try:
+        yield
+    except ValueError as error:
+        if str(error).startswith(f"{path}: "):
+            raise
+        raise ValueError(f"{path}: {error}") from error
 
 
 @contextmanager
