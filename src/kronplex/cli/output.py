@@ -101,7 +101,7 @@ def _lines(first_stage: str) -> Iterator[Progress]:
     def keep_telling() -> None:
         wait = _FIRST_LINE
         while not finished.wait(wait):
-            tell(f"{timedelta(seconds=round(time.monotonic() - started))} {doing}")
+            tell(f"[{timedelta(seconds=round(time.monotonic() - started))}] {doing}")
             wait = _NEXT_LINE
 
     # A thread, as some steps never call back.
