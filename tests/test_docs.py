@@ -1,5 +1,7 @@
 import re
+import runpy
 import shlex
+from html import unescape
 from pathlib import Path
 
 import pytest
@@ -34,6 +36,20 @@ def test_the_code_on_a_page_runs(page, tmp_path, monkeypatch, capsys):
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\((?!http|#)([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_page_of_commands_is_current():
+    """Typer's versions word types and defaults differently, so those are not compared."""
+
+    def entries(text):
+        text = unescape(text)
+        options = re.findall(r"^\* `(--[\w-]+).*?`: (.*?)(?:  \[.*\])?$", text, re.M)
+        return re.findall(r"^## .*\n\n[A-Z].*", text, re.M), options, text.count("\n")
+
+    script = runpy.run_path(str(ROOT / "docs/commands.py"))
+    written = entries(script["PAGE"].read_text("utf-8"))
+    assert written == entries(script["page"]()), "run: python docs/commands.py"
+    assert len(written[0]) == len(COMMANDS)
 
 
 def test_the_reference_names_everything_public():
