@@ -33,16 +33,17 @@ def encode_ids(columns: Sequence[pd.Series]) -> tuple[list[Array], Array]:
         order = np.argsort(nodes)
         rows, nodes = np.argsort(order)[rows], nodes[order]
     parts = np.split(rows.astype(np.int32), np.cumsum([len(ids) for _, ids in coded])[:-1])
-    return [part[codes] for part, (codes, _) in zip(parts, coded, strict=True)], as_ids(nodes)
+    return [part.take(codes) for part, (codes, _) in zip(parts, coded, strict=True)], as_ids(nodes)
 
 
 def _distinct_ids(column: pd.Series) -> tuple[Array, Array]:
+    # A hash table that starts small stays in the cache. pandas takes the hint only with an array.
+    cells = column.to_numpy() if column.dtype == np.int64 else column
     try:
-        # A hash table that starts small stays in the cache.
-        codes, distinct = pd.factorize(column, size_hint=1024)
+        codes, distinct = pd.factorize(cells, size_hint=1024)
     except TypeError as error:
         raise ValueError(f"column {column.name!r} does not hold node ids: {error}") from error
-    if (codes < 0).any():
+    if codes.min(initial=0) < 0:
         raise ValueError(f"{place(column, int(codes.argmin()))} has no id in {column.name!r}")
     ids = np.asarray(distinct)
     if ids.dtype.kind == "f":
@@ -53,7 +54,7 @@ def _distinct_ids(column: pd.Series) -> tuple[Array, Array]:
             )
         if (ids == np.floor(ids)).all():
             ids = ids.astype(np.int64)
-    return codes.astype(np.int32), as_ids(ids)
+    return codes, as_ids(ids)
 
 
 def weights_of(column: pd.Series) -> Array:

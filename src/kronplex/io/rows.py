@@ -22,7 +22,7 @@ _FIRST_BYTE = "S1"  # the type that costs pandas least, and still shows whether 
 class Block(NamedTuple):
     """The line number of each row, and the columns by their positions."""
 
-    lines: Array
+    lines: pd.Index
     columns: dict[int, Array]
 
 
@@ -48,7 +48,10 @@ def parse_carefully(text: str, first: int, layout: Layout, kept: Collection[int]
         numbers.append(number)
         rows.extend(cells[:width])
     table = np.array(rows, object).reshape(-1, width)
-    return Block(np.array(numbers, np.int64), {i: typed(table[:, i]) for i in kept})
+    # Ranges take no memory, and neither do ranges that are joined end to end.
+    is_range = bool(numbers) and numbers[-1] - numbers[0] == len(numbers) - 1
+    index = pd.RangeIndex(numbers[0], numbers[-1] + 1) if is_range else pd.Index(numbers, np.int64)
+    return Block(index, {i: typed(table[:, i]) for i in kept})
 
 
 def parse_quickly(layout: Layout, like: dict[int, Array], text: str) -> dict[int, Array] | None:

@@ -101,14 +101,14 @@ def _blocks(
             line += text.count("\n")
         else:
             n_rows = len(columns[min(kept)])
-            yield Block(np.arange(line, line + n_rows), columns)
+            yield Block(pd.RangeIndex(line, line + n_rows), columns)
             line += n_rows
 
 
 def _joined(blocks: list[Block], names: dict[int, str]) -> pd.DataFrame:
     """The blocks as one table. They are emptied on the way, to hold only one copy of it."""
     blocks = [block for block in blocks if len(block.lines)] or blocks[:1]
-    index = pd.Index(np.concatenate([block.lines for block in blocks]), name="line", copy=False)
+    index = blocks[0].lines.append([block.lines for block in blocks[1:]]).rename("line")
     columns = {}
     for position, name in names.items():
         parts = [block.columns.pop(position) for block in blocks]

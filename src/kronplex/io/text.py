@@ -7,7 +7,7 @@ from typing import TextIO
 from kronplex._types import FilePath
 from kronplex.io.containers import DAMAGE, open_file
 
-_HEAD, _PIECE, _LONGEST_LINE = 2**17, 2**22, 2**20
+_HEAD, _PIECE, _LONGEST_LINE = 2**17, 2**23, 2**20
 _MOST_LINES_IN_A_CELL = 100
 _NOT_TEXT = "this is not UTF-8 text: save the table as CSV in UTF-8"
 # The end of a row that NetworkX's write_edgelist wrote.
