@@ -99,6 +99,7 @@ def test_ids_are_exact(read, text, nodes):
         ("720575940600000000.0,1\n", "line 1.*lost digits"),
         ("#a,#b,1\nc,d,1\n", "line 1.*comment or a row"),
         ("", "no rows"),
+        ("a\0x,b\n", "NUL bytes"),
         ("a\nb\n", "two columns"),
         (b"\xff\xfea\x00,\x00b\x00", "UTF-8"),
     ],

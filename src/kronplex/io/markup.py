@@ -73,11 +73,14 @@ def _from_network(
     column = find_columns(edges, *_ENDS, weight).weight
 
     def build(rows: pd.DataFrame) -> Graph:
-        weights = np.ones(len(rows)) if column is None else weights_of(rows[column].fillna(1))
+        if column is None:
+            weights, used = np.ones(len(rows)), "each edge counts 1"
+        else:
+            weights = weights_of(rows[column].infer_objects().fillna(1))
+            used = f"weighted by {column!r}"
         sources, targets = (rows[end].to_numpy() for end in _ENDS)
         matrix, notes = tidy(sources, targets, weights, len(nodes))
         matrix = matrix if network.is_directed() else (matrix + matrix.T).tocsr()
-        used = "each edge counts 1" if column is None else f"weighted by {column!r}"
         return Graph.from_csr(matrix, nodes, network.is_directed(), (used, *notes))
 
     annotations = annotations.convert_dtypes()

@@ -9,7 +9,7 @@ from kronplex.io.containers import DAMAGE, open_file
 
 _HEAD, _PIECE, _LONGEST_LINE = 2**17, 2**23, 2**20
 _MOST_LINES_IN_A_CELL = 100
-_NOT_TEXT = "this is not UTF-8 text: save the table as CSV in UTF-8"
+_ASK_UTF8 = "save the table as CSV in UTF-8"
 # The end of a row that NetworkX's write_edgelist wrote.
 _NETWORKX_DATA = re.compile(r"(?<= )\{(?:'weight': ([-+.\w]+))?\}$", re.MULTILINE)
 
@@ -22,13 +22,13 @@ def pieces(path: FilePath) -> Iterator[str]:
             while text := file.read(size):
                 text += _rest_of_row(text, file)
                 if "\0" in text:  # pandas would end a cell there
-                    raise ValueError(_NOT_TEXT)
+                    raise ValueError(f"the file holds NUL bytes, which no table does: {_ASK_UTF8}")
                 if "}" in text:
                     text = _NETWORKX_DATA.sub(r"\1", text)
                 yield text if text.endswith("\n") else text + "\n"
                 size = _PIECE
         except UnicodeDecodeError as error:
-            raise ValueError(_NOT_TEXT) from error
+            raise ValueError(f"this is not UTF-8 text: {_ASK_UTF8}") from error
         except DAMAGE as error:
             raise ValueError(f"the file is damaged or cut short ({error})") from error
 
