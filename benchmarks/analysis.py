@@ -1,6 +1,7 @@
-"""Checks and rankings on a large graph with hubs, and how well false edges are told apart."""
+"""What is made from a fit, and how well it tells false edges from true ones."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -11,18 +12,20 @@ from kronplex.wmgm import Fit, Model, Variational
 from kronplex.wmgm.sampling import draw_graph
 
 from .graphs import PAPER
+from .scratch import scratch
 from .sizes import several, size, sizes
+from .warming import rehearse
 
 DEGREE = 12
+SPREADS = {"uniform": 0, "heavy-tailed": 1.2}  # of the logarithms of the propensities
 
 
-def _planted(n, levels):
+def _planted(n, levels, spread):
     """A degree-corrected graph, and a fit that is 90% sure of each true class."""
     rng = np.random.default_rng(0)
     pattern = np.array([[0.9, 0.2], [0.15, 0.7]])
-    propensities = rng.lognormal(-0.72, 1.2, (2, n)) * np.sqrt(
-        DEGREE / n / pattern.mean() ** levels
-    )
+    scale = np.sqrt(DEGREE / n / pattern.mean() ** levels)
+    propensities = scale * rng.lognormal(-(spread**2) / 2, spread, (2, n))
     model = Model(
         [0.5, 0.5], pattern, levels, likelihood="binary", directed=True, propensities=propensities
     )
@@ -35,71 +38,62 @@ def _planted(n, levels):
     return Fit(nodes, graph.n_edges, model, memberships, optimum), graph
 
 
-class Analysis:
-    params = [sizes(10_000, 100_000), several([3, 10])]
-    param_names = ["nodes", "levels"]
+def _elbo(fit, graph):
+    model = replace(PAPER, levels=fit.model.levels, directed=True)
+    return kp.wmgm.elbo(graph, model, fit.memberships)
+
+
+def _save_and_load(fit, graph):
+    with scratch("fit.npz") as path:
+        fit.save(path)
+        return kp.load(path)
+
+
+OF_FITS = {
+    "annotate": lambda fit, graph: kp.wmgm.annotate(fit, pd.Series(fit.nodes % 50)),
+    "check": partial(kp.wmgm.check, samples=size(10, 2), seed=0),
+    "denoise": partial(kp.wmgm.denoise, remove=100, add=100),
+    "edge_probability": lambda fit, graph: fit.edge_probability(fit.nodes, np.roll(fit.nodes, 1)),
+    "elbo": _elbo,
+    "link_reliability": kp.wmgm.link_reliability,
+    "missing_edges": partial(kp.wmgm.missing_edges, count=1000),
+    "node_table": lambda fit, graph: fit.node_table(),
+    "sample": lambda fit, graph: fit.sample(seed=0),
+    "save and load": _save_and_load,
+    "suspect_edges": partial(kp.wmgm.suspect_edges, count=1000),
+}
+OF_MODELS = {
+    "compare": lambda model: kp.wmgm.compare(model, model.reordered([1, 0]), match_density=True),
+    "linking": kp.wmgm.linking,
+    "spectrum": kp.wmgm.spectrum,
+}
+
+
+class Fits:
+    params = [sizes(10_000, 100_000), several(SPREADS), several([3, 10]), list(OF_FITS)]
+    param_names = ["nodes", "degrees", "levels", "analysis"]
     timeout = 300
 
     def setup_cache(self):
-        for analysis in kp.wmgm.check, kp.wmgm.link_reliability:
-            analysis(*_planted(200, 2))
+        rehearse(self, self.time_analysis, [300], ["heavy-tailed"], [3], OF_FITS)
 
-    def setup(self, n, levels):
-        self.fit, self.graph = _planted(n, levels)
+    def setup(self, n, degrees, levels, analysis):
+        self.fit, self.graph = _planted(n, levels, SPREADS[degrees])
 
-    def time_check(self, n, levels):
-        kp.wmgm.check(self.fit, self.graph, seed=0)
+    def time_analysis(self, n, degrees, levels, analysis):
+        OF_FITS[analysis](self.fit, self.graph)
 
-    def time_link_reliability(self, n, levels):
-        kp.wmgm.link_reliability(self.fit, self.graph)
-
-    def time_suspect_edges(self, n, levels):
-        kp.wmgm.suspect_edges(self.fit, self.graph, 1000)
-
-    def time_missing_edges(self, n, levels):
-        kp.wmgm.missing_edges(self.fit, self.graph, 1000)
-
-    def time_denoise(self, n, levels):
-        kp.wmgm.denoise(self.fit, self.graph, remove=100, add=100)
-
-    def time_annotate(self, n, levels):
-        kp.wmgm.annotate(self.fit, pd.Series(self.fit.nodes % 50))
-
-    def time_edge_probability(self, n, levels):
-        self.fit.edge_probability(self.fit.nodes, np.roll(self.fit.nodes, 1))
-
-    def time_sample(self, n, levels):
-        self.fit.sample(seed=0)
-
-    def time_elbo(self, n, levels):
-        kp.wmgm.elbo(self.graph, replace(PAPER, levels=levels, directed=True), self.fit.memberships)
-
-    def time_save_and_load(self, n, levels):
-        self.fit.save("fit.npz")
-        kp.load("fit.npz")
-
-    peakmem_check = time_check
-    peakmem_link_reliability = time_link_reliability
-    peakmem_missing_edges = time_missing_edges
+    peakmem_analysis = time_analysis
 
 
-class Generators:
-    """Analyses of the parameters alone."""
+class Models:
+    params = [several([3, 10]), list(OF_MODELS)]
+    param_names = ["levels", "analysis"]
 
-    params = [3, 10]
-    param_names = ["levels"]
+    def time_analysis(self, levels, analysis):
+        OF_MODELS[analysis](replace(PAPER, levels=levels))
 
-    def setup(self, levels):
-        self.model = replace(PAPER, levels=levels)
-
-    def time_spectrum(self, levels):
-        kp.wmgm.spectrum(self.model)
-
-    def time_linking(self, levels):
-        kp.wmgm.linking(self.model)
-
-    def time_compare(self, levels):
-        kp.wmgm.compare(self.model, self.model.reordered([1, 0]), match_density=True)
+    peakmem_analysis = time_analysis
 
 
 class FalseEdges:
@@ -117,6 +111,7 @@ class FalseEdges:
             true = model.sample(size(500, 100), seed).to_scipy().toarray() > 0
             false = np.triu(np.random.default_rng(100 + seed).random(true.shape) < 0.1, 1)
             noisy = true | false | false.T
-            table = rank(kp.wmgm.fit(noisy, levels=3, method="variational", seed=seed), noisy)
+            fit = kp.wmgm.fit(noisy, levels=3, method="variational", seed=seed)
+            table = rank(fit, noisy)
             areas.append(roc_auc_score(true[table["source"], table["target"]], table[score]))
         return 1 - np.mean(areas)

@@ -2,73 +2,120 @@
 
 import contextlib
 import io
-import tempfile
+import json
+from itertools import product
+from pathlib import Path
 
 import pandas as pd
 
 import kronplex as kp
 from kronplex.cli import main
 
-from .graphs import communities, layer_table, layers, write_contacts
-from .sizes import QUICK, sizes
+from .graphs import DEGREES, communities, contacts, layer_table, layers
+from .scratch import scratch
+from .sizes import EFFORT, QUICK, several, sizes
+from .writers import write_dump
 
+GRAPH, FIT, LAYERS = "{folder}/graph.csv", "{folder}/fit0.npz", "{folder}/layers.csv"
+FITTING = " ".join(
+    ["--levels 3 --seed 0", *(f"--{name.replace('_', '-')} {n}" for name, n in EFFORT.items())]
+)
 COMMANDS = {
-    "info": "{n}.csv",
-    "export": "{n}.csv --out {out}/graph.npz",
-    "fit": "{n}.csv --levels 3 --seed 0 --out {out}",
-    "sample": "{n}.npz --seed 0 --out {out}/sample.csv",
-    "subsample": "{n}.csv --sizes {half} --levels 3 --repeats 2 --seed 0 --out {out}",
-    "check": "{n}.npz {n}.csv --seed 0 --out {out}",
-    "links": "{n}.npz {n}.csv --out {out}",
-    "spectrum": "{n}.npz --out {out}",
-    "compare": "{n}.npz {n}_other.npz --out {out}",
-    "annotate": "{n}.npz {n}_types.csv --out {out}",
-    "domains": "{n}_contacts.txt --region chr1 --seed 0 --out {out}",
-    "reconstruct": "{n}_layers.csv --observe 0.25 --seed 0 --out {out}",
+    "info": f"info {GRAPH}",
+    "export": f"export {GRAPH} --out {{out}}.npz",
+    "fit": f"fit {GRAPH} {FITTING} --out {{out}}",
+    "sample": f"sample {FIT} --seed 0 --out {{out}}.csv",
+    "subsample": f"subsample {GRAPH} --sizes {{half}} --repeats 2 {FITTING} --out {{out}}",
+    "sweep": f"subsample {LAYERS} --shares 0.25 --repeats 2 --seed 0 --out {{out}}",
+    "check": f"check {FIT} {GRAPH} --seed 0 --out {{out}}",
+    "links": f"links {FIT} {GRAPH} --out {{out}}",
+    "spectrum": f"spectrum {FIT} --out {{out}}",
+    "compare": f"compare {FIT} {{folder}}/fit1.npz --out {{out}}",
+    "annotate": f"annotate {FIT} {{folder}}/types.csv --out {{out}}",
+    "domains": "domains {folder}/contacts.txt --region chr1 --seed 0 --out {out}",
+    "reconstruct": f"reconstruct {LAYERS} --observe 0.25 --seed 0 --out {{out}}",
 }
 
 
 def kronplex(line, **fields):
-    output = io.StringIO()
+    """What the command prints on standard output."""
+    output, notes = io.StringIO(), io.StringIO()
     with (
-        tempfile.TemporaryDirectory(dir=".") as out,
+        scratch("out") as out,
         contextlib.redirect_stdout(output),
-        contextlib.redirect_stderr(output),
+        contextlib.redirect_stderr(notes),
     ):
         try:
             main([word.format(out=out, **fields) for word in line.split()])
         except SystemExit as ending:
             if ending.code:
-                raise RuntimeError(output.getvalue()) from None
+                raise RuntimeError(notes.getvalue()) from None
+    return output.getvalue()
+
+
+def _folder(n, degrees):
+    return Path(f"{degrees}-{n}")
+
+
+def _write_inputs(n, degrees):
+    folder = _folder(n, degrees)
+    folder.mkdir()
+    kp.write_graph(DEGREES[degrees](n).sample(n, seed=0), folder / "graph.csv")
+    graph = kp.read_graph(folder / "graph.csv")
+    for seed in range(2):
+        kp.wmgm.fit(graph, levels=3, seed=seed, **EFFORT).save(folder / f"fit{seed}.npz")
+    kp.write_table(pd.DataFrame({"id": graph.nodes, "type": "a"}), folder / "types.csv")
+    hub = n // 2 if degrees == "heavy-tailed" else 0
+    kp.write_table(layer_table(layers(5 * n, hub=hub)), folder / "layers.csv")
+    write_dump(contacts(n), folder / "contacts.txt")
 
 
 class Commands:
-    params = [sizes(1000, 20_000, quick=200), list(COMMANDS)]
-    param_names = ["nodes", "command"]
+    params = [sizes(1000, 20_000, quick=200), several(DEGREES), list(COMMANDS)]
+    param_names = ["nodes", "degrees", "command"]
     timeout = 900
 
     def setup_cache(self):
-        for n in self.params[0]:
-            kp.write_graph(communities(n).sample(n, seed=0), f"{n}.csv")
-            graph = kp.read_graph(f"{n}.csv")
-            kp.wmgm.fit(graph, levels=3, seed=0).save(f"{n}.npz")
-            kp.wmgm.fit(graph, levels=3, seed=1).save(f"{n}_other.npz")
-            kp.write_table(pd.DataFrame({"id": graph.nodes, "type": "a"}), f"{n}_types.csv")
-            kp.write_table(layer_table(layers(5 * n)), f"{n}_layers.csv")
-            write_contacts(f"{n}_contacts.txt", n, reach=60)
+        for n, degrees in product(*self.params[:2]):
+            _write_inputs(n, degrees)
             for command in () if QUICK else COMMANDS:  # compile outside the measured processes
-                self.time_command(n, command)
+                self.time_command(n, degrees, command)
 
-    setup_cache.timeout = 1800
+    setup_cache.timeout = 3600
 
-    def time_command(self, n, command):
-        kronplex(f"{command} {COMMANDS[command]}", n=n, half=n // 2)
+    def time_command(self, n, degrees, command):
+        kronplex(COMMANDS[command], folder=_folder(n, degrees), half=n // 2)
 
     peakmem_command = time_command
+
+
+class Answers:
+    """Errors of what the two engines' commands print."""
+
+    params, param_names, timeout = sizes(1000, 20_000, quick=200), ["nodes"], 900
+
+    def track_fit_parameter_error(self, n):
+        with scratch("graph.npz") as path:
+            kp.write_graph(communities(n).sample(n, seed=0), path)
+            facts = json.loads(kronplex(f"fit {{path}} {FITTING} --json", path=path))
+        found = kp.wmgm.Model(facts["lengths"], facts["probabilities"], 3)
+        return kp.wmgm.parameter_error(found, communities(n))
+
+    def track_reconstruct_log_loss(self, n):
+        with scratch("layers.csv") as path:
+            kp.write_table(layer_table(layers(5 * n)), path)
+            printed = kronplex("reconstruct {path} --observe 0.25 --seed 0 --json", path=path)
+        return json.loads(printed)["score"]["log_loss"]
 
 
 class Demo:
     timeout = 600
 
+    def setup_cache(self):
+        if not QUICK:
+            self.time_demo()
+
     def time_demo(self):
         kronplex("demo --seed 0 --out {out}")
+
+    peakmem_demo = time_demo

@@ -1,4 +1,4 @@
-"""The three dynamics on two random layers, at sizes a factor of ten apart."""
+"""The three dynamics on two layers, at sizes a factor of ten apart."""
 
 import numpy as np
 from scipy import sparse
@@ -7,6 +7,7 @@ import kronplex as kp
 from kronplex.multiplex import percolation, random_walk, spreading
 
 from .sizes import sizes
+from .warming import rehearse
 
 DEGREE = 4
 PUBLISHED_THRESHOLD = 2.4554
@@ -21,37 +22,57 @@ def _random_layers(n):
     return _stack(n, np.random.default_rng(0).integers(n, size=(2, 2, n * DEGREE // 2)))
 
 
+def _chain(n):
+    """Nodes fail one at a time, each beside a hub that a plain cascade would scan again."""
+    nodes = np.arange(n)
+    first = nodes[1:], np.where(nodes[1:] % 2, n, nodes[:-1])
+    return _stack(n + 1, [first, (nodes, np.where(nodes % 2, nodes - 1, n))])
+
+
+NETWORKS = {"uniform": _random_layers, "chain with a hub": _chain}
+PROCESSES = {
+    "percolation": percolation,
+    "random_walk": lambda network, **options: random_walk(
+        network, network.n_nodes // 10, **options
+    ),
+    "spreading": spreading,
+}
+
+
 class Dynamics:
-    params = sizes(25_000, 250_000)
-    param_names = ["nodes"]
+    params = [sizes(25_000, 250_000), list(NETWORKS), list(PROCESSES)]
+    param_names = ["nodes", "network", "process"]
+    timeout = 300
 
     def setup_cache(self):
-        for process in percolation, random_walk, spreading:
-            process(_random_layers(100), runs=1)
+        rehearse(self, self.time_run, [100], NETWORKS, PROCESSES)
+
+    def setup(self, n, network, process):
+        self.network = NETWORKS[network](n)
+
+    def time_run(self, n, network, process):
+        PROCESSES[process](self.network, runs=1, seed=0)
+
+    peakmem_run = time_run
+
+
+class Errors:
+    """Against what theory says of large random layers."""
+
+    params, param_names, timeout = sizes(25_000, 250_000), ["nodes"], 300
 
     def setup(self, n):
         self.network = _random_layers(n)
-        # Nodes fail one at a time, each beside a hub that a plain cascade would scan again.
-        nodes = np.arange(n)
-        first = nodes[1:], np.where(nodes[1:] % 2, n, nodes[:-1])
-        self.chain = _stack(n + 1, [first, (nodes, np.where(nodes % 2, nodes - 1, n))])
 
-    def time_percolation(self, n):
-        percolation(self.network, runs=1, seed=0)
-
-    def time_longest_cascade(self, n):
-        percolation(self.chain, runs=1, seed=0)
-
-    def time_random_walk(self, n):
-        random_walk(self.network, n // 10, runs=1, seed=0)
-
-    def time_spreading(self, n):
-        spreading(self.network, runs=1, seed=0)
-
-    peakmem_percolation = time_percolation
-    peakmem_random_walk = time_random_walk
-    peakmem_spreading = time_spreading
-
-    def track_threshold_error(self, n):
+    def track_percolation_threshold(self, n):
         threshold = percolation(self.network, runs=10, seed=0).threshold
         return abs(threshold * DEGREE - PUBLISHED_THRESHOLD)
+
+    def track_spreading(self, n):
+        """In each layer, a healthy node meets a Poisson number of infectious contacts."""
+        rate, sources = 0.5, 0.05
+        healthy = 1 - sources
+        for _ in self.network.layers:
+            healthy *= np.exp(-rate * DEGREE * (1 - healthy))
+        curve = spreading(self.network, [rate], sources=sources, runs=10, seed=0)
+        return abs(curve.mean.item() - (1 - healthy))

@@ -1,11 +1,14 @@
 """Populations, `Model.sample`, and the cost of an experiment."""
 
+from importlib.util import find_spec
+
 import numpy as np
 
 import kronplex as kp
 
 from .graphs import DEGREES, PAPER, communities
-from .sizes import EFFORT, size, sizes
+from .sizes import EFFORT, QUICK, several, size, sizes
+from .warming import rehearse
 from .yardstick import best_time, unit
 
 
@@ -22,14 +25,16 @@ class Populations:
         """The time of a 500-node subgraph of 10^9 nodes over that of 10^3. The target is 1."""
         return best_time(_subgraph_of(10**9), 100) / best_time(_subgraph_of(10**3), 100)
 
+    track_billion_over_thousand.unit = "ratio"
+
     def time_subgraph_of_a_billion(self):
         _subgraph_of(10**9)()
 
     def time_write_out_10000(self):
         PAPER.population(size(10_000), seed=0).to_graph()
 
-    def peakmem_write_out_10000(self):
-        PAPER.population(size(10_000), seed=0).to_graph()
+    peakmem_subgraph_of_a_billion = time_subgraph_of_a_billion
+    peakmem_write_out_10000 = time_write_out_10000
 
 
 class Sampling:
@@ -62,33 +67,75 @@ class Drawing:
     peakmem_sample = time_sample
 
 
+class Density:
+    params, param_names = sizes(200_000), ["nodes"]
+
+    def track_error_of_mean_degree(self, n):
+        degrees = [2 * communities(n).sample(n, seed).n_edges / n for seed in several(range(10))]
+        return abs(np.mean(degrees) / 30 - 1)
+
+
 class Designs:
-    params = [sizes(100_000), ["uniform", "degree", "snowball", "walk", "thinning"]]
-    param_names = ["nodes", "design"]
+    params = [
+        sizes(5000, 100_000),
+        several(DEGREES),
+        ["uniform", "degree", "snowball", "walk", "thinning"],
+    ]
+    param_names = ["nodes", "degrees", "design"]
 
-    def setup(self, n, design):
-        self.graph = DEGREES["heavy-tailed"](n).sample(n, seed=0)
+    def setup_cache(self):
+        rehearse(self, self.time_draw_a_tenth, [300], *self.params[1:])
 
-    def time_draw_a_tenth(self, n, design):
+    def setup(self, n, degrees, design):
+        self.graph = DEGREES[degrees](n).sample(n, seed=0)
+
+    def time_draw_a_tenth(self, n, degrees, design):
         kp.experiments.draw(self.graph, n // 10, design, seed=0)
+
+    peakmem_draw_a_tenth = time_draw_a_tenth
+
+
+def _subsample(n, repeats=10, **options):
+    """Samples at one size of the paper's Fig. 4."""
+    return kp.experiments.subsample(PAPER, n, repeats=size(repeats, 1), seed=0, **EFFORT, **options)
 
 
 class Grid:
-    """Ten samples at one size of the paper's Fig. 4."""
+    params, param_names, timeout = sizes(200, 500, quick=40), ["nodes"], 600
 
-    params = sizes(200, 500, quick=40)
-    param_names = ["nodes"]
-    timeout = 600
-
-    def setup(self, n):
-        kp.experiments.subsample(PAPER, n, repeats=1, seed=0, **EFFORT)
+    def setup_cache(self):
+        for n in self.params:
+            _subsample(n, repeats=1)
 
     def time_ten_samples(self, n):
-        kp.experiments.subsample(PAPER, n, repeats=size(10, 1), seed=0, **EFFORT)
+        _subsample(n)
+
+    peakmem_ten_samples = time_ten_samples
 
     def track_error(self, n):
-        return (
-            kp.experiments.subsample(PAPER, n, repeats=size(10, 1), seed=0, **EFFORT)
-            .table["error"]
-            .mean()
-        )
+        return _subsample(n).table["error"].mean()
+
+
+class Dask:
+    """The same samples on two local workers, whose memory is out of asv's sight."""
+
+    params, param_names, timeout = Grid.params, Grid.param_names, Grid.timeout
+
+    def setup(self, n):
+        if find_spec("distributed") is None:
+            raise NotImplementedError("distributed is not installed")
+        from distributed import Client
+
+        workers = {"n_workers": 2, "threads_per_worker": 1, "processes": not QUICK}
+        self.client = Client(protocol="tcp", host="127.0.0.1", dashboard_address=None, **workers)
+        _subsample(n, repeats=2, scheduler=self.client)  # the workers import, and load kernels
+
+    def teardown(self, n):
+        if hasattr(self, "client"):  # asv calls this after a skip too
+            self.client.close()
+
+    def time_ten_samples(self, n):
+        _subsample(n, scheduler=self.client)
+
+    def track_error(self, n):
+        return _subsample(n, scheduler=self.client).table["error"].mean()

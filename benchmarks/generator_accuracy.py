@@ -81,9 +81,8 @@ class PaperModel:
 
     def track_error_at_100000_nodes_of_degree_30(self):
         truth = scaled(PAPER.lengths, PAPER.probabilities, 3, 30 / size(100_000))
-        return percent_error(
-            kp.wmgm.fit(truth.sample(size(100_000), 0), levels=3, seed=0, **EFFORT), truth
-        )
+        graph = truth.sample(size(100_000), seed=0)
+        return percent_error(kp.wmgm.fit(graph, levels=3, seed=0, **EFFORT), truth)
 
     def track_wrong_selections_at_1000_nodes(self):
         options = {"likelihood": "geometric", "method": "variational"} | EFFORT
@@ -111,6 +110,16 @@ class FalseEdges:
         return max(abs(fit.model.false_edge_rate - rate) for fit in self.fits)
 
 
+def _outside(truth, n, seed):
+    """Whether each true parameter is outside the interval of a fit to n nodes."""
+    options = {"likelihood": truth.likelihood, "seed": seed} | EFFORT
+    interval = kp.wmgm.fit(truth.sample(n, seed), truth.base, truth.levels, **options).interval()
+    low, high, true = (
+        np.append(each.lengths, each.probabilities) for each in (interval.low, interval.high, truth)
+    )
+    return (true < low) | (true > high)
+
+
 class Intervals:
     unit, timeout = "%", 900
 
@@ -127,22 +136,9 @@ class Intervals:
             ),
             (kp.wmgm.Model([0.2, 0.3, 0.5], three, 2, likelihood="binary"), 400),
         ]
-        outside = []
-        for truth, n in models:
-            for seed in several(range(30)):
-                graph, options = (
-                    truth.sample(size(n, 100), seed),
-                    {"likelihood": truth.likelihood} | EFFORT,
-                )
-                interval = kp.wmgm.fit(
-                    graph, truth.base, truth.levels, seed=seed, **options
-                ).interval()
-                for name in ("lengths", "probabilities"):
-                    low, high, value = (
-                        getattr(each, name) for each in (interval.low, interval.high, truth)
-                    )
-                    outside += ((value < low) | (value > high)).ravel().tolist()
-        return 100 * np.mean(outside)
+        seeds = several(range(30))
+        outside = [_outside(truth, size(n, 100), seed) for truth, n in models for seed in seeds]
+        return 100 * np.concatenate(outside).mean()
 
 
 class FlyWire:

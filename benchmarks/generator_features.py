@@ -1,13 +1,14 @@
 """Time, memory and error of each kind of fit, on small and large graphs."""
 
 from dataclasses import replace
+from functools import partial
 
 from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
 
 from .graphs import DEGREES, communities, heavy_tailed, planted
-from .sizes import EFFORT, size, sizes
+from .sizes import EFFORT, several, size, sizes
 from .warming import rehearse
 
 WEIGHTS = {"likelihood": "hurdle", "weight_ratios": [[0.8, 0.5], [0.5, 0.7]]}
@@ -58,7 +59,8 @@ class Fits:
 
     def setup(self, n, variant):
         model, self.options = VARIANTS[variant]
-        self.graph, self.labels = planted(model(n), n)
+        self.truth = model(n)
+        self.graph, self.labels = planted(self.truth, n)
 
     def time_variational(self, n, variant):
         _fit(self.graph, method="variational", **self.options)
@@ -75,37 +77,71 @@ class Fits:
     def track_one_minus_ari(self, n, variant):
         return 1 - adjusted_rand_score(self.labels, _fit(self.graph, **self.options).labels)
 
+    def track_parameter_error(self, n, variant):
+        return kp.wmgm.parameter_error(_fit(self.graph, **self.options), self.truth)
+
+    # Propensities absorb the scale of the generator.
+    track_parameter_error.params = [
+        params[0],
+        [each for each in VARIANTS if each != "heavy-tailed"],
+    ]
+
+
+# Each takes two graphs of one model, and the options of a fit.
+CHOICES = {
+    "levels": lambda graphs, **options: kp.wmgm.fit(graphs[0], **options),
+    "select": lambda graphs, **options: kp.wmgm.select(
+        graphs[0], levels=range(1, size(5, 3)), **options
+    ),
+    "fit_together": lambda graphs, **options: kp.wmgm.fit_together(
+        graphs, shared_lengths=True, levels=3, **options
+    )[0],
+}
+
 
 class Choices:
     """Features that run several fits."""
 
-    params = sizes(1000, 20_000, quick=200)
-    param_names = ["nodes"]
-    timeout = 900
+    params = [sizes(1000, 20_000, quick=200), several(DEGREES), list(CHOICES)]
+    param_names = ["nodes", "degrees", "feature"]
+    timeout = 1800
 
     def setup_cache(self):
-        rehearse(self, self.time_choose_levels, self.params)
+        rehearse(self, self.time_choose, *self.params)
 
-    setup_cache.timeout = 900
+    def setup(self, n, degrees, feature):
+        model = DEGREES[degrees](n)
+        graph, self.labels = planted(model, n)
+        graphs = [graph, model.sample(n, seed=1)]
+        options = {"method": "variational", "seed": 0, "threads": 2} | EFFORT
+        corrected = degrees == "heavy-tailed"
+        self.choose = partial(CHOICES[feature], graphs, degree_corrected=corrected, **options)
 
-    def setup(self, n):
-        self.graphs = [communities(n).sample(n, seed) for seed in range(2)]
-        self.options = {"method": "variational", "seed": 0, "threads": 2} | EFFORT
-        self.fit = _fit(self.graphs[0], method="variational")
+    def time_choose(self, n, degrees, feature):
+        self.choose()
 
-    def time_choose_levels(self, n):
-        kp.wmgm.fit(self.graphs[0], **self.options)
+    peakmem_choose = time_choose
 
-    def time_select(self, n):
-        kp.wmgm.select(self.graphs[0], levels=range(1, size(5, 3)), **self.options)
+    def track_one_minus_ari(self, n, degrees, feature):
+        """A wrong M or K shows here too."""
+        return 1 - adjusted_rand_score(self.labels, self.choose().labels)
 
-    def time_held_out(self, n):
-        kp.wmgm.held_out(self.fit, self.graphs[0], seed=0, threads=2)
 
-    def time_fit_together(self, n):
-        kp.wmgm.fit_together(self.graphs, shared_lengths=True, levels=3, **self.options)
+class HeldOut:
+    params, param_names, timeout = Choices.params[:2], Choices.param_names[:2], 900
 
-    peakmem_choose_levels = time_choose_levels
+    def setup_cache(self):
+        rehearse(self, self.time_held_out, *self.params)
 
-    def track_error_of_chosen_levels(self, n):
-        return abs(kp.wmgm.fit(self.graphs[0], **self.options).model.levels - 3)
+    def setup(self, n, degrees):
+        graph = DEGREES[degrees](n).sample(n, seed=0)
+        fit = _fit(graph, method="variational", degree_corrected=degrees == "heavy-tailed")
+        self.held_out = partial(kp.wmgm.held_out, fit, graph, seed=0, threads=2)
+
+    def time_held_out(self, n, degrees):
+        self.held_out()
+
+    peakmem_held_out = time_held_out
+
+    def track_one_minus_auc(self, n, degrees):
+        return 1 - self.held_out()["auc"].iloc[0]

@@ -7,6 +7,7 @@ import kronplex as kp
 from .data import flywire
 from .graphs import PAPER, communities
 from .processes import python
+from .scratch import scratch
 from .sizes import EFFORT, several, size, sizes
 from .yardstick import best_time, unit
 
@@ -67,9 +68,8 @@ class PaperGraph:
 
     def track_default_fit_of_500_nodes(self):
         graph = PAPER.sample(size(500, 60), seed=0)
-        return best_time(partial(kp.wmgm.fit, graph, levels=3, seed=0, threads=2, **EFFORT)) / unit(
-            graph
-        )
+        fit = partial(kp.wmgm.fit, graph, levels=3, seed=0, threads=2, **EFFORT)
+        return best_time(fit) / unit(graph)
 
 
 class FlyWire:
@@ -85,9 +85,8 @@ class FlyWire:
         self.fit = partial(kp.wmgm.fit, self.graph, seed=0, threads=2, **EFFORT)
 
     def track_variational_fit_of_8_levels(self):
-        return best_time(partial(self.fit, levels=size(8, 2), method="variational"), 1) / unit(
-            self.graph
-        )
+        fit = partial(self.fit, levels=size(8, 2), method="variational")
+        return best_time(fit, 1) / unit(self.graph)
 
     def track_default_fit_of_8_levels(self):
         return best_time(partial(self.fit, levels=size(8, 2)), 1) / unit(self.graph)
@@ -96,9 +95,8 @@ class FlyWire:
         return best_time(self.fit, 1) / unit(self.graph)
 
     def track_iteration_of_10_levels_over_6(self):
-        return iteration_seconds(self.graph, size(10, 4), 20) / iteration_seconds(
-            self.graph, size(6, 2), 20
-        )
+        seconds = partial(iteration_seconds, self.graph, count=20)
+        return seconds(size(10, 4)) / seconds(size(6, 2))
 
     track_iteration_of_10_levels_over_6.unit = "ratio"
 
@@ -112,8 +110,9 @@ class StartUp:
     params, param_names, unit, timeout = several(["warm", "cold"]), ["cache"], "ratio", 300
 
     def track_fit_command(self, cache):
-        kp.write_graph(PAPER.sample(100, seed=0), "edges.csv")
-        command = "-m", "kronplex", "fit", "edges.csv", "--levels", "3", "--seed", "0"
         cold = cache == "cold"
-        fitting = best_time(partial(python, *command, cold=cold), 1 if cold else 3)
+        with scratch("edges.csv") as path:
+            kp.write_graph(PAPER.sample(100, seed=0), path)
+            command = "-m", "kronplex", "fit", path, "--levels", "3", "--seed", "0"
+            fitting = best_time(partial(python, *command, cold=cold), 1 if cold else 3)
         return fitting / best_time(partial(python, "-c", "import numba, scipy.sparse"), 5)

@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 import kronplex as kp
 from kronplex.graph.layered import merge_edges
 from kronplex.wmgm.sampling import draw_graph
 
 PAPER = kp.wmgm.Model([0.7, 0.3], [[0.8, 0.5], [0.5, 0.4]], 3)
+BIN, DOMAIN = 5000, 40  # base pairs in a bin, and bins in a domain
 
 
 def communities(n, levels=3, degree=30, **options):
@@ -40,6 +42,20 @@ def heavy_tailed(n):
 DEGREES = {"uniform": communities, "heavy-tailed": heavy_tailed}
 
 
+def edge_table(n, degrees):
+    """Each edge of a drawn graph once, with a weight."""
+    source, target = sparse.triu(DEGREES[degrees](n).sample(n, seed=0).to_scipy()).nonzero()
+    weight = np.random.default_rng(0).geometric(0.3, len(source))
+    return pd.DataFrame({"source": source, "target": target, "weight": weight})
+
+
+def adjacency(edges):
+    """The symmetric matrix of such a table."""
+    shape = (edges["target"].max() + 1,) * 2
+    upper = sparse.csr_array((edges["weight"], (edges["source"], edges["target"])), shape)
+    return upper + upper.T
+
+
 def layers(n_edges=1_000_000, n_layers=4, hub=0):
     """A multiplex whose layers favour their own nodes. `hub` edges go to node 0."""
     random, n_nodes = np.random.default_rng(0), n_edges // 5
@@ -62,9 +78,10 @@ def layer_table(multiplex):
     return pd.DataFrame(multiplex.ends[rows], columns=["source", "target"]).assign(layer=layer)
 
 
-def write_contacts(path, n_bins, reach=200):
-    """A Juicer dump whose contacts are denser within domains of 40 bins."""
+def contacts(n_bins, reach=60):
+    """Counts between bins less than `reach` apart, which are higher within a domain."""
     left = np.repeat(np.arange(n_bins), reach)
     right = left + np.tile(np.arange(reach), n_bins)
-    counts = np.random.default_rng(0).geometric(np.where(left // 40 == right // 40, 0.03, 0.1))
-    np.savetxt(path, np.column_stack([left * 5000, right * 5000, counts]), "%d", "\t")
+    within = left // DOMAIN == right // DOMAIN
+    counts = np.random.default_rng(0).geometric(np.where(within, 0.03, 0.1))
+    return pd.DataFrame({"source": left, "target": right, "weight": counts})[right < n_bins]

@@ -1,20 +1,24 @@
-"""Reading and converting a table like FlyWire Codex's: 18-digit ids, and several rows a pair."""
+"""Reading and writing tables, and converting what is in memory. `formats` has the rest."""
 
 from functools import partial
 
+import networkx as nx
 import numpy as np
 import pandas as pd
 
 import kronplex as kp
 
-from .graphs import communities, layer_table, layers, write_contacts
-from .sizes import size, sizes
+from .graphs import BIN, DEGREES, adjacency, edge_table, layer_table, layers
+from .scratch import scratch
+from .sizes import several, sizes
+from .writers import write_bed
 from .yardstick import best_time
 
 N_NEURONS = 139_255
 
 
 def codex_table(n_rows):
+    """A table like FlyWire Codex's: 18-digit ids, and several rows a pair."""
     random = np.random.default_rng(0)
     ids = 720575940600000000 + random.choice(10**8, N_NEURONS, replace=False)
     pairs = ids[random.integers(N_NEURONS, size=(n_rows // 2, 2))]
@@ -53,99 +57,81 @@ class EdgeList:
     peakmem_read_graph = time_read_graph
 
 
-class Conversion:
-    def setup(self):
-        self.table = codex_table(size(3_000_000))
-        self.directed = kp.as_graph(self.table).to_scipy()
-        self.symmetric = self.directed + self.directed.T
-
-    def time_table(self):
-        kp.as_graph(self.table)
-
-    def time_directed_matrix(self):
-        kp.as_graph(self.directed)
-
-    def time_symmetric_matrix(self):
-        kp.as_graph(self.symmetric)
-
-
-class OtherFormats:
-    def setup_cache(self):
-        random = np.random.default_rng(0)
-        ids = 10**6 + np.arange(size(2000))
-        pd.DataFrame(random.poisson(0.02, (len(ids), len(ids))), ids, ids).to_csv("matrix.csv")
-        write_contacts("dump.txt", size(10_000))
-
-    def time_labelled_matrix(self):
-        kp.read_graph("matrix.csv")
-
-    def time_juicer_dump(self):
-        kp.read_graph("dump.txt")
-
-    peakmem_labelled_matrix = time_labelled_matrix
-    peakmem_juicer_dump = time_juicer_dump
-
-
-class Files:
-    """The formats that are both written and read."""
-
-    params = [sizes(1000, 20_000, quick=200), ["csv", "csv.gz", "parquet", "npz", "graphml"]]
-    param_names = ["nodes", "format"]
-    timeout = 300
-
-    def setup(self, n, suffix):
-        self.graph = communities(n).sample(n, seed=0)
-        self.time_write(n, suffix)
-
-    def time_write(self, n, suffix):
-        kp.write_graph(self.graph, f"graph.{suffix}")
-
-    def time_read(self, n, suffix):
-        kp.read_graph(f"graph.{suffix}")
+TABLES = {
+    "read_multiplex": lambda rows: kp.read_multiplex(f"layers_{rows}.csv"),
+    "read_observation": lambda rows: kp.read_observation(
+        f"aggregate_{rows}.csv", f"known_{rows}.csv", complete=True
+    ),
+    "read_annotations": lambda rows: kp.read_annotations(f"types_{rows}.csv"),
+    "read_bed": lambda rows: kp.read_bed(f"intervals_{rows}.bed"),
+}
 
 
 class Tables:
-    """Layers, and annotations of nodes."""
+    """Layers, annotations of nodes, and intervals of a genome."""
 
-    params = sizes(10_000, 1_000_000)
-    param_names = ["rows"]
+    params = [sizes(10_000, 1_000_000), list(TABLES)]
+    param_names = ["rows", "reader"]
     timeout = 300
 
     def setup_cache(self):
-        for rows in self.params:
-            truth = layers(rows)
+        for rows in self.params[0]:
+            truth, ids = layers(rows), np.arange(rows)
             table = layer_table(truth)
             table.to_csv(f"layers_{rows}.csv", index=False)
             aggregate = pd.DataFrame(truth.ends, columns=["source", "target"])
             aggregate.to_csv(f"aggregate_{rows}.csv", index=False)
             table.merge(aggregate[::4]).to_csv(f"known_{rows}.csv", index=False)
-            types = pd.DataFrame({"id": np.arange(rows), "type": np.arange(rows) % 50})
-            types.to_csv(f"types_{rows}.csv", index=False)
+            pd.DataFrame({"id": ids, "type": ids % 50}).to_csv(f"types_{rows}.csv", index=False)
+            intervals = pd.DataFrame({"chrom": "chr1", "start": ids * BIN, "end": (ids + 1) * BIN})
+            write_bed(intervals, f"intervals_{rows}.bed")
 
-    def time_read_multiplex(self, rows):
-        kp.read_multiplex(f"layers_{rows}.csv")
+    def time_read(self, rows, reader):
+        TABLES[reader](rows)
 
-    def time_read_observation(self, rows):
-        kp.read_observation(f"aggregate_{rows}.csv", f"known_{rows}.csv", complete=True)
-
-    def time_read_annotations(self, rows):
-        kp.read_annotations(f"types_{rows}.csv")
-
-    peakmem_read_multiplex = time_read_multiplex
+    peakmem_read = time_read
 
 
-class Preparing:
-    def setup(self):
-        self.graph = kp.as_graph(codex_table(size(3_000_000)))
+class Writing:
+    params, param_names = sizes(10_000, 1_000_000), ["rows"]
 
-    def time_symmetrize(self):
-        kp.prepare.symmetrize(self.graph)
+    def setup(self, rows):
+        self.table = codex_table(rows)
 
-    def time_best_connected(self):
-        kp.prepare.best_connected(self.graph, self.graph.n_nodes // 2)
+    def time_write_table(self, rows):
+        with scratch("table.csv") as path:
+            kp.write_table(self.table, path)
 
-    def time_min_weight(self):
-        kp.prepare.drop_isolated(kp.prepare.min_weight(self.graph, 5))
+    peakmem_write_table = time_write_table
 
-    def time_bin_weights(self):
-        kp.prepare.bin_weights(self.graph, [0, 2, 4, 8])
+
+class Bundled:
+    params, param_names = ["celegans", "celegans_layers"], ["data set"]
+
+    def time_load(self, name):
+        getattr(kp.datasets, name)()
+
+    peakmem_load = time_load
+
+
+# What `as_graph` is given, made from a table of edges.
+CONTAINERS = {
+    "table": lambda edges: edges,
+    "directed matrix": lambda edges: adjacency(edges)[::-1],
+    "symmetric matrix": adjacency,
+    "networkx": lambda edges: nx.from_pandas_edgelist(edges, edge_attr=True),
+}
+
+
+class Conversion:
+    params = [sizes(1000, 100_000, quick=200), several(DEGREES), list(CONTAINERS)]
+    param_names = ["nodes", "degrees", "container"]
+    timeout = 300
+
+    def setup(self, n, degrees, container):
+        self.data = CONTAINERS[container](edge_table(n, degrees))
+
+    def time_as_graph(self, n, degrees, container):
+        kp.as_graph(self.data)
+
+    peakmem_as_graph = time_as_graph

@@ -2,9 +2,11 @@
 
 from itertools import product
 
+from .sizes import several
+
 
 def rehearse(benchmark, method, *params):
     """Run a method at these parameters. Called by `setup_cache`, whose process is its own."""
-    for values in product(*params):
+    for values in several(product(*params)):
         benchmark.setup(*values)
         method(*values)

@@ -11,6 +11,7 @@ from pathlib import Path
 from asv_runner.discovery import disc_benchmarks
 
 SUITE = Path(__file__).resolve().parents[1]
+SPEED_UNITS = "u", "ratio", "seconds"
 
 
 class Case:
@@ -19,6 +20,13 @@ class Case:
     def __init__(self, benchmark, index, labels):
         self.benchmark, self.index = benchmark, index
         self.name = f"{benchmark.name}({', '.join(labels)})".replace("'", "")
+
+    @property
+    def kind(self):
+        """Time, memory, error, or speed: a figure that the benchmark times by itself."""
+        if self.benchmark.type == "track":
+            return "speed" if self.benchmark.unit in SPEED_UNITS else "error"
+        return "time" if self.benchmark.type == "time" else "memory"
 
     def make_cache(self):
         """Run `setup_cache`, which may write files in the working directory."""
@@ -29,6 +37,9 @@ class Case:
         self.benchmark.set_param_idx(self.index)
         self.benchmark.set_cache(cached)
         return not self.benchmark.do_setup()
+
+    def tear_down(self):
+        self.benchmark.do_teardown()
 
     def measure(self):
         """The seconds of one call, the peak bytes so far, or the tracked value."""

@@ -9,39 +9,25 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from contextlib import ExitStack
-from statistics import median
-from typing import NamedTuple
+from functools import partial
 
-from .worker import describe, first_value, make_cache, measure, source_of, worker
+from .verdict import Figures, judge, passes
+from .worker import describe, first_value, make_cache, measure, source_of, tear_down, worker
 
 GATE = [
     r"Iterations.time_em\(30000, uniform, 3, 1\)",
     r"Iterations.time_em\(30000, heavy-tailed, 3, 2\)",
-    r"Fits.(time_default|track_one_minus_ari)\(2000, binary\)",
+    r"Fits.(time_default|track_\w+)\(2000, binary\)",
     r"Planted.peakmem_default_fit\(100000\)",
-    r"Methods.\w+\(200000, stacked\)",
+    r"Methods.\w+\(200000, no hub, stacked\)",
     r"Drawing.time_sample\(10000, uniform\)",
-    r"Files.time_read\(20000, csv\)",
+    r"Own.time_read\(20000, uniform, csv\)",
     r"Imports.time_help",
 ]
 
-# By kind: the factor, and the absolute amount besides, by which a figure may rise.
-LIMITS = {"time": (1.15, 0), "speed": (1.3, 0), "memory": (1.1, 0), "error": (1.02, 0.002)}
-ATTEMPTS = 3
 FEWEST_PAIRS, SAMPLING_SECONDS = 5, 1.5
-
-
-class Figures(NamedTuple):
-    old: float
-    new: float
-
-    def within(self, factor, amount):
-        return self.new <= self.old + abs(self.old) * (factor - 1) + amount
-
-    def __str__(self):
-        ratio = f"{self.new / self.old:.2f}" if self.old else ""
-        return f"{self.old:10.4g} {self.new:10.4g} {ratio:>6}"
 
 
 class Side:
@@ -58,53 +44,48 @@ class Side:
 
 
 def take_turns(name, old, new):
-    """The middle one, by ratio, of pairs of adjacent calls: a slow spell hits both of a pair."""
+    """The seconds of a call in each of two processes, which are set up and idle."""
     pairs, deadline = [], time.monotonic() + SAMPLING_SECONDS
     while len(pairs) < FEWEST_PAIRS or time.monotonic() < deadline:
         order = (new, old) if len(pairs) % 2 else (old, new)
         seconds = {each: each.submit(measure, name).result() for each in order}
         pairs.append(Figures(seconds[old], seconds[new]))
-    typical = median(pair.old for pair in pairs)
-    return Figures(typical, typical * median(pair.new / pair.old for pair in pairs))
+    return Figures.typical(pairs)
 
 
-def attempt(name, kind, key, sides):
-    """Figures from a fresh process for each commit. None if the case is skipped."""
+def make_caches(name, key, sides):
+    """Run the case's `setup_cache` for each commit, unless an earlier case has."""
     with ExitStack() as stack:
         waiting = [side for side in sides if key not in side.caches]
         jobs = [stack.enter_context(side.worker()).submit(make_cache, name) for side in waiting]
         for side, job in zip(waiting, jobs, strict=True):
             side.caches[key] = job.result()
-    compiled = [side.n_compiled() for side in sides]
+
+
+def run(name, kind, key, sides):
+    """Figures from a fresh process for each commit."""
     with sides[0].worker() as old, sides[1].worker() as new:
         jobs = []
         for process, side in zip((old, new), sides, strict=True):
             jobs.append(process.submit(first_value, name, side.caches[key]))
             if kind == "speed":  # it times itself, and so needs the machine to itself
                 jobs[-1].result()
-        values = [job.result() for job in jobs]
-        if None in values:
-            return None
-        if kind == "time":
-            return take_turns(name, old, new)
-    if kind != "error" and compiled != [side.n_compiled() for side in sides]:
-        return attempt(name, kind, key, sides)  # the compiler's time and memory do not count
-    return Figures(*values)
+        figures = Figures(*(job.result() for job in jobs))
+        if kind == "time" and None not in figures:
+            figures = take_turns(name, old, new)
+        for process in old, new:
+            process.submit(tear_down, name).result()
+    return figures
 
 
-def judge(name, kind, key, sides):
-    """Print the case's figures. It has regressed if every attempt says so."""
-    for remaining in reversed(range(ATTEMPTS)):
-        figures = attempt(name, kind, key, sides)
-        if figures is None:
-            print(f"{'skipped':39} {name}", flush=True)
-            return False
-        fine = figures.within(*LIMITS[kind])
-        verdict = "ok" if fine else "suspect" if remaining else "REGRESSED"
-        print(f"{verdict:10} {figures} {name}", flush=True)
-        if fine:
-            return False
-    return True
+def attempt(name, kind, key, sides):
+    """The figures of a run, or of a second one if the compiler's work went into the first."""
+    make_caches(name, key, sides)
+    compiled = [side.n_compiled() for side in sides]
+    figures = run(name, kind, key, sides)
+    if kind in ("speed", "memory") and compiled != [side.n_compiled() for side in sides]:
+        return run(name, kind, key, sides)
+    return figures
 
 
 def main():
@@ -123,16 +104,19 @@ def main():
         sides = Side(sources[0], first), Side(sources[1], second)
         with sides[1].worker() as process:
             known = process.submit(describe).result()
-        names = []
+        chosen = {}
         for pattern in options.bench or GATE:
-            matches = [name for name in known if re.search(pattern, name)]
+            matches = {name: case for name, case in known.items() if re.search(pattern, name)}
             if not matches:
                 parser.error(f"no benchmark matches {pattern}")
-            names += matches
+            chosen |= matches
         print(f"{'':10} {'old':>10} {'new':>10} {'ratio':>6}")
-        regressed = [name for name in dict.fromkeys(names) if judge(name, *known[name], sides)]
-    print(f"{len(regressed)} of {len(set(names))} regressed")
-    return int(bool(regressed))
+        verdicts = Counter(
+            judge(name, kind, partial(attempt, name, kind, key, sides))
+            for name, (kind, key) in chosen.items()
+        )
+    print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
+    return int(not passes(verdicts))
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import sys
 import tempfile
 import traceback
 from collections import Counter
+from pathlib import Path
 
 from .cases import cases
 
@@ -19,10 +20,17 @@ def run(case, caches):
     key = case.benchmark.setup_cache_key
     if key not in caches:
         caches[key] = case.make_cache()
+    inputs = set(Path().iterdir())
     if not case.set_up(caches[key]):
         return "skipped"
-    if not math.isfinite(value := case.measure()):
+    try:
+        value = case.measure()
+    finally:
+        case.tear_down()
+    if not math.isfinite(value):
         raise ValueError(f"the result is {value}")
+    for stray in set(Path().iterdir()) - inputs:
+        raise ValueError(f"{stray} was left in the working directory: write it under `scratch`")
     return "passed"
 
 

@@ -49,14 +49,7 @@ def _enter(source, folder):
 
 def describe():
     """Each case's kind, and the key of its `setup_cache` if it has one."""
-    return {name: (_kind(case), case.benchmark.setup_cache_key) for name, case in cases().items()}
-
-
-def _kind(case):
-    benchmark = case.benchmark
-    if benchmark.type == "track":
-        return "speed" if benchmark.unit in ("u", "ratio", "seconds") else "error"
-    return "time" if benchmark.type == "time" else "memory"
+    return {name: (case.kind, case.benchmark.setup_cache_key) for name, case in cases().items()}
 
 
 def make_cache(name):
@@ -70,3 +63,7 @@ def first_value(name, cached):
 
 def measure(name):
     return cases()[name].measure()
+
+
+def tear_down(name):
+    cases()[name].tear_down()
