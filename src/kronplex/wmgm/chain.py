@@ -1,11 +1,13 @@
 """One chain of the Gibbs sampler: its memory, and its cost."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from scipy import sparse
 
 from kronplex._types import Array
 from kronplex.wmgm import kronecker
-from kronplex.wmgm.kernels import chain
+from kronplex.wmgm.kernels.chain import Alignment, Draws, sweep
 from kronplex.wmgm.kernels.label_sweep import Labelling
 from kronplex.wmgm.kernels.lanes import LANES, aligned_zeros, padded
 from kronplex.wmgm.kernels.parameter_draws import Unknowns
@@ -45,11 +47,8 @@ class Chain:
         self, problem: Problem, parameters: Parameters, memberships: Array, rng: np.random.Generator
     ) -> None:
         self.problem, self.parameters, self.rng = problem, parameters, rng
-        n_signatures, q, n_sides = (
-            len(problem.form.factors),
-            problem.n_classes,
-            1 + problem.directed,
-        )
+        n_signatures, n_sides = len(problem.form.factors), problem.network.n_sides
+        q = problem.n_classes
         block = problem.base ** _block_levels(problem)
         width = padded(q - block + padded(block))  # room to load past the last block
         self.state = Labelling(
@@ -70,12 +69,12 @@ class Chain:
         self.unknowns = _unknowns(problem)
         self.alignment = _alignment(problem, memberships)
 
-    def advance(self, sweeps: int, draws_a_sweep: int = 1) -> tuple[Array, Array]:
+    def advance(self, sweeps: int, draws_a_sweep: int = 1) -> tuple[Draws, Array]:
         """The aligned parameters and labels of the next sweeps, a row for each draw."""
-        problem = self.problem
-        draws = np.empty((sweeps * draws_a_sweep, problem.base + 2 * problem.base**2 + 1))
+        problem, base, count = self.problem, self.problem.base, sweeps * draws_a_sweep
+        draws = Draws(np.empty((count, base)), np.empty((count, 2, base, base)), np.empty(count))
         labels = np.empty((sweeps, problem.n_nodes), np.uint16)
-        chain.sweep(
+        sweep(
             problem.network,
             problem.form,
             self.parameters,
@@ -90,10 +89,8 @@ class Chain:
         return draws, labels
 
 
-def unpack(draws: Array, base: int) -> tuple[Array, ...]:
-    """The lengths, edge generators, weight generators and false-edge rates in rows of draws."""
-    generators = draws[:, base:-1].reshape(-1, 2, base, base)
-    return draws[:, :base], generators[:, 0], generators[:, 1], draws[:, -1]
+def joined(parts: Iterable[Draws]) -> Draws:
+    return Draws(*map(np.concatenate, zip(*parts, strict=True)))
 
 
 def _rotations(problem: Problem) -> Array:
@@ -115,11 +112,11 @@ def _unknowns(problem: Problem) -> Unknowns:
     return Unknowns(places, indptr, indices, _parameter_passes(problem))
 
 
-def _alignment(problem: Problem, memberships: Array) -> chain.Alignment:
+def _alignment(problem: Problem, memberships: Array) -> Alignment:
     base, levels = problem.base, problem.levels
     nodes = np.arange(0, problem.n_nodes, -(-problem.n_nodes // _ALIGNED_NODES))
     marginals = np.einsum("nq,qd->nd", memberships[nodes], kronecker.indicators(base, levels))
-    return chain.Alignment(
+    return Alignment(
         nodes=nodes,
         reference=(marginals - marginals.mean(axis=0)).reshape(-1, levels, base),
         overlap=np.zeros((levels, base, levels, base), np.float32),

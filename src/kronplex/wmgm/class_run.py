@@ -4,12 +4,9 @@ import numpy as np
 
 from kronplex._types import Array
 from kronplex.wmgm import kronecker
-from kronplex.wmgm.kernels import class_sweep, likelihood
+from kronplex.wmgm.kernels import class_steps, class_sweep, likelihood
 from kronplex.wmgm.kernels.lanes import EXP_FLOOR, LANES, aligned_zeros, padded
-from kronplex.wmgm.kernels.structs import (
-    N_STATISTICS,
-    Parameters,
-)
+from kronplex.wmgm.kernels.structs import N_STATISTICS, Parameters
 from kronplex.wmgm.problem import Problem
 
 # Costs are rough nanoseconds. They depend on the problem alone, so results do not on the machine.
@@ -73,19 +70,20 @@ class ClassRun:
         network, form, state, work = self.problem.network, self.problem.form, self.state, self.work
         parameters, trace = self.parameters, np.empty(count)
         if self.in_place:
-            class_sweep.iterate_in_place(network, form, parameters, state, work, step, learn, trace)
+            class_steps.iterate_in_place(network, form, parameters, state, work, step, learn, trace)
             return trace
         for iteration in range(count):
             if learn:
                 likelihood.maximise_parameters(
                     form, parameters, state.statistics, state.digit_counts
                 )
-            class_sweep.fill_tables(form, parameters, network.pair_share, work)
+            class_steps.fill_tables(form, parameters, network.pair_share, work)
             for phase in range(_PHASES):
                 class_sweep.update_phase(_SLOTS, phase, network, state, work, step)
-                class_sweep.publish_phase(phase, state, work)
+                class_steps.publish_phase(phase, state, work)
+            # An edge within a phase is counted during the next, so the last needs one call more.
             class_sweep.update_phase(_SLOTS, _PHASES, network, state, work, step)
-            trace[iteration] = class_sweep.finish_sweep(
+            trace[iteration] = class_steps.finish_sweep(
                 form, parameters, network.pair_share, state, work
             )
         return trace

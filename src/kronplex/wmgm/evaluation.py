@@ -7,10 +7,10 @@ import pandas as pd
 
 from kronplex._checks import whole_number
 from kronplex._parallel import thread_limit
-from kronplex._types import Progress
+from kronplex._types import Progress, silent
 from kronplex.graph.convert import as_graph
 from kronplex.wmgm import holdout, kronecker, selection
-from kronplex.wmgm.fitting import MAX_ITERATIONS, silent
+from kronplex.wmgm.fitting import MAX_ITERATIONS
 from kronplex.wmgm.network import observed_categories
 from kronplex.wmgm.problem import Problem, Variant
 from kronplex.wmgm.result import Fit

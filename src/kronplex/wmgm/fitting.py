@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from kronplex._checks import one_of, whole_number
 from kronplex._parallel import thread_limit
-from kronplex._types import Progress
+from kronplex._types import Progress, silent
 from kronplex._version import __version__
 from kronplex.graph.convert import as_graph
 from kronplex.wmgm import options, weights
@@ -24,10 +24,6 @@ from kronplex.wmgm.stages import Stages
 
 METHODS = ("gibbs", "variational")
 MAX_ITERATIONS = 500
-
-
-def silent(stage: str, share: float) -> None:
-    """The progress callback of a caller who gave none."""
 
 
 def fit(
@@ -132,11 +128,6 @@ def fit(
         "method": method,
         "fixed_lengths": lengths is not None,
         "fixed_probabilities": probabilities is not None,
-        # Where the generator presses against 1, the likeliest one falls short of the real edges.
-        "matches_edges": likelihood != "geometric"
-        and model.propensities is None
-        and probabilities is None
-        and graph.unobserved is None,
         "restarts": restarts,
         "max_iterations": max_iterations,
         "tolerance": tolerance,
@@ -144,6 +135,8 @@ def fit(
         "seed": seed,
         "version": __version__,
     }
+    # Where the generator presses against 1, the likeliest one falls short of the real edges.
+    is_plain = likelihood != "geometric" and model.propensities is None and probabilities is None
     return Fit(
         graph.nodes,
         categories.n_edges,
@@ -155,6 +148,7 @@ def fit(
         settings,
         graph.provenance,
         graph.notes,
+        matches_edges=is_plain and graph.unobserved is None,
     )
 
 

@@ -8,14 +8,15 @@ import numpy as np
 from scipy import sparse
 
 from kronplex._parallel import checkpoint, side_by_side
-from kronplex._types import Array, Progress
+from kronplex._types import Array, Progress, silent
+from kronplex.graph.convert import as_graph
 from kronplex.wmgm import kronecker
-from kronplex.wmgm.chain import Chain
+from kronplex.wmgm.chain import Chain, joined
 from kronplex.wmgm.diagnostics import mixing
-from kronplex.wmgm.kernels.chain import add_visits
+from kronplex.wmgm.kernels.chain import Draws, add_visits
 from kronplex.wmgm.kernels.structs import Parameters
-from kronplex.wmgm.problem import Problem, copy
-from kronplex.wmgm.schedule import Schedule
+from kronplex.wmgm.problem import Problem, Variant, copy
+from kronplex.wmgm.schedule import FEWEST_SWEEPS, Schedule
 
 _LABELLINGS = 8  # kept whole, of each chain
 _ALIKE = 0.05  # marginals of two levels that differ by less, for every node
@@ -23,10 +24,13 @@ _TIED = 0.2  # levels exchanged in this share of sweeps cannot be told apart
 
 
 class Sampled(NamedTuple):
-    draws: Array  # (chains, kept draws, parameters), as `Chain.advance` gives them
+    draws: Draws  # of one chain after another
     labels: Array  # (a few draws, n)
     label_draws: Array  # the draw that goes with each of those, counting through the chains
     memberships: Array
+    r_hat: float
+    effective_size: float
+    chains: int
     sweeps: int
     tied_levels: tuple[tuple[int, ...], ...]
 
@@ -45,7 +49,7 @@ def sample_posterior(
     )
     visits, lock = np.zeros_like(memberships), threading.Lock()
 
-    def run_round(spacing: int, chain: Chain) -> tuple[Array, Array]:
+    def run_round(spacing: int, chain: Chain) -> tuple[Draws, Array]:
         kept, whole = [], []
         for start, count in plan.batches():
             checkpoint()
@@ -59,13 +63,15 @@ def sample_posterior(
                 whole.append(labels[-start % spacing :: spacing].copy())
                 with lock:  # whole counts add up alike in any order
                     add_visits(labels, visits)
-        return np.concatenate(kept), np.concatenate(whole)
+        return joined(kept), np.concatenate(whole)
 
     while True:
         spacing = -(-plan.length // _LABELLINGS)
         rounds = side_by_side(partial(run_round, spacing), chains)
-        draws, labels = map(np.array, zip(*rounds, strict=True))
-        if not plan.next_round(*mixing(draws)):
+        draws = joined(kept for kept, _ in rounds)
+        columns = np.hstack([each.reshape(len(each), -1) for each in draws])
+        r_hat, effective_size = mixing(np.array(np.split(columns, plan.n_chains)))
+        if not plan.next_round(r_hat, effective_size):
             break
         visits.fill(0)
 
@@ -73,9 +79,19 @@ def sample_posterior(
     exchanges = np.mean([chain.alignment.exchanges for chain in chains], axis=0) / plan.length
     tied = _tied_levels(exchanges, chains[0].alignment.reference)
     _average_over(tied, problem, visits)
-    numbers = np.arange(draws[..., 0].size).reshape(plan.n_chains, -1)
+    numbers = np.arange(len(draws.lengths)).reshape(plan.n_chains, -1)
     label_draws = numbers[:, :: spacing * plan.draws_a_sweep].ravel()
-    return Sampled(draws, labels.reshape(-1, problem.n_nodes), label_draws, visits, plan.done, tied)
+    labels = np.concatenate([whole for _, whole in rounds])
+    mixed = r_hat, effective_size, plan.n_chains, plan.done
+    return Sampled(draws, labels, label_draws, visits, *mixed, tied)
+
+
+def compile_sampler() -> None:
+    """Leave the sampler's kernels in the cache, by sampling on a triangle."""
+    problem = Problem.of(as_graph(1 - np.eye(3)), Variant(base=1, likelihood="binary"), levels=1)
+    one, rng = np.ones((1, 1)), np.random.default_rng(0)
+    parameters, memberships = problem.parameters(one[0], one, one, 0), np.ones((3, 1), np.float32)
+    sample_posterior(problem, parameters, memberships, rng, FEWEST_SWEEPS, silent)
 
 
 def _tied_levels(exchanges: Array, reference: Array) -> tuple[tuple[int, ...], ...]:

@@ -87,10 +87,8 @@ def split(graph: Graph, rng: np.random.Generator, share: float = SHARE) -> Split
         non_edges, kept = pairs[:, ~_linked(graph, pairs)], train.n_edges / graph.n_edges
     else:
         pairs = _observed_pairs(graph, round(share * graph.n_pairs), rng)
-        train, linked = (
-            graph.hiding(np.zeros(graph.n_nodes, bool), pairs.T),
-            _linked(graph, pairs),
-        )
+        train = graph.hiding(np.zeros(graph.n_nodes, bool), pairs.T)
+        linked = _linked(graph, pairs)
         edges, non_edges, kept = pairs[:, linked], pairs[:, ~linked], 1.0
     if min(edges.shape[1], non_edges.shape[1], train.n_edges) < FEWEST_SCORED:
         return None

@@ -26,10 +26,8 @@ _BLOCK_COST = 5e4  # rough nanoseconds of the least work worth a block
 
 def _costs(problem: Problem) -> tuple[float, float]:
     """The rough nanoseconds that an iteration spends on an entry, and on a node."""
-    width, n_laws = (
-        padded(problem.levels * problem.base, LINE),
-        1 + (problem.form.likelihood != BINARY),
-    )
+    width = padded(problem.levels * problem.base, LINE)
+    n_laws = 1 + (problem.form.likelihood != BINARY)
     entry = (5 + 3 * n_laws + 3 * problem.form.degree_corrected) * width / LINE
     return entry, 200 + 1.5 * problem.n_classes + n_laws * (1 + problem.directed) * width**2 / 3
 

@@ -67,14 +67,11 @@ class Problem:
     @classmethod
     def of(cls, graph: Graph, variant: Variant, levels: int) -> "Problem":
         """Lay out a graph whose weights are categories, and which has no masked nodes."""
-        network, form = (
-            lay_out(graph, variant.degree_corrected),
-            variant.form(levels, graph.directed),
-        )
+        network = lay_out(graph, variant.degree_corrected)
+        form = variant.form(levels, graph.directed)
         density = graph.n_edges / max(graph.n_pairs, 1)
-        return cls(
-            graph, variant, network, form, density, graph.total_weight / max(graph.n_edges, 1)
-        )
+        mean_category = graph.total_weight / max(graph.n_edges, 1)
+        return cls(graph, variant, network, form, density, mean_category)
 
     @property
     def n_nodes(self) -> int:

@@ -101,6 +101,7 @@ class Fit(Summarised):
         settings: The options of the fit, with the seed that was used and the version of kronplex.
         provenance: The graph's: its file, that file's hash, and the steps of its preparation.
         notes: What was inferred, merged and dropped on the way in.
+        matches_edges: Whether samples are scaled to expect `n_edges`.
     """
 
     nodes: Array
@@ -113,6 +114,7 @@ class Fit(Summarised):
     settings: Mapping[str, Any] = field(default_factory=dict)
     provenance: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    matches_edges: bool = False
 
     @property
     def elbo(self) -> float:
@@ -175,7 +177,7 @@ class Fit(Summarised):
         else:  # drawing each node by itself would part linked nodes, and lose edges
             number = int(rng.integers(len(self.posterior.labels)))
             model, labels = self.posterior.joint_draw(self.model, number)
-        n_edges = self.n_edges if self.settings.get("matches_edges") else None
+        n_edges = self.n_edges if self.matches_edges else None
         return draw_graph(model, labels, self.nodes, rng, n_edges)
 
     def save(self, path: FilePath) -> None:

@@ -11,8 +11,6 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm import holdout, kronecker, selection, starts
 from kronplex.wmgm.ascent import Ascent, is_small
 from kronplex.wmgm.bound import exact_bound
-from kronplex.wmgm.chain import unpack
-from kronplex.wmgm.diagnostics import mixing
 from kronplex.wmgm.gibbs import sample_posterior
 from kronplex.wmgm.level_run import LevelRun
 from kronplex.wmgm.model import Model
@@ -90,8 +88,9 @@ class Stages:
         sampled = sample_posterior(
             problem, parameters, optimum.memberships, self.rng, max_sweeps, self.progress
         )
-        draws = unpack(sampled.draws.reshape(-1, sampled.draws.shape[2]), base)
-        lengths, edges, ratios, rates = draws
+        lengths, generators, rates = sampled.draws
+        edges, ratios = generators.swapaxes(0, 1)
+        draws = lengths, edges, ratios, rates
         mean = problem.model(problem.parameters(*(each.mean(axis=0) for each in draws)))
         # Where the chains wander between unlike generators, their mean is like none of them.
         drawn = [
@@ -111,14 +110,15 @@ class Stages:
             lengths[:, order],
             edges[:, order][:, :, order] / problem.scale_of(model),
             None if model.weight_ratios is None else ratios[:, order][:, :, order],
-            rates.copy() if problem.form.spurious else None,
+            rates if problem.form.spurious else None,
             new_names.astype(np.uint16)[sampled.labels],
             sampled.label_draws,
             bool(identified),
-            *mixing(sampled.draws),
-            chains=len(sampled.draws),
-            sweeps=sampled.sweeps,
-            tied_levels=sampled.tied_levels,
+            sampled.r_hat,
+            sampled.effective_size,
+            sampled.chains,
+            sampled.sweeps,
+            sampled.tied_levels,
         )
         return model, memberships, posterior
 

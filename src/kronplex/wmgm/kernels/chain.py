@@ -17,6 +17,14 @@ from kronplex.wmgm.kernels.parameter_draws import Unknowns, draw_parameters
 from kronplex.wmgm.kernels.structs import Form, Network, Parameters
 
 
+class Draws(NamedTuple):
+    """Parameters, with the draws on each first axis."""
+
+    lengths: Array  # (draws, M)
+    generators: Array  # (draws, 2 laws, M, M)
+    false_rates: Array  # (draws,)
+
+
 class Alignment(NamedTuple):
     nodes: Array  # (m,) the nodes that are compared
     reference: Array  # (m, K, M) their level marginals at the optimum, less the mean
@@ -43,11 +51,9 @@ def _improve(names: Array, scores: Array) -> None:
 
 
 @jit_inline
-def align(form: Form, labels: Array, alignment: Alignment) -> None:
-    """Find the names of base classes, then of levels, that agree best with the reference."""
-    overlap, scores = alignment.overlap, alignment.scores
-    digit_names, level_names = alignment.digit_names, alignment.level_names
-    levels, base = len(level_names), len(digit_names)
+def _measure_overlap(form: Form, labels: Array, alignment: Alignment) -> None:
+    overlap, reference = alignment.overlap, alignment.reference
+    _, levels, base = reference.shape
     for i in range(overlap.size):
         overlap.flat[i] = 0.0
     for i in range(len(alignment.nodes)):
@@ -55,15 +61,23 @@ def align(form: Form, labels: Array, alignment: Alignment) -> None:
             digit = form.digits[labels[alignment.nodes[i]], level]
             for other in range(levels):
                 for name in range(base):
-                    overlap[level, digit, other, name] += alignment.reference[i, other, name]
+                    overlap[level, digit, other, name] += reference[i, other, name]
 
-    for digit in range(base if form.free_lengths and form.free_probabilities else 0):
-        for name in range(base):
-            scores[digit, name] = 0.0
-            for level in range(levels):
-                for other in range(levels):
-                    scores[digit, name] += overlap[level, digit, other, name]
+
+@jit_inline
+def align(form: Form, labels: Array, alignment: Alignment) -> None:
+    """Find the names of base classes, then of levels, that agree best with the reference."""
+    _measure_overlap(form, labels, alignment)
+    overlap, scores = alignment.overlap, alignment.scores
+    digit_names, level_names = alignment.digit_names, alignment.level_names
+    levels, base = len(level_names), len(digit_names)
     if form.free_lengths and form.free_probabilities:
+        for digit in range(base):
+            for name in range(base):
+                scores[digit, name] = 0.0
+                for level in range(levels):
+                    for other in range(levels):
+                        scores[digit, name] += overlap[level, digit, other, name]
         _improve(digit_names, scores)
     for level in range(levels):
         alignment.earlier_names[level] = level_names[level]
@@ -83,16 +97,14 @@ def align(form: Form, labels: Array, alignment: Alignment) -> None:
 
 
 @jit_inline
-def record(form: Form, parameters: Parameters, names: Array, out: Array) -> None:
-    """Write one row: the lengths, the two M×M generators and the false-edge rate."""
-    base = len(names)
-    for i in range(base):
-        out[names[i]] = parameters.lengths[i]
+def record(form: Form, parameters: Parameters, names: Array, out: Draws, draw: int) -> None:
+    out.false_rates[draw] = parameters.false_rate[0]
+    for i in range(len(names)):
+        out.lengths[draw, names[i]] = parameters.lengths[i]
         for law in range(2):
-            for j in range(base):
-                at = base + (law * base + names[i]) * base + names[j]
-                out[at] = math.exp(parameters.log_cells[law, form.cells[i, j]])
-    out[-1] = parameters.false_rate[0]
+            for j in range(len(names)):
+                cell = math.exp(parameters.log_cells[law, form.cells[i, j]])
+                out.generators[draw, law, names[i], names[j]] = cell
 
 
 @jit_inline
@@ -111,11 +123,11 @@ def sweep(
     alignment: Alignment,
     coefficients: Array,
     rng: np.random.Generator,
-    draws: Array,
+    draws: Draws,
     labels: Array,
 ) -> None:
     """Do a sweep for each row of `labels`, and fill that row and its share of `draws`."""
-    draws_a_sweep = len(draws) // len(labels)
+    draws_a_sweep = len(draws.lengths) // len(labels)
     for turn in range(len(labels)):
         fill_coefficients(form, parameters, coefficients)
         fill_tables(form, parameters, coefficients, state)
@@ -126,7 +138,7 @@ def sweep(
         align(form, state.labels, alignment)
         for draw in range(turn * draws_a_sweep, (turn + 1) * draws_a_sweep):
             draw_parameters(form, parameters, state, unknowns, rng)
-            record(form, parameters, alignment.digit_names, draws[draw])
+            record(form, parameters, alignment.digit_names, draws, draw)
         rename(state.labels, alignment.renamed, labels[turn])
 
 

@@ -7,38 +7,25 @@ to end, so that one product with the stacked tables gives the whole right-hand s
 counted for the M-step from its later end, once both ends are new: one pass does everything.
 """
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from kronplex._parallel import jit, jit_inline, jit_lean, parallel
+from kronplex._parallel import jit_inline, jit_lean, parallel
 from kronplex._types import Array
 from kronplex.wmgm.kernels import lanes
 from kronplex.wmgm.kernels.lanes import LANES, Lanes, load, spread, store
-from kronplex.wmgm.kernels.likelihood import (
-    count_digits,
-    expected_log_joint,
-    fill_coefficients,
-    fold,
-    maximise_parameters,
-)
 from kronplex.wmgm.kernels.neighbours import look_ahead, span
 from kronplex.wmgm.kernels.structs import (
     EDGES,
-    FIRST,
-    N_STATISTICS,
-    PAIRS,
     UNOBSERVED,
     WEIGHT,
-    Form,
     Links,
     Network,
-    Parameters,
 )
 
 CHUNK = 64  # nodes whose sums are taken together, in float32
-_SIZE_ROW, _ENTROPY_ROW = -2, -1  # of the totals, after the outer products
+SIZE_ROW, ENTROPY_ROW = -2, -1  # of the totals, after the outer products
 
 
 class ClassState(NamedTuple):
@@ -124,8 +111,8 @@ def _add_sizes_and_entropy(totals: Array, rows: Array) -> None:
         for node in range(len(rows)):
             part = load(rows, (node, column))
             size, entropy = size + part, entropy - part * lanes.log(part)
-        lanes.add_to(totals, (len(totals) + _SIZE_ROW, column), size)
-        lanes.add_to(totals, (len(totals) + _ENTROPY_ROW, column), entropy)
+        lanes.add_to(totals, (len(totals) + SIZE_ROW, column), size)
+        lanes.add_to(totals, (len(totals) + ENTROPY_ROW, column), entropy)
 
 
 @jit_inline
@@ -208,19 +195,12 @@ def _update_nodes(
             store(sizes, (0, column), load(sizes, (0, column)) + (after - before))
 
 
-@jit_lean
+@jit_inline
 def update_block(
     slot: int, phase: int, network: Network, state: ClassState, work: ClassWork, step: float
 ) -> None:
-    """Move the memberships of one block by `step` of the way to their update, and sum them up.
-
-    Also finishes the slot's block of the phase before, so the last phase needs one call more.
-    """
+    """Move the memberships of one block by `step` of the way to their update, and sum them up."""
     block, rows, totals = phase * len(work.totals) + slot, state.memberships, work.totals[slot]
-    if phase > 0:
-        _count_waiting(slot, phase - 1, network, rows, work)
-    if block >= len(work.bounds) - 1:
-        return
     in_place = len(work.bounds) == 2
     together, phase_start = (1, len(rows)) if in_place else (CHUNK, work.bounds[block - slot])
     for q in range(len(state.sizes)):
@@ -235,96 +215,14 @@ def update_block(
 
 
 @jit_lean
-def publish_phase(phase: int, state: ClassState, work: ClassWork) -> None:
-    """Let the next phases see this one's new memberships."""
-    n_slots, rows = len(work.totals), state.memberships
-    first, stop = work.bounds[phase * n_slots], work.bounds[(phase + 1) * n_slots]
-    for column in range(0, rows.shape[1], LANES):
-        change = spread(0.0)
-        for node in range(first, stop):
-            new = load(work.fresh, (node, column))
-            change += new - load(rows, (node, column))
-            store(rows, (node, column), new)
-        store(work.sizes, (0, 1, column), change)
-    for q in range(len(state.sizes)):
-        state.sizes[q] += work.sizes[0, 1, q]
-
-
-@jit_lean
-def fill_tables(form: Form, parameters: Parameters, pair_share: float, work: ClassWork) -> None:
-    """Stack the tables of the channels, with a row for each class of the neighbour."""
-    fill_coefficients(form, parameters, work.coefficients)
-    width, n_channels = len(work.log_prior), len(work.tables) // len(work.log_prior) - 1
-    for q in range(len(form.digits)):
-        work.log_prior[q] = 0.0
-        for level in range(form.digits.shape[1]):
-            work.log_prior[q] += math.log(parameters.lengths[form.digits[q, level]])
-        for h in range(len(form.digits)):
-            outward, inward = form.signatures[q, h], form.signatures[h, q]
-            for channel in range(n_channels):
-                side, i = divmod(channel, len(work.statistics))
-                coefficient = work.coefficients[work.statistics[i], inward if side else outward]
-                work.tables[channel * width + h, q] = coefficient
-            both_ways = work.coefficients[PAIRS, outward] + work.coefficients[PAIRS, inward]
-            work.tables[n_channels * width + h, q] = both_ways * pair_share
-
-
-@jit_lean
-def finish_sweep(
-    form: Form, parameters: Parameters, pair_share: float, state: ClassState, work: ClassWork
-) -> float:
-    """Turn the slots' totals into the state's sums, and return the bound."""
-    width, n_channels, totals = (
-        len(work.log_prior),
-        len(work.tables) // len(work.log_prior) - 1,
-        work.totals[0],
-    )
-    for slot in range(1, len(work.totals)):
-        for row in range(len(totals)):
-            for column in range(width):
-                totals[row, column] += work.totals[slot, row, column]
-                work.totals[slot, row, column] = 0.0
-    entropy = 0.0
-    for q in range(len(state.sizes)):
-        state.sizes[q] = totals[_SIZE_ROW, q]
-        entropy += totals[_ENTROPY_ROW, q]
-    for q in range(len(state.sizes)):
-        for h in range(len(state.sizes)):
-            for statistic in range(N_STATISTICS):
-                state.sums[statistic, q, h] = 0.0
-            pairs = state.sizes[q] * state.sizes[h] - totals[n_channels * width + h, q]
-            state.sums[PAIRS, q, h] = max(pairs, 0.0) * pair_share
-            for channel in range(n_channels):
-                side, i = divmod(channel, len(work.statistics))
-                mine, theirs = (h, q) if side else (q, h)
-                state.sums[work.statistics[i], q, h] += totals[channel * width + theirs, mine]
-    for row in range(len(totals)):
-        for column in range(width):
-            totals[row, column] = 0.0
-    fold(form, state.sums, work.identity, state.statistics)
-    count_digits(form, state.sizes, work.identity, state.digit_counts)
-    joint = expected_log_joint(parameters, work.coefficients, state.statistics, state.digit_counts)
-    return joint + entropy
-
-
-@jit
-def iterate_in_place(
-    network: Network,
-    form: Form,
-    parameters: Parameters,
-    state: ClassState,
-    work: ClassWork,
-    step: float,
-    learn: bool,
-    trace: Array,
+def _advance_slot(
+    slot: int, phase: int, network: Network, state: ClassState, work: ClassWork, step: float
 ) -> None:
-    """Whole iterations on a graph of one block, whose nodes are updated one at a time."""
-    for iteration in range(len(trace)):
-        if learn:
-            maximise_parameters(form, parameters, state.statistics, state.digit_counts)
-        fill_tables(form, parameters, network.pair_share, work)
-        update_block(FIRST, FIRST, network, state, work, step)
-        trace[iteration] = finish_sweep(form, parameters, network.pair_share, state, work)
+    """Finish the slot's block of the phase before, and update its next one if there is one."""
+    if phase > 0:
+        _count_waiting(slot, phase - 1, network, state.memberships, work)
+    if phase * len(work.totals) < len(work.bounds) - 1:
+        update_block(slot, phase, network, state, work, step)
 
 
-update_phase = parallel(update_block)
+update_phase = parallel(_advance_slot)

@@ -177,15 +177,12 @@ def _hits(rate: float, uniform: float) -> float:
 @jit_inline
 def count(network: Network, form: Form, state: Labelling, rng: np.random.Generator) -> None:
     """Sum the statistics by signature under the present labels."""
-    links, labels, statistics, counts = (
-        network.sides[0],
-        state.labels,
-        state.statistics,
-        state.counts,
-    )
-    for row in range(len(statistics)):
-        for signature in range(statistics.shape[1]):
-            statistics[row, signature] = state.counts[signature, row % N_STATISTICS] = 0
+    links, labels = network.sides[0], state.labels
+    statistics, counts = state.statistics, state.counts
+    for signature in range(len(counts)):
+        statistics[FURTHER_HITS, signature] = 0.0
+        for statistic in range(N_STATISTICS):
+            statistics[statistic, signature], counts[signature, statistic] = 0.0, 0
     for digit in range(len(state.digit_counts)):
         state.digit_counts[digit] = 0.0
     _weigh_classes(network, state)

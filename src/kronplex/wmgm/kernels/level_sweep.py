@@ -212,7 +212,7 @@ def _softmax(
     outgoing, incoming = network.propensities[0, node], network.propensities[1, node]
     peak = spread(-math.inf)
     for row in range(n_rows):
-        row_peak = spread(-math.inf)
+        row_peak = spread(-math.inf)  # so that no row waits for the one before
         for column in range(0, n_columns, LANES):
             at = row * n_columns + column
             logits = load(vectors, (_HALVES, column)) + vectors[_HALVES, n_columns + row]
