@@ -51,26 +51,26 @@ if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _pool_in_use.acquire(blocking=False))
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
-    """Explains the wait of a first run, once."""
+class FirstCompilation(event.Listener):  # type: ignore[misc]
+    """Calls `action` once, when a kernel is first found missing from the cache."""
 
-    announced = False
+    def __init__(self, action: Callable[[], None]) -> None:
+        self.actions = [action]
 
     def on_start(self, compilation: Any) -> None:
-        ours = (
-            compilation.data["dispatcher"]
-            .py_func.__globals__.get("__name__", "")
-            .startswith("kronplex")
-        )
-        if ours and not self.announced:
-            self.announced = True
-            logging.getLogger("kronplex").info("compiling kernels, which later runs will reuse")
+        module = compilation.data["dispatcher"].py_func.__module__ or ""
+        if module.startswith("kronplex") and self.actions:
+            self.actions.pop()()
 
     def on_end(self, compilation: Any) -> None:
         pass
 
 
-event.register("numba:compile", _Announcer())
+def _explain_wait() -> None:
+    logging.getLogger("kronplex").info("compiling kernels, which later runs will reuse")
+
+
+event.register("numba:compile", FirstCompilation(_explain_wait))
 
 
 @cache

@@ -11,7 +11,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
 from benchmarks.graphs import PAPER, communities, planted
-from kronplex.wmgm import fit
+from kronplex.wmgm import fit, holdout
 
 QUICK = {"levels": 2, "restarts": 2, "max_sweeps": 200, "seed": 0}
 
@@ -67,6 +67,15 @@ def test_a_fit_admits_that_degrees_explain_it():
     graph = nx.expected_degree_graph(weights, seed=0, selfloops=False)
     found = fit(graph, levels=3, method="variational", restarts=4, seed=0)
     assert "not clearly better than degrees" in repr(found)
+
+
+def test_the_summarys_score_is_that_of_edges_never_seen():
+    # With few edges a node and too many levels, the fitted classes memorise the edges.
+    graph = nx.watts_strogatz_graph(3000, 6, 0.3, seed=0)
+    unseen = holdout.split(kp.as_graph(graph), np.random.default_rng(1))
+    found = fit(unseen.train, levels=6, method="variational", restarts=4, seed=0)
+    truth = unseen.score(found.model, found.memberships).auc
+    assert found.held_out.auc == pytest.approx(truth, abs=0.035)
 
 
 def test_held_out_scores_rank_the_models(worm):

@@ -32,6 +32,7 @@ def demo(
 ) -> None:
     """Show both engines on the bundled connectome of the worm C. elegans, and leave a report."""
     import kronplex as kp
+    from kronplex.cli.first_run import sampler_compiled_aside
     from kronplex.datasets.worm import CELEGANS
 
     assert seed is not None
@@ -40,7 +41,7 @@ def demo(
     claim_folder(out, names)
     tell("Fitting the connectome of the C. elegans hermaphrodite (Cook et al. 2019).")
     graph, truth = kp.datasets.celegans(), kp.datasets.celegans_layers()
-    with progress_bar() as progress:
+    with sampler_compiled_aside(threads), progress_bar() as progress:
         fit = kp.wmgm.fit(graph, levels=3, seed=seed, threads=threads, progress=progress)
     tell("Telling its chemical from its electrical synapses, with most of them hidden.")
     with progress_bar() as progress:

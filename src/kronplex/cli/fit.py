@@ -1,5 +1,6 @@
 """`kronplex fit`."""
 
+from contextlib import nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -78,9 +79,11 @@ def fit(
 ) -> None:
     """Find the generator of a network, and the classes of its nodes."""
     from kronplex import wmgm
+    from kronplex.cli.first_run import sampler_compiled_aside
 
     claim_folder(out, [*FILES, REPORT], inputs_of(context))
-    with progress_bar("Fitting") as progress:
+    aside = sampler_compiled_aside(threads) if method == "gibbs" else nullcontext()
+    with aside, progress_bar("Fitting") as progress:
         result = wmgm.fit(
             graph,
             base=whole_numbers("--base", base),

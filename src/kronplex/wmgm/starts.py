@@ -68,12 +68,11 @@ def from_run(problem: Problem, run: Run) -> Ascent:
     return Ascent(carried)
 
 
-def from_subgraph(problem: Problem, run: Run, rows: Array, rng: np.random.Generator) -> Ascent:
-    """Keep the classes of a subgraph's nodes. The others start as their average."""
-    known = run.marginals()
+def from_some_nodes(problem: Problem, parameters: Parameters, rows: Array, known: Array) -> Ascent:
+    """Give some rows their `known` marginals. The others start as the average of those."""
     marginals = np.tile(known.mean(axis=0), (problem.n_nodes, 1, 1))
     marginals[rows] = known
-    return Ascent(begin(problem, copy(run.parameters), marginals)).settle(SETTLING_SWEEPS)
+    return Ascent(begin(problem, copy(parameters), marginals)).settle(SETTLING_SWEEPS)
 
 
 def from_fewer_levels(problem: Problem, fewer: Ascent, rng: np.random.Generator) -> Ascent:
