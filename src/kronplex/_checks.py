@@ -1,7 +1,13 @@
 """Checks of options that several public functions take."""
 
+import secrets
 from collections.abc import Collection
 from numbers import Integral
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from kronplex._types import Array
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
@@ -18,3 +24,16 @@ def one_of(name: str, value: object, choices: Collection[str]) -> None:
     """Refuse `value` by name unless it is among `choices`."""
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+
+
+def as_shares(name: str, values: ArrayLike) -> Array:
+    """Return `values` as floats, or refuse them by name unless all are from 0 to 1."""
+    shares = np.asarray(values, np.float64)
+    if not ((shares >= 0) & (shares <= 1)).all():
+        raise ValueError(f"{name} must be from 0 to 1, not {values!r}")
+    return shares
+
+
+def as_seed(seed: object) -> int:
+    """The user's seed, or a new one that can be recorded."""
+    return secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)

@@ -74,6 +74,12 @@ def test_ids_are_exact(read, text, nodes):
     assert read(text).nodes.tolist() == nodes
 
 
+def test_ids_that_differ_only_in_case_are_kept_apart_and_named(read):
+    graph = read("pre,post\nAVAL,AVAR\naval,AVAR\n")
+    assert graph.n_nodes == 3
+    assert "'AVAL' and 'aval' look alike" in graph.notes[-1]
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -1,6 +1,5 @@
 """`kronplex reconstruct`."""
 
-import secrets
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -144,6 +143,7 @@ def reconstruct(
 ) -> None:
     """Find the probability of every edge in every layer of a multiplex."""
     from kronplex import io, multiplex
+    from kronplex._checks import as_seed
 
     if observe is None and (same_nodes or keep_weights or member or where or min_weight):
         raise ValueError(
@@ -154,7 +154,7 @@ def reconstruct(
             "--observe takes a whole multiplex, so not --known, --surveyed, --complete or "
             "--representative"
         )
-    seed = secrets.randbits(32) if seed is None else seed
+    seed = as_seed(seed)
     named, shares = names(layers), numbers("--observe", observe)
     reading: dict[str, Any] = {
         "directed": directed,

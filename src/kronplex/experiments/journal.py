@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import secrets
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
@@ -12,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from kronplex import _store
-from kronplex._checks import whole_number
+from kronplex._checks import as_seed
 from kronplex._types import FilePath
 from kronplex._version import __version__
 
@@ -54,9 +53,9 @@ class Journal:
         stored = None
         if folder and any(folder.glob(_RESULTS)):
             stored = _store.read(folder / _HEADER, "experiment")[0]
-        if seed is None:
-            seed = stored["seed"] if stored else secrets.randbits(32)
-        settings = settings | {"seed": whole_number("seed", seed, 0), "version": __version__}
+        if seed is None and stored:
+            seed = stored["seed"]
+        settings = settings | {"seed": as_seed(seed), "version": __version__}
         settings = json.loads(json.dumps(settings, default=lambda value: value.tolist()))
         if stored is not None and stored != settings:
             differing = [key for key in settings | stored if settings.get(key) != stored.get(key)]

@@ -15,7 +15,7 @@ from kronplex.graph.cells import checked_weights, encode_ids, weights_of
 from kronplex.graph.columns import Columns, find_columns, stated_direction, usual_ends, usual_layer
 from kronplex.graph.core import Graph
 from kronplex.graph.direction import drop_loops, orient, orient_entries, summable, tidy
-from kronplex.graph.ids import as_ids
+from kronplex.graph.ids import as_ids, lookalikes
 
 MAX_NODES = 100_000_000
 
@@ -129,7 +129,7 @@ def _oriented(
     is_matrix: bool = False,
 ) -> Graph:
     (matrix,), directed, inferred = orient([matrix], directed, is_matrix=is_matrix)
-    return Graph.from_csr(matrix, nodes, directed, (*notes, *inferred))
+    return Graph.from_csr(matrix, nodes, directed, (*notes, *inferred, *lookalikes(nodes)))
 
 
 def _redirected(graph: Graph, directed: bool) -> Graph:

@@ -2,6 +2,7 @@
 
 import json
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,12 @@ def as_ids(values: Any) -> Array:
         except OverflowError:
             pass
     return ids
+
+
+def id_index(ids: Array) -> pd.Index:
+    """An index that compares ids exactly, whatever their types, and never through float64."""
+    exact = np.int64 if np.can_cast(ids.dtype, np.int64) else object
+    return pd.Index(ids, dtype=exact, tupleize_cols=False)
 
 
 def rows_of(nodes: Array, ids: Any) -> Array:
@@ -55,6 +62,17 @@ def spelled_like(nodes: Array, ids: Array) -> Array:
         return ids
     spellings = {str(node): node for node in nodes.tolist()}
     return as_ids(spellings.get(str(node), node) for node in ids.tolist())
+
+
+def lookalikes(nodes: Array) -> list[str]:
+    """A note on the first two ids that differ only in letter case or width, if there are any."""
+    first_of: dict[str, str] = {}
+    for node in nodes.tolist() if nodes.dtype == object else ():
+        if isinstance(node, str):
+            first = first_of.setdefault(normalize("NFKC", node).casefold(), node)
+            if first != node:
+                return [f"ids such as {first!r} and {node!r} look alike, but are two nodes"]
+    return []
 
 
 def pack_ids(nodes: Array) -> Array:

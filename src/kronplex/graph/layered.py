@@ -104,12 +104,6 @@ def refuse_edges(frame: Layered, faulty: Array, fault: str) -> None:
         raise ValueError(f"edge {edge} {fault}{others}")
 
 
-def id_index(ids: Array) -> pd.Index:
-    """An index that compares ids exactly, whatever their types, and never through float64."""
-    exact = np.int64 if np.can_cast(ids.dtype, np.int64) else object
-    return pd.Index(ids, dtype=exact, tupleize_cols=False)
-
-
 def as_pairs(edges: Any) -> Array:
     """Pairs of ids as an (E, 2) array that keeps each id exact."""
     if isinstance(edges, pd.DataFrame):

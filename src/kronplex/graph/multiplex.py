@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import one_of
+from kronplex._checks import as_shares, one_of
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import as_ids, positions
-from kronplex.graph.layered import Layered, id_index, layer_names, merge_edges
+from kronplex.graph.ids import as_ids, id_index, positions
+from kronplex.graph.layered import Layered, layer_names, merge_edges
 from kronplex.graph.observation import UNOBSERVED, Observation
 
 
@@ -115,10 +115,10 @@ class Multiplex(Layered):
         """
         one_of("sampling", sampling, ("vertex", "entry"))
         one_of("aggregate", aggregate, ("or", "sum"))
-        shares = np.asarray(share, np.float64)
-        if shares.shape not in ((), (self.n_layers,)) or not ((shares >= 0) & (shares <= 1)).all():
+        shares = as_shares("share", share)
+        if shares.shape not in ((), (self.n_layers,)):
             raise ValueError(
-                f"share must be from 0 to 1, one number or one for each of the {self.n_layers} "
+                f"share must be one number or one for each of the {self.n_layers} "
                 f"layers, not {share!r}"
             )
         if same_nodes and sampling != "vertex":

@@ -11,8 +11,8 @@ from numpy.typing import ArrayLike
 from kronplex._checks import one_of
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import as_ids, positions
-from kronplex.graph.layered import Layered, as_pairs, edge_keys, id_index, layer_names, refuse_edges
+from kronplex.graph.ids import as_ids, id_index, positions
+from kronplex.graph.layered import Layered, as_pairs, edge_keys, layer_names, refuse_edges
 
 PRESENT, ABSENT, UNOBSERVED = 1, 0, -1
 

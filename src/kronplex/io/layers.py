@@ -23,6 +23,7 @@ from kronplex.graph.columns import (
     usual_layer,
 )
 from kronplex.graph.direction import counted, orient_entries
+from kronplex.graph.ids import lookalikes
 from kronplex.graph.layered import merge_edges
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.prepare import is_lighter
@@ -103,14 +104,14 @@ def _read_rows(
         columns = find_columns(table.frame.drop(columns=[column]), source, target, weight)
         frame, directed = edge_rows(table, columns, column, directed, bool(where))
         used = f"edges run from column {columns.source!r} to {columns.target!r}"
-        notes = [*table.notes, f"{used}, in layer {column!r}"]
+        notes = [*table.notes, f"{used}, with the layer in column {column!r}"]
         if where:
             frame = frame[matching_rows(frame, where)]
             notes.append(f"kept {len(frame):,} of {len(table.frame):,} rows")
             if frame.empty:
                 raise ValueError("no row meets all the conditions")
         multiplex = _from_rows(frame, columns, column, directed, min_weight)
-    return replace(multiplex, notes=(*notes, *multiplex.notes))
+    return replace(multiplex, notes=(*notes, *multiplex.notes, *lookalikes(multiplex.nodes)))
 
 
 def _from_rows(

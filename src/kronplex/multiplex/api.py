@@ -1,17 +1,15 @@
 """The entry point of the layer-reconstruction engine."""
 
-import secrets
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
 from kronplex import wmgm
-from kronplex._checks import one_of, whole_number
+from kronplex._checks import as_seed, one_of, whole_number
 from kronplex._parallel import thread_limit
-from kronplex._types import Array, Progress
-from kronplex.graph.ids import as_ids
-from kronplex.graph.layered import id_index
+from kronplex._types import Array, Progress, silent
+from kronplex.graph.ids import as_ids, id_index
 from kronplex.graph.observation import Observation
 from kronplex.multiplex import em
 from kronplex.multiplex.cavity import Rates, cavity_prior
@@ -66,9 +64,9 @@ def reconstruct(
     if seen.n_edges == 0:
         raise ValueError("the aggregate has no edges, so there is nothing to reconstruct")
     refuse_presences_only(seen)
-    seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
+    seed = as_seed(seed)
     settings: dict[str, Any] = {"seed": seed}
-    report = progress or (lambda stage, done: None)
+    report = progress or silent
     entries, iterations = Entries.of(seen), None
     small = seen.known.size < _LARGE
     with thread_limit(threads), thread_limit(1 if small else None):

@@ -6,15 +6,14 @@ from itertools import count
 
 import numpy as np
 
-from kronplex._checks import one_of, whole_number
+from kronplex._checks import as_shares, one_of, whole_number
 from kronplex._parallel import checkpoint, side_by_side, thread_limit
+from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import UNOBSERVED, Observation
 from kronplex.multiplex.api import reconstruct
 from kronplex.multiplex.result import Reconstruction
-from kronplex.multiplex.shares import as_shares
-from kronplex.wmgm.printing import Summarised
 
 _FAVOURITES = 4  # of the most doubtful layers, how many are each tried alone
 _RESERVE = 0.25  # of the budget, always split evenly

@@ -9,13 +9,13 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED
 from kronplex.graph.observation import Observation as Observation
 from kronplex.multiplex.entries import Entries
 from kronplex.multiplex.scoring import Score, score
-from kronplex.wmgm.printing import Summarised
 
 Seed = int | np.random.Generator | None
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from kronplex._checks import whole_number
+from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import UNOBSERVED, Observation
-from kronplex.wmgm.printing import Summarised
 
 LOG_LOSS_CLIP = 1e-6
 

@@ -7,11 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import optimize, special
 
-from kronplex._checks import whole_number
+from kronplex._checks import as_shares, whole_number
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.multiplex.result import Reconstruction
-from kronplex.multiplex.shares import as_shares
 
 _EXPONENT_PER_COSINE = 0.74
 _DRAWS = 20

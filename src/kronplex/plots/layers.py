@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.axes import Axes
 
+from kronplex._checks import as_shares
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import UNOBSERVED
-from kronplex.multiplex.shares import as_shares
 from kronplex.plots import style
 
 if TYPE_CHECKING:

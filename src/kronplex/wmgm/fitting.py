@@ -1,6 +1,5 @@
 """`fit` and `select`: from the user's data and options to a `Fit`."""
 
-import secrets
 from collections.abc import Iterable
 from dataclasses import replace
 from numbers import Real
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import one_of, whole_number
+from kronplex._checks import as_seed, one_of, whole_number
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress, silent
 from kronplex._version import __version__
@@ -81,7 +80,7 @@ def fit(
     one_of("likelihood", likelihood, ("auto", *LIKELIHOODS))
     restarts = None if restarts is None else whole_number("restarts", restarts, 0)
     max_iterations = whole_number("max_iterations", max_iterations, 1)
-    seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
+    seed = as_seed(seed)
     if not (isinstance(tolerance, Real) and float(tolerance) >= 0):
         raise ValueError(f"tolerance must be 0 or more, not {tolerance}")
     if max_sweeps is not None:

@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import entr
 
+from kronplex._printing import Summarised
 from kronplex._types import Array, FilePath
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import positions
@@ -17,7 +18,6 @@ from kronplex.wmgm import kronecker
 from kronplex.wmgm.model import Model
 from kronplex.wmgm.posterior import Interval, Posterior
 from kronplex.wmgm.prediction import pair_probabilities
-from kronplex.wmgm.printing import Summarised
 
 
 @dataclass(frozen=True, eq=False, repr=False)

@@ -8,14 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from kronplex._checks import whole_number
+from kronplex._checks import as_shares, whole_number
 from kronplex._parallel import checkpoint, side_by_side, thread_limit
 from kronplex._types import Array, Progress
 from kronplex.graph.multiplex import Multiplex
 from kronplex.multiplex.dynamics.curves import Curve, Percolation
 from kronplex.multiplex.dynamics.kernels import cascade, flows
 from kronplex.multiplex.result import Reconstruction
-from kronplex.multiplex.shares import as_shares
 
 _THRESHOLD_GRID = np.linspace(0, 1, 501)
 _WORK_PER_CALL = 1 << 20  # edges or moves, so that Ctrl-C is heard between compiled calls

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kronplex._printing import Summarised
 from kronplex.graph.cells import encode_ids
 from kronplex.wmgm.analysis.inputs import check_fit
-from kronplex.wmgm.printing import Summarised
 from kronplex.wmgm.result import Fit
 
 MAX_CELLS = 100_000_000

@@ -9,6 +9,7 @@ import pandas as pd
 
 from kronplex._checks import whole_number
 from kronplex._parallel import checkpoint, side_by_side, thread_limit
+from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
 from kronplex.graph import statistics
 from kronplex.graph.core import Graph
@@ -16,7 +17,6 @@ from kronplex.wmgm import weights
 from kronplex.wmgm.analysis.inputs import graph_of
 from kronplex.wmgm.model import Model
 from kronplex.wmgm.network import observed_categories
-from kronplex.wmgm.printing import Summarised
 from kronplex.wmgm.result import Fit
 
 MAX_SAMPLES = 1000

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.wmgm.analysis.inputs import central, model_of, posterior_of
 from kronplex.wmgm.analysis.matching import closest_order
 from kronplex.wmgm.model import Model
-from kronplex.wmgm.printing import Summarised
 from kronplex.wmgm.result import Fit
 
 _PARAMETERS = "lengths", "probabilities", "weight_ratios"

@@ -7,12 +7,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 
+from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.wmgm import kronecker
 from kronplex.wmgm.analysis.inputs import central, model_of, posterior_of
 from kronplex.wmgm.analysis.pairs import propensities
 from kronplex.wmgm.model import Model
-from kronplex.wmgm.printing import Summarised
 from kronplex.wmgm.result import Fit
 
 

@@ -1,6 +1,5 @@
 """One draw of a model, of which any part can be had without the rest."""
 
-import secrets
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -8,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import whole_number
+from kronplex._checks import as_seed, whole_number
 from kronplex._parallel import checkpoint, thread_limit
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph, compact
@@ -40,7 +39,7 @@ class Population:
     def of(cls, model: Model, n: int, seed: int | None) -> "Population":
         if (model.weight_generator >= 1).any():
             raise ValueError("weights with a ratio of 1 are infinite: use likelihood='binary'")
-        seed = secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
+        seed = as_seed(seed)
         return cls(model, whole_number("the number of nodes", n, 1, MAX_NODES), seed)
 
     @property
