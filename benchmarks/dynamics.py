@@ -56,7 +56,7 @@ class Dynamics:
     peakmem_run = time_run
 
 
-class Errors:
+class Accuracy:
     """Against what theory says of large random layers."""
 
     params, param_names, timeout = sizes(25_000, 250_000), ["nodes"], 300
@@ -64,11 +64,11 @@ class Errors:
     def setup(self, n):
         self.network = _random_layers(n)
 
-    def track_percolation_threshold(self, n):
+    def track_threshold_error(self, n):
         threshold = percolation(self.network, runs=10, seed=0).threshold
         return abs(threshold * DEGREE - PUBLISHED_THRESHOLD)
 
-    def track_spreading(self, n):
+    def track_spreading_error(self, n):
         """In each layer, a healthy node meets a Poisson number of infectious contacts."""
         rate, sources = 0.5, 0.05
         healthy = 1 - sources

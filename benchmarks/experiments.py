@@ -127,7 +127,9 @@ class Dask:
         from distributed import Client
 
         workers = {"n_workers": 2, "threads_per_worker": 1, "processes": not QUICK}
-        self.client = Client(protocol="tcp", host="127.0.0.1", dashboard_address=None, **workers)
+        # Without an address, Dask serves its status on port 8787, which two runs would contest.
+        local = {"protocol": "tcp", "host": "127.0.0.1", "dashboard_address": "127.0.0.1:0"}
+        self.client = Client(scheduler_kwargs={"dashboard": False}, **local, **workers)
         _subsample(n, repeats=2, scheduler=self.client)  # the workers import, and load kernels
 
     def teardown(self, n):
