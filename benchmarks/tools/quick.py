@@ -38,6 +38,8 @@ def main(pattern=""):
     os.environ["KRONPLEX_QUICK"] = "1"
     outcomes, caches = Counter(), {}
     chosen = [case for name, case in cases().items() if re.search(pattern, name)]
+    # Once imported, hictkpy 1.4 keeps a core busy until the process ends.
+    chosen.sort(key=lambda case: "ContactMaps" in case.name)
     # A `peakmem_` that is another name for a `time_` has no code of its own.
     distinct = {(case.benchmark.func.__func__, case.index): case for case in chosen}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
