@@ -16,6 +16,12 @@ from pathlib import Path
 from .cases import cases
 
 
+def work_of(case):
+    """The same for a `time_` and a `peakmem_` that is another name for it."""
+    method = case.benchmark.func
+    return type(method.__self__), method.__func__, case.index
+
+
 def run(case, caches):
     key = case.benchmark.setup_cache_key
     if key not in caches:
@@ -40,8 +46,7 @@ def main(pattern=""):
     chosen = [case for name, case in cases().items() if re.search(pattern, name)]
     # Once imported, hictkpy 1.4 keeps a core busy until the process ends.
     chosen.sort(key=lambda case: "ContactMaps" in case.name)
-    # A `peakmem_` that is another name for a `time_` has no code of its own.
-    distinct = {(case.benchmark.func.__func__, case.index): case for case in chosen}
+    distinct = {work_of(case): case for case in chosen}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for case in distinct.values():
             try:
