@@ -44,8 +44,6 @@ def main(pattern=""):
     os.environ["KRONPLEX_QUICK"] = "1"
     outcomes, caches = Counter(), {}
     chosen = [case for name, case in cases().items() if re.search(pattern, name)]
-    # Once imported, hictkpy 1.4 keeps a core busy until the process ends.
-    chosen.sort(key=lambda case: "ContactMaps" in case.name)
     distinct = {work_of(case): case for case in chosen}
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         for case in distinct.values():
