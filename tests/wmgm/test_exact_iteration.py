@@ -1,8 +1,10 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 
 import kronplex as kp
-from kronplex.wmgm import class_run
+from kronplex.wmgm import class_run, relabel
 from kronplex.wmgm.ascent import Ascent
 from kronplex.wmgm.class_run import ClassRun
 
@@ -102,3 +104,16 @@ def test_the_authors_bound_is_reproduced_and_beaten(data, name):
     assert bound == pytest.approx(saved["elbo"], rel=1e-9)
     options = {"likelihood": likelihood, "method": "variational", "seed": 0}
     assert kp.wmgm.fit(saved["categories"], levels=3, **options).elbo > saved["elbo"]
+
+
+@every_likelihood
+@both_directions
+def test_the_gains_of_swapping_classes_match_the_oracle(case, likelihood, directed):
+    c = case(likelihood, directed, levels=3)
+    state, expected = ClassRun(c.problem, c.parameters, c.tau).state, []
+    for i, j in combinations(range(8), 2):
+        swapped = c.tau.copy()
+        swapped[:, [i, j]] = c.tau[:, [j, i]]
+        expected.append(c.dense.bound(swapped, *c.values) - c.dense.bound(c.tau, *c.values))
+    gains = relabel.swap_gains(c.problem.form, c.parameters, state.sums, state.sizes)
+    np.testing.assert_allclose(gains, expected, atol=1e-3)

@@ -7,13 +7,14 @@ import time
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager
 from datetime import timedelta
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich import progress as bars
 from rich.console import Console
 from rich.table import Table
 
-from kronplex._types import Progress
+if TYPE_CHECKING:
+    from kronplex._types import Progress
 
 _FIRST_LINE, _NEXT_LINE = 5, 15  # seconds before a line of progress in a log
 
@@ -67,7 +68,7 @@ def report(
     _console().print(table)
 
 
-def progress_bar(stage: str = "Starting") -> AbstractContextManager[Progress]:
+def progress_bar(stage: str = "Starting") -> AbstractContextManager["Progress"]:
     """Show on standard error that work goes on, and yield a callback for its further stages.
 
     A terminal gets a bar. A log gets a line now and then, and none if the work is short.
@@ -76,7 +77,7 @@ def progress_bar(stage: str = "Starting") -> AbstractContextManager[Progress]:
 
 
 @contextmanager
-def _bar(first_stage: str) -> Iterator[Progress]:
+def _bar(first_stage: str) -> Iterator["Progress"]:
     label = bars.TextColumn("{task.description}", markup=False)
     columns = label, bars.BarColumn(), bars.TaskProgressColumn(), bars.TimeElapsedColumn()
     console = _console(stderr=True)
@@ -91,7 +92,7 @@ def _bar(first_stage: str) -> Iterator[Progress]:
 
 
 @contextmanager
-def _lines(first_stage: str) -> Iterator[Progress]:
+def _lines(first_stage: str) -> Iterator["Progress"]:
     doing, started, finished = first_stage, time.monotonic(), threading.Event()
 
     def update(stage: str, share: float) -> None:

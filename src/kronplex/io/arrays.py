@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import scipy.io
+import scipy
 from scipy import sparse
 
 from kronplex._types import FilePath

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
+import scipy
 from numpy.typing import ArrayLike
 from scipy import sparse
-from scipy.special import entr, xlogy
 
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
@@ -55,8 +55,8 @@ def exact_bound(problem: Problem, parameters: Parameters, memberships: Array) ->
         for rows, others in _partners(problem, statistic, memberships):
             pair_terms += float(((rows @ table) * others).sum(dtype=np.float64))
     chunks = kronecker.row_chunks(*memberships.shape)
-    entropy = sum(entr(memberships[chunk]).sum(dtype=np.float64) for chunk in chunks)
-    prior = xlogy(sizes, kronecker.power(parameters.lengths, problem.levels)).sum()
+    entropy = sum(scipy.special.entr(memberships[chunk]).sum(dtype=np.float64) for chunk in chunks)
+    prior = scipy.special.xlogy(sizes, kronecker.power(parameters.lengths, problem.levels)).sum()
     return float(prior + entropy + pair_terms * problem.network.n_sides / 2)
 
 

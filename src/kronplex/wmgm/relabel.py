@@ -5,7 +5,6 @@ free block model has neither trouble, and its Q×Q sums are enough to score ever
 """
 
 from functools import cache
-from itertools import combinations
 
 import numpy as np
 
@@ -14,54 +13,99 @@ from kronplex._types import Array
 from kronplex.wmgm import kronecker, starts
 from kronplex.wmgm.ascent import Ascent, is_exact
 from kronplex.wmgm.class_run import ClassRun
+from kronplex.wmgm.kernels.likelihood import fill_coefficients
 from kronplex.wmgm.kernels.relabel import score_orders
+from kronplex.wmgm.kernels.structs import N_STATISTICS, Form, Parameters
 from kronplex.wmgm.problem import Problem
 
-_MOST_CLASSES = 32  # a step of the search over placings costs Q⁴
+_MOST_CLASSES = 32
 
 
 def applies(problem: Problem) -> bool:
     return is_exact(problem) and problem.levels > 1 and 1 < problem.n_classes <= _MOST_CLASSES
 
 
+def cost(problem: Problem) -> float:
+    """The rough nanoseconds that a run spends on placing: Q steps of Q orders, and their terms."""
+    return 1e3 * problem.n_classes**3 if applies(problem) else 0
+
+
 @cache
-def _neighbours(base: int, levels: int) -> Array:
-    """The identity, each swap of two classes, and each swap of two base classes at one level."""
+def _pairs(count: int) -> tuple[Array, ...]:
+    return np.triu_indices(count, 1)
 
-    def swaps(count: int) -> Array:
-        orders = np.tile(np.arange(count), (count * (count - 1) // 2, 1))
-        for order, (i, j) in zip(orders, combinations(range(count), 2), strict=True):
-            order[i], order[j] = j, i
-        return orders
 
+@cache
+def _swaps(count: int) -> Array:
+    """An order for each swap of two things."""
+    i, j = _pairs(count)
+    orders, swap = np.tile(np.arange(count), (len(i), 1)), np.arange(len(i))
+    orders[swap, i], orders[swap, j] = j, i
+    return orders
+
+
+@cache
+def _flips(base: int, levels: int) -> Array:
+    """The identity, and an order for each swap of two base classes at one level."""
     digits, orders = kronecker.digits(base, levels), [np.arange(base**levels)]
     for level in range(levels):
         place = base ** (levels - 1 - level)
-        orders += list(orders[0] + (swaps(base)[:, digits[:, level]] - digits[:, level]) * place)
-    return np.vstack([*orders, swaps(base**levels)])
+        orders += list(orders[0] + (_swaps(base)[:, digits[:, level]] - digits[:, level]) * place)
+    return np.array(orders)
+
+
+def swap_gains(form: Form, parameters: Parameters, sums: Array, sizes: Array) -> Array:
+    """What each of `_swaps` adds to the bound while the parameters stay as they are."""
+    coefficients = np.empty((N_STATISTICS, len(form.factors)))
+    fill_coefficients(form, parameters, coefficients)
+    tables = coefficients[:, form.signatures]
+    # moved[q, h]: the terms of class h, if it alone took the place of q.
+    moved = (tables @ sums.mT + tables.mT @ sums).sum(axis=0)
+    moved += np.outer(np.log(parameters.lengths)[form.digits].sum(axis=1), sizes)
+
+    def contrast(squares: Array) -> Array:
+        i, j = _pairs(len(sizes))
+        excess = squares.diagonal(axis1=-2, axis2=-1)[..., None] - squares
+        both_ways: Array = (excess + excess.mT)[..., i, j]
+        return both_ways
+
+    # The product mends the terms between the two classes, which both move.
+    gains: Array = (contrast(tables) * contrast(sums)).sum(axis=0) - contrast(moved)
+    return gains
 
 
 def placed(problem: Problem, run: ClassRun, rng: np.random.Generator, tries: int) -> Ascent:
     """A run of `problem` on another run's classes, in the best order that swaps lead to.
 
-    The first try starts from their present order, and the others from random ones.
+    The first try starts from their present order, and the others from random ones. An order is
+    scored after an M-step of its own, which is dear, so only the Q most promising swaps get one.
     """
-    neighbours = _neighbours(problem.base, problem.levels)
+    form, sums, sizes = problem.form, run.state.sums, run.state.sizes
+    flips, swaps = _flips(problem.base, problem.levels), _swaps(problem.n_classes)
     parameters = starts.random_parameters(problem, rng, starts.MIXED)
     parameters.false_rate[:] = run.parameters.false_rate
-    scores, found = np.empty(len(neighbours)), []
-    for attempt in range(tries):
-        order = rng.permutation(problem.n_classes) if attempt else neighbours[0]
+
+    def scores_of(orders: Array) -> Array:
+        scores = np.empty(len(orders))
+        score_orders(form, parameters, sums, sizes, orders, scores)
+        return scores
+
+    def improved(order: Array) -> tuple[float, Array]:
         for _ in range(4 * problem.n_classes):
             checkpoint()
-            orders = order[neighbours]
-            score_orders(problem.form, parameters, run.state.sums, run.state.sizes, orders, scores)
+            scores_of(order[None])  # which leaves its parameters
+            gains = swap_gains(form, parameters, sums[:, order][:, :, order], sizes[order])
+            promising = swaps[np.argsort(-gains, kind="stable")[: problem.n_classes]]
+            orders = order[np.vstack([flips, promising])]
+            scores = scores_of(orders)
             if scores.max() < scores[0] + 0.01:
                 break
             order = orders[scores.argmax()]
-        found.append((scores[0], order))
-    order = max(found, key=lambda each: each[0])[1]
-    score_orders(problem.form, parameters, run.state.sums, run.state.sizes, order[None], scores)
+        return scores.max(), order
+
+    firsts = [flips[0], *(rng.permutation(problem.n_classes) for _ in range(tries - 1))]
+    _, order = max(map(improved, firsts), key=lambda each: each[0])
+    scores_of(order[None])
     return Ascent(ClassRun(problem, parameters, run.memberships()[:, order]))
 
 

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import scipy
 from numpy.typing import ArrayLike
-from scipy.special import entr
 
 from kronplex._printing import Summarised
 from kronplex._types import Array, FilePath
@@ -131,7 +131,8 @@ class Fit(Summarised):
     def entropy(self) -> Array:
         """(n,) the entropy of each node's memberships, in nats."""
         chunks = kronecker.row_chunks(*self.memberships.shape)
-        sums = [entr(self.memberships[chunk]).sum(axis=1, dtype=np.float64) for chunk in chunks]
+        terms = (scipy.special.entr(self.memberships[chunk]) for chunk in chunks)
+        sums = [each.sum(axis=1, dtype=np.float64) for each in terms]
         return np.concatenate(sums).clip(min=0)
 
     @property

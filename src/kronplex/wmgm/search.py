@@ -25,12 +25,14 @@ _FEWEST_RUNS, _MOST_RUNS = 24, 300
 _TRIAL_TOLERANCE = 1e-6
 # The most iterations of a trial. Large graphs gain more from another move than from a long tail.
 _SMALL_TRIAL, _LARGE_START, _LARGE_MOVE = 120, 40, 20
+_LONE_ROUND = 24  # runs after which the two chains of a lone leader go on from the better
 _SAME_OPTIMUM = 1e-5  # bounds closer than this, relatively, count as one optimum
 _AGREEMENT = 3  # starts that must share the best optimum for the search to be cut short
 
 
 def default_restarts(problem: Problem) -> int:
-    return int(np.clip(_BUDGET / (25 * iteration_cost(problem)), _FEWEST_RUNS, _MOST_RUNS))
+    run_cost = 25 * iteration_cost(problem) + relabel.cost(problem)
+    return int(np.clip(_BUDGET / run_cost, _FEWEST_RUNS, _MOST_RUNS))
 
 
 @dataclass
@@ -53,6 +55,7 @@ class Search:
         planned = default if self.restarts is None else self.restarts
         self.budget = 1 + planned * (self.problem.base > 1)
         self.small = is_small(self.problem)
+        self.plentiful = self.small and self.budget > 100
 
     def best(self) -> Ascent:
         """The best run found, climbed to convergence."""
@@ -60,10 +63,8 @@ class Search:
         if agreed:
             patience = len(moves.repertoire(self.problem))
             leaders = self._chains(leaders[:1], self.budget - self.runs, patience)
-        while self.runs < self.budget and not agreed:  # the better half goes on after each round
-            rounds = len(leaders).bit_length()
-            length = math.ceil((self.budget - self.runs) / rounds / len(leaders))
-            leaders = self._chains(leaders, length, patience=length)[: max(len(leaders) // 2, 1)]
+        while self.runs < self.budget and not agreed:
+            leaders = self._round(leaders)
         best = leaders[0]
         while not best.converged_to(self.tolerance) and len(best.trace) < self.max_iterations:
             self.progress("Converging", len(best.trace) / self.max_iterations)
@@ -75,7 +76,7 @@ class Search:
         keep = int(np.clip(self.budget // 50, 1, 8)) if self.small else 1
         most = min(max(self.budget // 6, 4), (self.budget + 1) // 2)
         # Where starts are cheap, a few more keep three unlucky ones from ending the search.
-        fewest = len(starts.KINDS) * (3 if self.budget > 100 else 1)
+        fewest = len(starts.KINDS) * (3 if self.plentiful else 1)
         leaders: list[Ascent] = []
         bounds: list[float] = []
         while len(bounds) < most:
@@ -100,6 +101,16 @@ class Search:
             parameters = starts.random_parameters(problem, rng, kind)
             ascent = starts.from_parameters(problem, parameters, rng)
         return self._trial(ascent, _LARGE_START), 1
+
+    def _round(self, leaders: list[Ascent]) -> list[Ascent]:
+        """Spend a share of the remaining runs on moves, and return the better half."""
+        runs = (self.budget - self.runs) / len(leaders).bit_length()
+        chains = leaders
+        if self.plentiful and len(leaders) % 2:  # a second chain from the best keeps threads busy
+            chains = [*leaders, leaders[0]]
+            runs = min(runs, _LONE_ROUND) if len(leaders) == 1 else runs
+        length = math.ceil(runs / len(chains))
+        return self._chains(chains, length, patience=length)[: max(len(leaders) // 2, 1)]
 
     def _chains(self, leaders: list[Ascent], length: int, patience: int) -> list[Ascent]:
         """Try moves on each leader, and keep those that raise its bound."""
