@@ -1,11 +1,13 @@
 import csv
 from unittest.mock import patch
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import kronplex as kp
 from kronplex import write_table
 from kronplex.io import table, text
 from kronplex.io.table import read_table
@@ -53,12 +55,13 @@ def outcome(path, idle):
     st.sampled_from(",;\t "),
     st.sampled_from([1, 60, 999]),
     st.sampled_from([(), (), ("pre",), ("w",)]),
+    st.sampled_from([["1", "2", "3"], ["a", "2", "b"]]),
 )
 def test_the_quick_parser_agrees_with_the_careful_one(
-    tmp_path_factory, rows, separator, size, idle
+    tmp_path_factory, rows, separator, size, idle, first
 ):
     path = tmp_path_factory.getbasetemp() / "table.txt"
-    rows = [["pre", "post", "w"], ["1", "2", "3"], *rows]
+    rows = [["pre", "post", "w"], first, *rows]
     path.write_text("".join(separator.join(row) + "\n" for row in rows), "utf-8")
     with patch.multiple(text, _HEAD=12, _PIECE=size):
         quick = outcome(path, idle)
@@ -71,6 +74,27 @@ def test_a_large_file_keeps_line_numbers_and_late_spellings(tmp_path):
     path.write_text("pre,post\n" + "7,123456\n" * 40_000 + "007,1\n")
     frame = read_table(path).frame
     assert (frame.loc[2].tolist(), frame.loc[40_002].tolist()) == (["7", 123456], ["007", 1])
+
+
+@pytest.mark.parametrize("last", ["0.5", "7", "# a comment"])
+def test_fractional_weights_are_exact_throughout_a_large_file(tmp_path, last):
+    rng = np.random.default_rng(0)
+    weights = (rng.random(20_000) * 10.0 ** rng.integers(-6, 3, 20_000)).tolist()
+    rows = [f"{i},{i + 1},{weight!r}" for i, weight in enumerate(weights)]
+    path = tmp_path / "large.csv"
+    end = last if last.startswith("#") else f"20000,20001,{last}"
+    path.write_text("\n".join(["pre,post,weight", *rows, end]))
+    assert kp.read_graph(path).weights[:20_000].tolist() == weights
+
+
+@pytest.mark.parametrize(
+    ("last", "cause"), [("", "missing"), ("many", "not a number"), ("-0.5", "negative")]
+)
+def test_a_late_fault_among_fractional_weights_is_placed(tmp_path, last, cause):
+    path = tmp_path / "large.csv"
+    path.write_text("pre,post,weight\n" + "7,8,0.12345\n" * 20_000 + f"1,2,{last}\n")
+    with pytest.raises(ValueError, match=f"line 20002.*{cause}"):
+        kp.read_graph(path)
 
 
 def test_empty_cells_differ_from_zero_and_from_na(tmp_path):

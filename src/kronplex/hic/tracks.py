@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
-from scipy.signal import find_peaks
+import scipy
 
 from kronplex._checks import whole_number
 from kronplex._types import Array
@@ -46,7 +46,7 @@ def insulation_domains(graph: Graph, window: int = 10, prominence: float = 0.1) 
     score = _insulation(graph, window)
     known = ~np.isnan(score)
     cuts = np.zeros(graph.n_nodes, int)
-    cuts[find_peaks(-score, prominence=prominence)[0]] = 1
+    cuts[scipy.signal.find_peaks(-score, prominence=prominence)[0]] = 1
     return _runs(bins_of(graph), np.where(known, np.cumsum(cuts), -1), 1).drop(columns="name")
 
 

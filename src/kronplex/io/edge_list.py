@@ -1,6 +1,7 @@
 """Edge lists: tables with one row an edge."""
 
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from functools import partial
 from typing import Any
 
@@ -46,12 +47,22 @@ def read(
     """The graph of an edge table, or of a Juicer dump, which only its numbers tell from one."""
     others = [layer, *(where or ())]
     find_idle = partial(idle_columns, source=source, target=target, weight=weight, others=others)
-    table = read_table(path, [source, target, weight, layer], header, find_idle)
+
+    def roles(table: Table) -> tuple[Hashable | None, Columns]:
+        column = _find_layer(table, path, source, target, weight, layer)
+        rest = table.frame if column is None else table.frame.drop(columns=[column])
+        return column, find_columns(rest, source, target, weight)
+
+    def find_weight(start: Table) -> Hashable:
+        with suppress(ValueError):  # the whole table may tell more, or is refused below
+            found = roles(start)[1].weight
+            return None if plain(found) in map(plain, where or ()) else found
+        return None
+
+    table = read_table(path, [source, target, weight, layer], header, find_idle, find_weight)
     if may_be_dump and is_dump(table):
         return from_dump(table, path)
-    column = _find_layer(table, path, source, target, weight, layer)
-    rest = table.frame if column is None else table.frame.drop(columns=[column])
-    columns = find_columns(rest, source, target, weight)
+    column, columns = roles(table)
     if header is None and not table.has_header:
         _refuse_possible_header(table.frame, columns)
     frame, directed = edge_rows(table, columns, column, directed, bool(where))

@@ -16,6 +16,10 @@ from kronplex.io.spreadsheets import unguarded
 
 _CACHED = 2**18  # bytes that are searched at a time
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+# What `typed` may take off a cell of ASCII, and the quote, which may hide a separator in one.
+_PADDING = b" \t\r\v\f\x1c\x1d\x1e\x1f'\""
+# Before 3.1, pandas rounds a fraction's last digits unless told otherwise.
+_EXACT = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
 _FIRST_BYTE = "S1"  # the type that costs pandas least, and still shows whether a cell is empty
 
 
@@ -60,17 +64,24 @@ def parse_quickly(layout: Layout, like: dict[int, Array], text: str) -> dict[int
     if any(mark in data for mark in b"#%") and re.search(rb"^[ \t]*[#%]", data, re.MULTILINE):
         return None
     is_odd = _has_odd_integer(data, layout.separator)
-    texts = {i: _text_type(cells) for i, cells in like.items() if is_odd or cells.dtype == object}
+    fractions = {i: np.float64 for i, cells in like.items() if cells.dtype == np.float64}
+    spelled = like.keys() - fractions
+    texts = {i: _text_type(like[i]) for i in spelled if is_odd or like[i].dtype == object}
     idle = {i: _FIRST_BYTE for i in range(width) if i not in like}
     while True:
-        frame = _parse(data, layout.separator, texts | idle)
+        frame = _parse(data, layout.separator, texts | idle | fractions)
+        if frame is None and fractions:  # such as NaN, which is left to the caller as text
+            texts, fractions = texts | dict.fromkeys(fractions, object), {}
+            continue
         if frame is None or frame.shape[1] != width:
             return None
-        respelled = [i for i in like if not _is_as_written(frame[i], texts.get(i))]
+        respelled = [i for i in spelled if not _is_as_written(frame[i], texts.get(i))]
         if not respelled:
             break
         texts |= dict.fromkeys(respelled, object)
-    columns = {i: typed(frame[i]) if i in texts else frame[i].to_numpy() for i in like}
+    padding = set(_PADDING) - set(layout.separator.encode())
+    is_bare = data.isascii() and not any(mark in data for mark in padding)
+    columns = {i: _cells(frame[i], like[i], is_bare) for i in like}
     first = min(columns)
     if layout.has_header and first in texts and unguarded(layout.names[first]) in columns[first]:
         return None  # the header again, as where two files were joined
@@ -88,6 +99,17 @@ def parse_quickly(layout: Layout, like: dict[int, Array], text: str) -> dict[int
         if not is_full or (gaps & are_empty(0)).any():
             return None
     return columns
+
+
+def _cells(column: pd.Series, like: Array, is_bare: bool) -> Array:
+    """A parsed column as `typed` gives it, but text stays text where the table's column is."""
+    if column.dtype.kind != "O":
+        return np.asarray(column)
+    if is_bare and column.dtype == like.dtype:
+        cells = np.array(column)
+        cells[cells == ""] = None
+        return cells
+    return typed(column)
 
 
 def _text_type(sample: Array) -> Any:
@@ -114,6 +136,7 @@ def _parse(data: bytes, separator: str, texts: dict[int, Any]) -> pd.DataFrame |
             skip_blank_lines=False,
             skipinitialspace=b" " in data,  # slow, so only where it matters
             low_memory=False,
+            **_EXACT,
         )
     except (ValueError, OverflowError):
         return None
@@ -121,15 +144,20 @@ def _parse(data: bytes, separator: str, texts: dict[int, Any]) -> pd.DataFrame |
 
 def _has_odd_integer(data: bytes, separator: str) -> bool:
     """Whether a cell may be like 007, +7 or -0, which int64 would respell."""
-    if b"+" in data or (b"-" in data and b"-0" in data) or re.match(rb"0\d", data):
+    if re.match(rb"\+|-0|0\d", data):
         return True
-    codes = np.frombuffer(data, np.uint8)
+    codes, has_signs = np.frombuffer(data, np.uint8), b"+" in data or b"-" in data
     for start in range(0, len(codes), _CACHED):
         part = codes[start : start + _CACHED + 2]
         before, here, after = part[:-2], part[1:-1], part[2:]
         opens = before < ord("-")  # as do line ends, blanks, quotes and the comma
         if ord(separator) >= ord("-"):
             opens |= before == ord(separator)
+        if has_signs:  # which are harmless in an exponent, or inside a word
+            opens &= before != ord("+")
+            signed = (here == ord("+")) | ((here == ord("-")) & (after == ord("0")))
+            if (opens & signed).any():
+                return True
         zeros = opens & (here == ord("0"))
         if zeros.any() and (zeros & (after >= ord("0")) & (after <= ord("9"))).any():
             return True

@@ -1,6 +1,7 @@
 """The harm that a spreadsheet can do to a cell: running it, rounding it, grouping its digits."""
 
 import re
+from collections.abc import Iterable
 
 import numpy as np
 import pandas as pd
@@ -32,9 +33,13 @@ def refuse_rounded(ids: pd.Series) -> None:
         )
 
 
+def may_be_grouped(weights: Iterable[object]) -> bool:
+    """Whether any points are like that of 1.204, as German writes 1204."""
+    return all(_MAY_BE_GROUPED.fullmatch(str(weight)) for weight in weights)
+
+
 def refuse_grouping(weights: pd.Series) -> None:
-    """Refuse a column whose only points are like that of 1.204, as German writes 1204."""
-    if weights.dtype != object or not all(_MAY_BE_GROUPED.fullmatch(str(w)) for w in weights):
+    if weights.dtype != object or not may_be_grouped(weights):
         return
     pointed = weights.astype(str).str.contains(".", regex=False)
     if pointed.any():

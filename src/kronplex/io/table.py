@@ -5,6 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from itertools import chain, islice
@@ -20,7 +21,7 @@ from kronplex.io.containers import ARROW, suffix_of, unpacked
 from kronplex.io.layout import Layout, find_layout
 from kronplex.io.refusals import naming
 from kronplex.io.rows import Block, as_text, parse_carefully, parse_quickly
-from kronplex.io.spreadsheets import guarded, refuse_rounded, unguarded
+from kronplex.io.spreadsheets import guarded, may_be_grouped, refuse_rounded, unguarded
 from kronplex.io.text import pieces
 
 _THREADS = 4
@@ -32,8 +33,9 @@ class Table:
 
     Attributes:
         frame: The rows, indexed by line number. A column is int64 if each cell spells an integer
-            in the one usual way; otherwise it is text, with None or NaN for an empty cell.
-            Without a header the columns are named "1", "2", and so on.
+            in the one usual way, and may be float64 if it holds weights. Otherwise it is text,
+            with None or NaN for an empty cell. Without a header the columns are named "1", "2",
+            and so on.
         has_header: Whether the file named the columns.
         notes: What was skipped.
         separator: What stood between the cells.
@@ -48,7 +50,9 @@ class Table:
         """The frame with these columns as ids of one type, so that 7 in one is 7 in the other."""
         frame = self.frame.copy(deep=False)
         text = [name for name in names if frame[name].dtype == object]
-        for name in text:
+        for name in text:  # as categories, so that the ids are hashed only once
+            codes, distinct = pd.factorize(frame[name].to_numpy())
+            frame[name] = pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object))
             refuse_rounded(frame[name])
         # pandas writes 7.0 for a column of integers that once had a gap.
         if len(text) < len(names) and all(_is_float_of_integers(frame[name]) for name in text):
@@ -63,6 +67,7 @@ def read_table(
     expected: Collection[object] = (),
     header: bool | None = None,
     find_idle: Callable[[Sequence[str]], Collection[str]] = lambda names: (),
+    find_weight: Callable[[Table], Hashable] = lambda start: None,
 ) -> Table:
     """Read Parquet, Feather, a sheet, or UTF-8 text whose layout is found from its start.
 
@@ -73,6 +78,8 @@ def read_table(
         expected: Columns as the user has named them. A first row that holds all is a header.
         header: Whether the first row names the columns, if the user has said.
         find_idle: Picks, from the names in a text's header, the columns to leave out.
+        find_weight: Picks, from a text's first rows, a column whose spelling does not matter. If it
+            holds fractions, they are parsed as floats, which is many times faster.
     """
     with naming(path), unpacked(path) as file:
         if suffix_of(file) in ARROW:
@@ -84,17 +91,30 @@ def read_table(
         refuse_repeated_names(names)
         idle = find_idle(names) if layout.has_header else ()
         kept = {position: name for position, name in enumerate(names) if name not in idle}
-        frame = _joined(list(_blocks(head, texts, layout, kept)), kept)
-        return Table(frame, layout.has_header, layout.notes, layout.separator)
+
+        def table_of(*blocks: Block) -> Table:
+            return Table(_joined(blocks, kept), layout.has_header, layout.notes, layout.separator)
+
+        first = parse_carefully(head, 1, layout, kept)
+        weight = find_weight(table_of(Block(first.lines, dict(first.columns))))
+        if weight is not None:
+            position = names.index(str(weight))
+            first.columns[position] = _as_fractions(first.columns[position])
+        return table_of(first, *_blocks(1 + head.count("\n"), texts, layout, first))
 
 
-def _blocks(
-    head: str, texts: Iterator[str], layout: Layout, kept: Collection[int]
-) -> Iterator[Block]:
-    """The rows of each piece. The first is parsed carefully, and shows what to expect."""
-    first = parse_carefully(head, 1, layout, kept)
-    yield first
-    line = 1 + head.count("\n")
+def _as_fractions(cells: Array) -> Array:
+    """Floats, if these cells are text that can only mean such numbers."""
+    if cells.dtype == object and not may_be_grouped(cells):
+        with suppress(ValueError):
+            numbers = cells.astype(np.float64)
+            return numbers if np.isfinite(numbers).all() else cells
+    return cells
+
+
+def _blocks(line: int, texts: Iterator[str], layout: Layout, first: Block) -> Iterator[Block]:
+    """The rows of each piece from `line` on. The `first` block shows what to expect."""
+    kept = first.columns.keys()
     for text, columns in _read_ahead(partial(parse_quickly, layout, first.columns), texts):
         if columns is None:
             yield parse_carefully(text, line, layout, kept)
@@ -105,16 +125,17 @@ def _blocks(
             line += n_rows
 
 
-def _joined(blocks: list[Block], names: dict[int, str]) -> pd.DataFrame:
+def _joined(blocks: Sequence[Block], names: dict[int, str]) -> pd.DataFrame:
     """The blocks as one table. They are emptied on the way, to hold only one copy of it."""
     blocks = [block for block in blocks if len(block.lines)] or blocks[:1]
     index = blocks[0].lines.append([block.lines for block in blocks[1:]]).rename("line")
     columns = {}
     for position, name in names.items():
         parts = [block.columns.pop(position) for block in blocks]
-        if any(part.dtype == object for part in parts):
+        if parts[0].dtype != np.float64 and any(part.dtype == object for part in parts):
             parts = [as_text(part) for part in parts]
-        columns[name] = pd.Series(np.concatenate(parts), index, parts[0].dtype, copy=False)
+        cells = np.concatenate(parts)
+        columns[name] = pd.Series(cells, index, cells.dtype, copy=False)
     return pd.DataFrame(columns, copy=False)
 
 
