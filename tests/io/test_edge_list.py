@@ -74,6 +74,24 @@ def test_ids_are_exact(read, text, nodes):
     assert read(text).nodes.tolist() == nodes
 
 
+@pytest.mark.parametrize("n_rows", [3, 30_000])
+@pytest.mark.parametrize(
+    ("header", "again", "row"),
+    [
+        (",source,target\n", ",source,target\n", "0,{},{}\n"),
+        ("source,target\n", "Source,Target\n", "{},{}\n"),
+        ("\ufeffsource,target\n", "\ufeffsource,target\n", "{},{}\n"),
+        ("\ufeff", "\ufeff", "{},{}\n"),
+        ("source,target\n", "1.0,2.0\n", "{},{}\n"),
+    ],
+)
+def test_joined_files_read_as_one(read, header, again, row, n_rows):
+    rows = [row.format(i, i + 1) for i in range(n_rows)]
+    graph = read("".join([header, *rows[:-1], again, rows[-1]]))
+    assert graph.nodes.tolist() == list(range(n_rows + 1))
+    assert graph.n_edges == n_rows
+
+
 def test_ids_that_differ_only_in_case_are_kept_apart_and_named(read):
     graph = read("pre,post\nAVAL,AVAR\naval,AVAR\n")
     assert graph.n_nodes == 3

@@ -69,11 +69,18 @@ def test_a_fit_admits_that_degrees_explain_it():
     assert "not clearly better than degrees" in repr(found)
 
 
-def test_the_summarys_score_is_that_of_edges_never_seen():
-    # With few edges a node and too many levels, the fitted classes memorise the edges.
-    graph = nx.watts_strogatz_graph(3000, 6, 0.3, seed=0)
+@pytest.mark.parametrize(
+    ("graph", "levels"),
+    [
+        # With few edges a node and too many levels, the fitted classes memorise the edges.
+        (nx.watts_strogatz_graph(3000, 6, 0.3, seed=0), 6),
+        # Most components hold none of the nodes that keep their classes for the scoring.
+        (nx.disjoint_union_all(nx.gnp_random_graph(7, 0.7, seed) for seed in range(300)), 3),
+    ],
+)
+def test_the_summarys_score_is_that_of_edges_never_seen(graph, levels):
     unseen = holdout.split(kp.as_graph(graph), np.random.default_rng(1))
-    found = fit(unseen.train, levels=6, method="variational", restarts=4, seed=0)
+    found = fit(unseen.train, levels=levels, method="variational", restarts=4, seed=0)
     truth = unseen.score(found.model, found.memberships).auc
     assert found.held_out.auc == pytest.approx(truth, abs=0.035)
 

@@ -7,7 +7,7 @@ from typer import Option
 
 from kronplex.cli.info import graph_facts
 from kronplex.cli.options import File, Json
-from kronplex.cli.output import report, tell
+from kronplex.cli.output import progress_bar, report, tell
 from kronplex.cli.reading import reads_graph, side_files
 from kronplex.cli.saved import Read, claim_folder
 
@@ -26,6 +26,8 @@ def export(
     claim_folder(out.parent, [out.name], [file, *side_files(read)])
     if graph.unobserved is not None and out.suffix.lower() != ".npz":
         tell("note: only .npz can tell unobserved pairs from pairs without an edge")
-    write_graph(graph, out)
+    with progress_bar("Writing"):
+        write_graph(graph, out)
     tell(f"wrote {out}")
-    report(graph_facts(graph), as_json, notes=graph.notes)
+    summary = {"nodes": graph.n_nodes, "edges": graph.n_edges, "directed": graph.directed}
+    report(graph_facts(graph), as_json, summary=summary, notes=graph.notes)

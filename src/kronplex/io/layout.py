@@ -3,11 +3,19 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, dropwhile, islice
 
-from kronplex.graph.columns import NUMBER, is_usual_weight, plain, speaks_of_nodes, usual_ends
+from kronplex.graph.columns import (
+    NUMBER,
+    is_unnamed,
+    is_usual_weight,
+    plain,
+    speaks_of_nodes,
+    usual_ends,
+)
 
 COMMENT_MARKS = ("#", "%")
 BLANKS = " "
@@ -27,6 +35,20 @@ class Layout:
     has_header: bool
     first_line: int
     notes: tuple[str, ...] = ()
+
+    @cached_property
+    def header_spellings(self) -> list[set[str]]:
+        """What each cell may be where the header comes again, as in files that were joined."""
+        # `A,B` may well be an edge below the header `a,b`, but not `Source,Target`.
+        cases = (str.lower, str.upper, str.title) if usual_ends(self.names, sure=True) else ()
+        return [
+            {""} if is_unnamed(name) else {name, *(case(name) for case in cases)}
+            for name in self.names
+        ]
+
+    def is_header(self, cells: Sequence[str]) -> bool:
+        is_complete = self.has_header and len(cells) >= len(self.names)
+        return is_complete and all(map(set.__contains__, self.header_spellings, cells))
 
 
 def split(line: str, separator: str, following: Iterable[str] | None = None) -> list[str]:

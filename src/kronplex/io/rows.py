@@ -33,7 +33,6 @@ class Block(NamedTuple):
 def parse_carefully(text: str, first: int, layout: Layout, kept: Collection[int]) -> Block:
     """Parse line by line, which copes with anything and can say where a fault is."""
     numbers, rows, width = [], [], len(layout.names)
-    header = list(layout.names) if layout.has_header else None
     lines = enumerate(io.StringIO(text), first)
     following = (line for _, line in lines)
     for number, line in lines:
@@ -41,7 +40,7 @@ def parse_carefully(text: str, first: int, layout: Layout, kept: Collection[int]
             if number < layout.first_line or is_comment(line, layout.separator, width):
                 continue
             cells = split(line, layout.separator, following)
-            if not any(cells) or cells[:width] == header:
+            if not any(cells) or layout.is_header(cells):
                 continue
             if len(cells) < width or any(cells[width:]):
                 raise ValueError(
@@ -82,9 +81,10 @@ def parse_quickly(layout: Layout, like: dict[int, Array], text: str) -> dict[int
     padding = set(_PADDING) - set(layout.separator.encode())
     is_bare = data.isascii() and not any(mark in data for mark in padding)
     columns = {i: _cells(frame[i], like[i], is_bare) for i in like}
-    first = min(columns)
-    if layout.has_header and first in texts and unguarded(layout.names[first]) in columns[first]:
-        return None  # the header again, as where two files were joined
+    for i in texts if layout.has_header else ():
+        names = (name for name in layout.header_spellings[i] if name and name.encode() in data)
+        if any(unguarded(name) in columns[i] for name in names):
+            return None  # perhaps the header again
 
     def are_empty(i: int) -> Any:
         return pd.isna(columns[i]) if i in columns else frame[i].to_numpy() == b""

@@ -55,7 +55,7 @@ class Table:
             frame[name] = pd.Categorical.from_codes(codes, pd.Index(distinct, dtype=object))
             refuse_rounded(frame[name])
         # pandas writes 7.0 for a column of integers that once had a gap.
-        if len(text) < len(names) and all(_is_float_of_integers(frame[name]) for name in text):
+        if all(_is_float_of_integers(frame[name]) for name in text):
             return frame.astype(dict.fromkeys(text, float))
         for name in set(names) - set(text) if text else ():
             frame[name] = pd.Series(as_text(frame[name].to_numpy()), frame.index, dtype=object)
@@ -170,4 +170,4 @@ def write_csv(frame: pd.DataFrame, path: FilePath) -> None:
 
 
 def _is_float_of_integers(column: pd.Series) -> bool:
-    return all(re.fullmatch(r"(0|[1-9]\d{0,14})\.0", str(cell)) for cell in column.unique())
+    return all(re.fullmatch(r"(0|[1-9]\d{0,14})(\.0)?", str(cell)) for cell in column.unique())

@@ -23,6 +23,7 @@ def pieces(path: FilePath) -> Iterator[str]:
                 text += _rest_of_row(text, file)
                 if "\0" in text:  # pandas would end a cell there
                     raise ValueError(f"the file holds NUL bytes, which no table does: {_ASK_UTF8}")
+                text = text.replace("\ufeff", "")  # each of several joined files may begin with one
                 if "}" in text:
                     text = _NETWORKX_DATA.sub(r"\1", text)
                 yield text if text.endswith("\n") else text + "\n"

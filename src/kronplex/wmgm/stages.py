@@ -21,7 +21,7 @@ from kronplex.wmgm.result import Candidate, HeldOut, Variational
 from kronplex.wmgm.search import Search, Start
 
 _CANDIDATE_EFFORT = 1 / 6  # of a whole search
-_SCORING_ITERATIONS = 15
+_SCORING_ITERATIONS = 8
 _MEAN_MAY_DIFFER = 0.1  # from the draws, in its expected edges
 _HUGE = 20_000_000  # stored entries
 _SAMPLE_DEGREE = 1000  # enough edges a node for a subgraph to show the classes
@@ -134,8 +134,8 @@ class Stages:
         part = replace(self, graph=self.graph.subgraph(self.graph.nodes[rows]))
         _, found, held_out = part.optimum(variants, levels, start)
         problem = Problem.of(self.graph, found.run.problem.variant, found.run.problem.levels)
-        first = starts.from_some_nodes(problem, found.run.parameters, rows, found.run.marginals())
-        search = replace(self, restarts=0).search(problem, lambda rng: first)
+        first = partial(starts.from_subgraph, problem, found.run, rows)
+        search = replace(self, restarts=0).search(problem, first)
         return search, search.best(), held_out
 
     def _try_candidate(self, problem: Problem, first: Start | None) -> Ascent:
@@ -146,16 +146,13 @@ class Stages:
         return rough.search(problem, first, _CANDIDATE_EFFORT).best()
 
     def _check(self, split: holdout.Split, variant: Variant, best: Ascent) -> HeldOut:
-        """Score the optimum's kind of solution, found again on the training graph.
+        """Score the optimum as one run finds it again on the training graph, which saves a search.
 
-        The fitted classes have seen the hidden edges, and EM would not forget them. So only a few
-        nodes keep theirs: enough to lead the others to the same basin, which saves a search.
+        The fitted classes have seen the hidden edges, and EM from them would not forget those.
         """
         self.progress("Scoring", 0)
-        run, n = best.run, self.graph.n_nodes
-        problem = Problem.of(split.train, variant, run.problem.levels)
-        rows = self.rng.choice(n, max(n // 16, min(n // 4 + 1, 40)), replace=False)
-        ascent = starts.from_some_nodes(problem, run.parameters, rows, run.marginals()[rows])
+        problem = Problem.of(split.train, variant, best.run.problem.levels)
+        ascent = starts.from_a_few_nodes(problem, best.run, self.rng)
         ascent.climb(_SCORING_ITERATIONS, 1e-5)
         return _held_out(split, selection.scored(split, ascent).score, ())
 

@@ -11,6 +11,7 @@ from kronplex.wmgm.model import Model
 from kronplex.wmgm.problem import Problem, copy
 
 SETTLING_SWEEPS = 3
+_SPREADING_SWEEPS = 10
 
 # For each kind of random generator: the spread of its classes' log degrees, and the range of the
 # logarithm of its preference for links within a class.
@@ -68,11 +69,24 @@ def from_run(problem: Problem, run: Run) -> Ascent:
     return Ascent(carried)
 
 
-def from_some_nodes(problem: Problem, parameters: Parameters, rows: Array, known: Array) -> Ascent:
-    """Give some rows their `known` marginals. The others start as the average of those."""
+def from_subgraph(problem: Problem, run: Run, rows: Array, rng: np.random.Generator) -> Ascent:
+    """Keep the classes of a subgraph's nodes. The others start as their average."""
+    known = run.marginals()
     marginals = np.tile(known.mean(axis=0), (problem.n_nodes, 1, 1))
     marginals[rows] = known
-    return Ascent(begin(problem, copy(parameters), marginals)).settle(SETTLING_SWEEPS)
+    return Ascent(begin(problem, copy(run.parameters), marginals)).settle(SETTLING_SWEEPS)
+
+
+def from_a_few_nodes(problem: Problem, run: Run, rng: np.random.Generator) -> Ascent:
+    """Forget a run's classes but for a few nodes', which lead the others to the same basin.
+
+    The others start at random, so that the parts which those few do not reach find classes too.
+    """
+    n = problem.n_nodes
+    kept = rng.choice(n, max(n // 16, min(n // 4 + 1, 40)), replace=False)
+    marginals = random_marginals(problem, problem.levels, rng)
+    marginals[kept] = run.marginals()[kept]
+    return Ascent(begin(problem, copy(run.parameters), marginals)).settle(_SPREADING_SWEEPS)
 
 
 def from_fewer_levels(problem: Problem, fewer: Ascent, rng: np.random.Generator) -> Ascent:

@@ -85,7 +85,7 @@ def _search(fit: Fit) -> str:
 def _sampler(posterior: Posterior) -> str:
     state = "converged after" if posterior.converged else "did not converge by the cap of"
     text = (
-        f"{posterior.chains} chains {state} {posterior.sweeps:,} sweeps (R-hat "
+        f"the {posterior.chains} chains {state} {posterior.sweeps:,} sweeps (R-hat "
         f"{posterior.r_hat:.3f}, effective sample size {posterior.effective_size:,.0f}); "
     )
     text += "brackets are 95% intervals" if posterior.converged else "intervals may be too narrow"

@@ -12,6 +12,7 @@ from kronplex.graph.cells import encode_ids
 from kronplex.wmgm.analysis.inputs import check_fit
 from kronplex.wmgm.result import Fit
 
+_MOST_SHOWN = 8
 MAX_CELLS = 100_000_000
 
 
@@ -38,9 +39,13 @@ class Agreement(Summarised):
         lines = {
             "adjusted mutual information": f"{self.adjusted_mutual_information:.3f}",
             "nodes": f"{self.n_labelled:,} labelled; {self.n_unlabelled:,} unlabelled, left out",
-            "annotations": f"{self.table.shape[1]:,} kinds; {self.n_unmatched:,} ids unmatched",
+            "annotations": f"{self.table.shape[1]:,} kinds",
         }
-        for label, size in self.table.sum(axis=1).nlargest(8).items():
+        if self.n_unmatched:
+            lines["annotations"] += f"; {self.n_unmatched:,} annotated ids are not in the graph"
+        if len(self.table) > _MOST_SHOWN:
+            lines["classes"] = f"{len(self.table):,}, of which these are the largest"
+        for label, size in self.table.sum(axis=1).nlargest(_MOST_SHOWN).items():
             counts = self.table.loc[label]
             share = counts.max() / size
             lines[f"class {label}"] = f"{size:,} nodes, {share:.0%} {counts.idxmax()}"

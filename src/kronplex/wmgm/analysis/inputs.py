@@ -8,7 +8,7 @@ import numpy as np
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import positions
+from kronplex.graph.ids import rows_of
 from kronplex.graph.prepare import with_nodes
 from kronplex.wmgm.model import Model
 from kronplex.wmgm.posterior import Posterior
@@ -36,10 +36,13 @@ def graph_of(fit: Fit, data: Any) -> Graph:
     graph = as_graph(data, directed=fit.model.directed)
     if np.array_equal(graph.nodes.astype(object), fit.nodes.astype(object)):
         return graph
-    try:
-        positions(fit.nodes, graph.nodes)
-    except ValueError as error:
-        raise ValueError(f"these are not the data that were fitted: {error} of the fit") from error
+    strangers = graph.nodes[rows_of(fit.nodes, graph.nodes) < 0]
+    if len(strangers):
+        raise ValueError(
+            f"these are not the data that were fitted: the fit lacks {len(strangers):,} of their "
+            f"nodes, such as {strangers.item(0)!r}. Read them with the options that it was "
+            "fitted with, such as a node table"
+        )
     # An edge list does not name the isolated nodes, so the fit may know of more.
     return replace(with_nodes(graph, fit.nodes).subgraph(fit.nodes), notes=graph.notes)
 
