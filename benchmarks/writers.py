@@ -74,7 +74,8 @@ def _hic(contacts, path):
     import hictkpy
 
     writer = hictkpy.hic.FileWriter(path, {"chr1": len(_bins(contacts)) * BIN}, BIN)
-    writer.add_pixels(_pixels(contacts))
+    # hictkpy 1.3 cannot take the read-only arrays of plain columns in pandas 3.
+    writer.add_pixels(_pixels(contacts).astype("Int64"))
     writer.finalize()
 
 
