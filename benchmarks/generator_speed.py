@@ -1,5 +1,6 @@
 """The generator engine's speed in units u of the same graph, and its memory."""
 
+import os
 from functools import partial
 
 import kronplex as kp
@@ -61,6 +62,26 @@ class Planted:
 
     def peakmem_default_fit(self, n):
         self.fit()
+
+
+class Threads:
+    """The planted graph, on as many threads as the machine has."""
+
+    params = [sizes(10_000, 100_000, 1_000_000), several([1, 2, 4, 8, 16])]
+    param_names, unit, timeout = ["nodes", "threads"], "seconds", 900
+
+    def setup(self, n, threads):
+        if threads > os.cpu_count():
+            raise NotImplementedError("too few cores")
+        compile_kernels(3)
+        self.graph = communities(n).sample(n, seed=0)
+
+    def track_iteration(self, n, threads):
+        return iteration_seconds(self.graph, 3, threads=threads)
+
+    def track_default_fit(self, n, threads):
+        fit = partial(kp.wmgm.fit, self.graph, levels=3, seed=0, threads=threads, **EFFORT)
+        return best_time(fit, 1)
 
 
 class PaperGraph:
