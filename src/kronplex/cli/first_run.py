@@ -1,4 +1,4 @@
-"""Halving the wait of a first fit.
+"""Shortening the wait of a first fit.
 
 Numba compiles on one core, and the sampler is needed only after the search. So a second process
 compiles it meanwhile, into the cache that both share. If that one is late or fails, the fit

@@ -90,12 +90,14 @@ def _read(path: Path, /, **options: Any) -> "Graph":
     from kronplex.io.files import read_graph
 
     options["weight_bins"] = numbers("--weight-bins", options.get("weight_bins"))
-    options["where"] = parse_where(options.get("where") or []) or None
+    options["where"] = parse_where(options.get("where"))
     with progress_bar(f"Reading {path}"):
         return read_graph(path, **given(**options))
 
 
-def parse_where(texts: list[str]) -> dict[str, list[str]]:
+def parse_where(texts: list[str] | None) -> dict[str, list[str]] | None:
+    if not texts:
+        return None
     conditions: dict[str, list[str]] = {}
     for text in texts:
         column, equals, values = text.partition("=")

@@ -181,7 +181,7 @@ def reconstruct(
             truth = io.read_multiplex(
                 file,
                 member=member or None,
-                where=parse_where(where or []) or None,
+                where=parse_where(where),
                 min_weight=min_weight,
                 **reading,
             )

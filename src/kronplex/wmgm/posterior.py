@@ -77,8 +77,7 @@ class Posterior(Values):
         return replace(mean, **drawn), self.labels[number]
 
     def interval(self, level: float) -> Interval:
-        if not 0 < level < 1:
-            raise ValueError(f"an interval's level must lie between 0 and 1, not {level}")
+        check_level(level)
         draws = [getattr(self, name) for name in _PARAMETERS]
 
         def end(share: float) -> Values:
@@ -90,6 +89,11 @@ class Posterior(Values):
     def __repr__(self) -> str:
         mixing = f"R-hat {self.r_hat:.3f}, effective size {self.effective_size:,.0f}"
         return f"Posterior({len(self.lengths):,} draws, {mixing})"
+
+
+def check_level(level: float) -> None:
+    if not 0 < level < 1:
+        raise ValueError(f"an interval's level must lie between 0 and 1, not {level}")
 
 
 def has_mixed(r_hat: float, effective_size: float) -> bool:

@@ -10,6 +10,7 @@ from kronplex._types import Array
 from kronplex.wmgm.analysis.inputs import central, model_of, posterior_of
 from kronplex.wmgm.analysis.matching import closest_order
 from kronplex.wmgm.model import Model
+from kronplex.wmgm.posterior import check_level
 from kronplex.wmgm.result import Fit
 
 _PARAMETERS = "lengths", "probabilities", "weight_ratios"
@@ -100,8 +101,7 @@ def compare(
     """
     one, two = model_of(first), model_of(second)
     _check_comparable(one, two)
-    if not 0 < level < 1:
-        raise ValueError(f"an interval's level must lie between 0 and 1, not {level}")
+    check_level(level)
     density = None
     if match_density or one.propensities is not None:
         density = min(float(_level_density(m.lengths, m.probabilities)[0, 0]) for m in (one, two))
