@@ -4,6 +4,7 @@ from . import hic as hic
 from . import multiplex as multiplex
 from . import plots as plots
 from . import wmgm as wmgm
+from ._errors import InputError as InputError
 from ._version import __version__ as __version__
 from .graph import prepare as prepare
 from .graph.convert import as_graph as as_graph

@@ -7,6 +7,7 @@ from numbers import Integral
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 
 
@@ -17,20 +18,20 @@ def whole_number(name: str, value: object, least: int, most: int | None = None) 
         if least <= number and (most is None or number <= most):
             return number
     allowed = f"of at least {least:,}" if most is None else f"from {least:,} to {most:,}"
-    raise ValueError(f"{name} must be a whole number {allowed}, not {value!r}")
+    raise InputError(f"{name} must be a whole number {allowed}, not {value!r}")
 
 
 def one_of(name: str, value: object, choices: Collection[str]) -> None:
     """Refuse `value` by name unless it is among `choices`."""
     if not isinstance(value, str) or value not in choices:
-        raise ValueError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
+        raise InputError(f"{name} must be one of {', '.join(choices)}, not {value!r}")
 
 
 def as_shares(name: str, values: ArrayLike) -> Array:
     """Return `values` as floats, or refuse them by name unless all are from 0 to 1."""
     shares = np.asarray(values, np.float64)
     if not ((shares >= 0) & (shares <= 1)).all():
-        raise ValueError(f"{name} must be from 0 to 1, not {values!r}")
+        raise InputError(f"{name} must be from 0 to 1, not {values!r}")
     return shares
 
 

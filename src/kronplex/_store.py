@@ -14,6 +14,7 @@ from typing import Any
 
 import numpy as np
 
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex._version import __version__
 
@@ -50,9 +51,9 @@ def read(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
             header = json.loads(arrays.pop("header").tobytes())
             newer, found, facts = header["format"] > FORMAT_VERSION, header["kind"], header["facts"]
         except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-            raise ValueError(f"{path} is not a saved kronplex {kind}, or is damaged") from error
+            raise InputError(f"{path} is not a saved kronplex {kind}, or is damaged") from error
     if newer:
-        raise ValueError(f"{path} was saved by a newer kronplex: upgrade to open it")
+        raise InputError(f"{path} was saved by a newer kronplex: upgrade to open it")
     if found != kind:
-        raise ValueError(f"{path} holds a {found}, not a {kind}")
+        raise InputError(f"{path} holds a {found}, not a {kind}")
     return facts, arrays

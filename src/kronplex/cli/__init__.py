@@ -12,6 +12,7 @@ from typing import Annotated, NoReturn
 
 import typer
 
+from kronplex._errors import InputError
 from kronplex._version import __version__
 from kronplex.cli.output import NOTES, tell
 
@@ -71,7 +72,7 @@ def main(arguments: Sequence[str] | None = None) -> NoReturn:
     logger.addHandler(NOTES)
     try:
         app(arguments, prog_name="kronplex", obj=sys.argv[1:] if arguments is None else arguments)
-    except (ValueError, OSError, MemoryError) as error:
+    except (InputError, OSError, MemoryError) as error:
         tell(f"error: {_describe(error)}")
     sys.exit(BAD_INPUT)  # Typer has itself exited unless the command failed
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from kronplex._errors import InputError
 from kronplex.cli.options import Json, Out, Seed, Threads, given, numbers, panel, refuse
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
@@ -48,7 +49,7 @@ def compare(
     import kronplex as kp
 
     if len(files) < 2:
-        raise ValueError("give two or more files to compare")
+        raise InputError("give two or more files to compare")
     options = given(
         shared_lengths=shared_lengths or None,
         base=base,

@@ -8,6 +8,7 @@ from typing import Annotated
 
 from typer import Context, Option
 
+from kronplex._errors import InputError
 from kronplex.cli import fit as fitting
 from kronplex.cli import reconstruct as layers
 from kronplex.cli.options import Json, Seed, Threads
@@ -81,4 +82,4 @@ def _refuse_strangers(out: Path, names: list[str]) -> None:
     ours = page.is_file() and f"<title>{_TITLE}</title>".encode() in page.read_bytes()
     for name in names:
         if (out / name).exists() and not ours:
-            raise ValueError(f"the demo would replace {out / name}: choose another --out")
+            raise InputError(f"the demo would replace {out / name}: choose another --out")

@@ -4,6 +4,7 @@ from typing import Annotated, Any
 
 from typer import Option
 
+from kronplex._errors import InputError
 from kronplex.cli.options import Json, Out, panel
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
@@ -33,7 +34,7 @@ def links(
 
     denoising = denoise or remove is not None or add != 0
     if denoising and out is None:
-        raise ValueError("denoising needs --out, for the new network")
+        raise InputError("denoising needs --out, for the new network")
     saved = load_fit(fit)
     graph, notes = read_fitted(saved, file, read)
     files: dict[str, Any] = {}

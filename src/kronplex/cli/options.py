@@ -8,6 +8,8 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from kronplex._errors import InputError
+
 _READING = "Reading"
 _MOST_STEPS = 10_000
 
@@ -54,7 +56,7 @@ def given(**options: Any) -> dict[str, Any]:
 def refuse(options: Mapping[str, Any], why: str) -> None:
     """Refuse these options, if there are any, by naming the first."""
     if options:
-        raise ValueError(f"--{next(iter(options)).replace('_', '-')} {why}")
+        raise InputError(f"--{next(iter(options)).replace('_', '-')} {why}")
 
 
 def numbers(option: str, text: str | None) -> list[float] | None:
@@ -62,7 +64,7 @@ def numbers(option: str, text: str | None) -> list[float] | None:
     try:
         return None if text is None else [float(part) for part in re.split("[,;]", text)]
     except ValueError:
-        raise ValueError(f"{option} takes numbers separated by commas, not {text!r}") from None
+        raise InputError(f"{option} takes numbers separated by commas, not {text!r}") from None
 
 
 def square(option: str, text: str | None) -> list[list[float]] | None:
@@ -71,7 +73,7 @@ def square(option: str, text: str | None) -> list[list[float]] | None:
         return None
     side = math.isqrt(len(values))
     if side * side != len(values):
-        raise ValueError(f"{option} takes the M×M numbers of a matrix, not {len(values)} numbers")
+        raise InputError(f"{option} takes the M×M numbers of a matrix, not {len(values)} numbers")
     return [values[start : start + side] for start in range(0, len(values), side)]
 
 
@@ -82,7 +84,7 @@ def whole_numbers(option: str, text: str | None) -> list[int] | None:
     if ends := re.fullmatch(r"(\d{1,4})-(\d{1,4})", text):
         return list(range(int(ends[1]), int(ends[2]) + 1))
     if not re.fullmatch(r"-?\d+(,\d+)*", text):
-        raise ValueError(f"{option} takes a whole number, or several as 2-8 or 2,4, not {text!r}")
+        raise InputError(f"{option} takes a whole number, or several as 2-8 or 2,4, not {text!r}")
     return [int(part) for part in text.split(",")]
 
 
@@ -94,13 +96,13 @@ def counts(option: str, text: str | None) -> list[int] | None:
     for part in text.split(","):
         values = numbers(option, part.replace(":", ",")) or []
         if len(values) not in (1, 3) or not all(each.is_integer() and each > 0 for each in values):
-            raise ValueError(f"{option} takes whole numbers or FIRST:LAST:STEP, not {part!r}")
+            raise InputError(f"{option} takes whole numbers or FIRST:LAST:STEP, not {part!r}")
         if len(values) == 1:
             found.append(int(values[0]))
             continue
         first, last, step = map(int, values)
         if not 0 <= (last - first) // step < _MOST_STEPS:
-            raise ValueError(f"a range of {option} must rise, in under {_MOST_STEPS:,} steps")
+            raise InputError(f"a range of {option} must rise, in under {_MOST_STEPS:,} steps")
         found += range(first, last + 1, step)
     return found
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from kronplex._errors import InputError
 from kronplex.cli.options import Directed, File, Source, Target, Weight, given, numbers
 from kronplex.cli.output import progress_bar
 
@@ -102,6 +103,6 @@ def parse_where(texts: list[str] | None) -> dict[str, list[str]] | None:
     for text in texts:
         column, equals, values = text.partition("=")
         if not equals:
-            raise ValueError(f"--where takes COLUMN=VALUE, not {text!r}")
+            raise InputError(f"--where takes COLUMN=VALUE, not {text!r}")
         conditions.setdefault(column.strip(), []).extend(map(str.strip, values.split(",")))
     return conditions

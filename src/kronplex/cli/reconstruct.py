@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
+from kronplex._errors import InputError
 from kronplex.cli.options import (
     Directed,
     Json,
@@ -146,11 +147,11 @@ def reconstruct(
     from kronplex._checks import as_seed
 
     if observe is None and (same_nodes or keep_weights or member or where or min_weight):
-        raise ValueError(
+        raise InputError(
             "--same-nodes, --keep-weights, --member, --where and --min-weight need --observe"
         )
     if observe is not None and (known or surveyed or complete or representative):
-        raise ValueError(
+        raise InputError(
             "--observe takes a whole multiplex, so not --known, --surveyed, --complete or "
             "--representative"
         )
@@ -291,7 +292,7 @@ def _select(truth: "Multiplex", named: list[str]) -> "Multiplex":
 def _refuse_one_layer(seen: "Observation") -> None:
     """The engine would answer, but the user cannot have meant it."""
     if seen.n_layers == 1:
-        raise ValueError(
+        raise InputError(
             f"only the layer {seen.layers[0]!r} is named, which would hold every edge: "
             "name all the layers with --layers"
         )

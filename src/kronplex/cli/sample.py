@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from kronplex._errors import InputError
 from kronplex.cli.info import graph_facts
 from kronplex.cli.options import Json, Seed, given, numbers, panel, square
 from kronplex.cli.output import progress_bar, report, tell
@@ -48,7 +49,7 @@ def sample(
     elif fit is None and lengths and probabilities and nodes is not None:
         draw = partial(generator_of(**generator).sample, nodes)
     else:
-        raise ValueError("give either a saved fit, or --lengths, --probabilities and --nodes")
+        raise InputError("give either a saved fit, or --lengths, --probabilities and --nodes")
     with progress_bar("Drawing"):
         graph = draw(seed)
 

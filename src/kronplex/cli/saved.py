@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
+from kronplex._errors import InputError
 from kronplex.cli.output import progress_bar, tell
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def read_fitted(fit: "Fit", path: Path, read: Read) -> tuple["Graph", list[str]]
         return graph, list(graph.notes)
     unlike = f"{path} has {n_edges:,} edges, but the fit was made on {fit.n_edges:,}"
     if graph.provenance.get("sha256") == fit.provenance.get("sha256"):
-        raise ValueError(f"{unlike} of them: give the reading options that it was fitted with")
+        raise InputError(f"{unlike} of them: give the reading options that it was fitted with")
     return graph, [*graph.notes, unlike]
 
 
@@ -47,11 +48,11 @@ def claim_folder(out: Path | None, names: Iterable[str], inputs: Iterable[Any] =
     if out is None:
         return
     if out.exists() and not out.is_dir():
-        raise ValueError(f"--out takes a folder, but {out} is a file")
+        raise InputError(f"--out takes a folder, but {out} is a file")
     standing = [out / name for name in names if (out / name).exists()]
     for given in (_file_of(Path(path)) for path in inputs if path):
         if given.exists() and any(map(given.samefile, standing)):
-            raise ValueError(f"a result would replace the input {given}: choose another --out")
+            raise InputError(f"a result would replace the input {given}: choose another --out")
     out.mkdir(parents=True, exist_ok=True)
 
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
 
+from kronplex._errors import InputError
 from kronplex.cli.options import Json, Seed, Threads, counts, given, names, numbers, panel, refuse
 from kronplex.cli.output import progress_bar, report, tell
 from kronplex.cli.page import REPORT, inputs_of, writing_report
@@ -80,7 +81,7 @@ def subsample(
     from kronplex import experiments
 
     if not error > 0:
-        raise ValueError(f"--error must be positive, as 0.05 for 5%, not {error}")
+        raise InputError(f"--error must be positive, as 0.05 for 5%, not {error}")
     reading = given(**read.keywords)  # type: ignore[attr-defined]
     generator = given(truth=truth, lengths=lengths, probabilities=probabilities)
     sweeping = given(methods=names(methods and methods.lower()), sampling=sampling)
@@ -176,7 +177,7 @@ def _model(generator: dict[str, Any], options: dict[str, Any], directed: bool) -
     if generator.keys() == {"truth"}:
         return load_fit(generator["truth"]).model
     if generator.keys() != {"lengths", "probabilities"}:
-        raise ValueError(
+        raise InputError(
             "give a network, or a generator: --truth, or --lengths and --probabilities"
         )
     form = given(levels=options.get("levels"), likelihood=options.get("likelihood"))
@@ -187,7 +188,7 @@ def _multiplex(file: Path | None, reading: dict[str, Any]) -> "Multiplex":
     from kronplex.io.layers import read_multiplex
 
     if file is None:
-        raise ValueError("--shares needs the file of a multiplex")
+        raise InputError("--shares needs the file of a multiplex")
     usable = "directed", "source", "target", "weight", "layer", "member", "where", "min_weight"
     refuse({name: True for name in reading if name not in usable}, "does not go with --shares")
     if "where" in reading:

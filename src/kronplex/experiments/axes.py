@@ -5,6 +5,7 @@ from numbers import Real
 from typing import Any
 
 from kronplex._checks import one_of, whole_number
+from kronplex._errors import InputError
 from kronplex.wmgm.options import choices
 
 
@@ -23,7 +24,7 @@ def share(name: str, value: Any, *, but: int | None = None) -> float:
     """A number from 0 to 1, of which `but` names an end that is not allowed."""
     if not isinstance(value, Real) or not 0 <= float(value) <= 1 or value == but:
         exception = "" if but is None else f", other than {but}"
-        raise ValueError(f"{name} must be a share from 0 to 1{exception}, not {value!r}")
+        raise InputError(f"{name} must be a share from 0 to 1{exception}, not {value!r}")
     return float(value)
 
 

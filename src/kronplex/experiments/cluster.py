@@ -4,12 +4,13 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import nullcontext
 from typing import Any
 
+from kronplex._errors import InputError
 from kronplex.experiments.journal import Row
 
 try:
     import distributed
 except ImportError as error:
-    raise ValueError("a scheduler needs Dask: pip install 'kronplex[dask]'") from error
+    raise InputError("a scheduler needs Dask: pip install 'kronplex[dask]'") from error
 
 _FRUITLESS_ROUNDS = 3
 
@@ -18,7 +19,7 @@ Work = Callable[[int, Row], tuple[int, Row]]
 
 def check(scheduler: Any) -> None:
     if not scheduler or not isinstance(scheduler, str | distributed.Client):
-        raise ValueError(f"scheduler must be an address or a Dask client, not {scheduler!r}")
+        raise InputError(f"scheduler must be an address or a Dask client, not {scheduler!r}")
 
 
 def finish(scheduler: Any, work: Work, cells: Mapping[int, Row]) -> Iterator[tuple[int, Row]]:

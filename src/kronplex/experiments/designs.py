@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from kronplex._checks import one_of, whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.experiments import axes
 from kronplex.graph.convert import as_graph
@@ -52,7 +53,7 @@ def draw(
     if keep is None:
         keep = DEFAULT_KEEP if design == "thinning" else 1.0
     elif design != "thinning" and keep != 1:
-        raise ValueError("keep goes with the design 'thinning'")
+        raise InputError("keep goes with the design 'thinning'")
     keep, noise = axes.share("keep", keep, but=0), axes.share("noise", noise, but=1)
     frame.check(design, size, noise)
     return frame.draw(design, size, keep, noise, seed)
@@ -69,7 +70,7 @@ class Frame:
         whole = self.whole
         whole_number("a sample's size", size, 2, whole.n_nodes)
         if noise * size**2 > MAX_FALSE_EDGES:
-            raise ValueError(
+            raise InputError(
                 f"noise {noise:g} among {size:,} nodes would draw {noise * size**2:,.0f} false "
                 f"edges; the limit is {MAX_FALSE_EDGES:,}"
             )
@@ -79,7 +80,7 @@ class Frame:
         probes = size / max(whole.density, 1 / whole.n_nodes)
         if design == "degree" or (design in ("snowball", "walk") and probes > MAX_PROBES):
             needs = "all its pairs" if design == "degree" else f"about {probes:,.0f} of its pairs"
-            raise ValueError(
+            raise InputError(
                 f"the design {design!r} cannot be cheap on a population that is not stored, as it "
                 f"would look at {needs}. Sample from a stored graph: Population.to_graph, "
                 "Model.sample or `kronplex sample` gives one"

@@ -12,6 +12,7 @@ import numpy as np
 
 from kronplex import _store
 from kronplex._checks import as_seed
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex._version import __version__
 
@@ -59,7 +60,7 @@ class Journal:
         settings = json.loads(json.dumps(settings, default=lambda value: value.tolist()))
         if stored is not None and stored != settings:
             differing = [key for key in settings | stored if settings.get(key) != stored.get(key)]
-            raise ValueError(
+            raise InputError(
                 f"{out} holds an experiment with other settings or data (they differ in: "
                 f"{', '.join(differing)}). Repeat it as it was to resume, or use another folder"
             )

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import FilePath, Progress
 from kronplex.experiments import axes
 from kronplex.experiments.journal import Journal, Row, fingerprint
@@ -67,7 +68,7 @@ def sweep(
         seed, out, threads, scheduler, progress: As for `subsample`.
     """
     if not isinstance(multiplex, Multiplex) or multiplex.n_edges == 0:
-        raise ValueError("a sweep takes a Multiplex with edges: make one with read_multiplex")
+        raise InputError("a sweep takes a Multiplex with edges: make one with read_multiplex")
     runner = Runner(threads, scheduler, progress)
     methods, shares = axes.names("methods", methods, METHODS), axes.shares("shares", shares)
     check_cells(len(methods) * len(shares) * whole_number("repeats", repeats, 1))

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex.experiments.trial import scored
 from kronplex.wmgm.model import Model
 
@@ -55,7 +56,7 @@ class Experiment:
         population, are missing where no size of the grid will do.
         """
         if not error > 0:
-            raise ValueError(f"the wanted error must be positive, as 0.05 for 5%, not {error!r}")
+            raise InputError(f"the wanted error must be positive, as 0.05 for 5%, not {error!r}")
         summary = self.summary()
         reached = (summary["error"] <= error) & (summary["fitted"] == summary["repeats"])
         summary["size"] = summary["size"].where(reached)

@@ -12,6 +12,7 @@ import pandas as pd
 from threadpoolctl import threadpool_limits
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress
 from kronplex.experiments.journal import Journal, Row
@@ -78,7 +79,7 @@ class Runner:
 
 def check_cells(count: int) -> None:
     if count > MAX_CELLS:
-        raise ValueError(f"the grid has {count:,} cells; the limit is {MAX_CELLS:,}")
+        raise InputError(f"the grid has {count:,} cells; the limit is {MAX_CELLS:,}")
 
 
 def _run_cell(task: Task, threads: int, number: int, cell: Row) -> tuple[int, Row]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kronplex._checks import one_of, whole_number
+from kronplex._errors import InputError
 from kronplex._types import FilePath, Progress
 from kronplex.experiments import axes
 from kronplex.experiments.designs import DEFAULT_KEEP, DESIGNS, Frame
@@ -115,17 +116,17 @@ def _known_truth(
 ) -> Model | None:
     if not isinstance(data, Graph):
         if truth is not None:
-            raise ValueError("a population's truth is its own model: truth goes with a graph")
+            raise InputError("a population's truth is its own model: truth goes with a graph")
         truth = data if isinstance(data, Model) else data.model
     if truth is None:
         return None
     model = model_of(truth)
     if model.directed != data.directed:
-        raise ValueError("only one of the graph and its truth is directed")
+        raise InputError("only one of the graph and its truth is directed")
     own = vars(model) | {"base": model.base, "degree_corrected": model.propensities is not None}
     for name, value in form.items():
         if not np.array_equal(value, own[name]) and not (name == "likelihood" and value == "auto"):
-            raise ValueError(f"samples are fitted like the truth, whose {name} is {own[name]}")
+            raise InputError(f"samples are fitted like the truth, whose {name} is {own[name]}")
     return model
 
 
@@ -139,7 +140,7 @@ def _grid(
 ) -> dict[str, list[Any]]:
     if not isinstance(data, Model):
         if populations is not None:
-            raise ValueError("populations go with a model: this network has its own size")
+            raise InputError("populations go with a model: this network has its own size")
         populations = data.n_nodes
     totals = axes.counts(
         "populations", DEFAULT_POPULATION if populations is None else populations, 2
@@ -149,7 +150,7 @@ def _grid(
         sizes = [max(largest >> halvings, 2) for halvings in range(4)]
     designs = axes.names("designs", designs, DESIGNS)
     if keep is not None and "thinning" not in designs:
-        raise ValueError("keep goes with the design 'thinning': add that to the designs")
+        raise InputError("keep goes with the design 'thinning': add that to the designs")
     return {
         "designs": designs,
         "keep": axes.shares("keep", DEFAULT_KEEP if keep is None else keep, but=0),

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.ids import as_ids
 
@@ -42,13 +43,13 @@ def _distinct_ids(column: pd.Series) -> tuple[Array, Array]:
     try:
         codes, distinct = pd.factorize(cells, size_hint=1024)
     except TypeError as error:
-        raise ValueError(f"column {column.name!r} does not hold node ids: {error}") from error
+        raise InputError(f"column {column.name!r} does not hold node ids: {error}") from error
     if codes.min(initial=0) < 0:
-        raise ValueError(f"{place(column, int(codes.argmin()))} has no id in {column.name!r}")
+        raise InputError(f"{place(column, int(codes.argmin()))} has no id in {column.name!r}")
     ids = np.asarray(distinct)
     if ids.dtype.kind == "f":
         if (np.abs(ids) >= 2.0 ** (np.finfo(ids.dtype).nmant + 1)).any():
-            raise ValueError(
+            raise InputError(
                 f"the ids in {column.name!r} are floating-point numbers and have lost digits: "
                 "load them as integers or text"
             )
@@ -75,13 +76,13 @@ def _with_decimal_commas(column: pd.Series) -> Array:
     faulty = pd.to_numeric(spelled, errors="coerce").isna().to_numpy() & (text != "nan").to_numpy()
     if faulty.any():
         row = int(faulty.argmax())
-        raise ValueError(f"{place(column, row)}: the weight {text.iloc[row]!r} is not a number")
+        raise InputError(f"{place(column, row)}: the weight {text.iloc[row]!r} is not a number")
     if commas.any() and (
         text[commas].str.fullmatch(r"[1-9]\d{0,2},\d{3}").all()
         or text.str.contains(".", regex=False).any()
     ):
         row = int(commas.argmax())
-        raise ValueError(
+        raise InputError(
             f"{place(column, row)}: the comma in the weight {text.iloc[row]!r} may mark decimals "
             "or thousands: write weights with a decimal point and no grouping"
         )
@@ -93,11 +94,11 @@ def checked_weights(values: Array, where: Callable[[int], Any]) -> Array:
     """Refuse weights that are not real, finite and at least 0, naming the first by `where`."""
     if values.dtype.kind not in "biuf":
         kind = "complex numbers" if values.dtype.kind == "c" else f"of type {values.dtype}"
-        raise ValueError(f"weights must be real numbers, but these are {kind}")
+        raise InputError(f"weights must be real numbers, but these are {kind}")
     if values.size and not (values.min() >= 0 and np.isfinite(values.max())):
         first = int(np.argmin((values >= 0) & np.isfinite(values)))
         value = values.flat[first]
         fault = "missing or NaN" if np.isnan(value) else "negative" if value < 0 else "infinite"
         shown = f" ({value})" if value < 0 else ""
-        raise ValueError(f"{where(first)}: the weight is {fault}{shown}")
+        raise InputError(f"{where(first)}: the weight is {fault}{shown}")
     return values

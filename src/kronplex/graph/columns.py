@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.direction import ASK_DIRECTION
 
@@ -125,7 +126,7 @@ def stated_direction(frame: pd.DataFrame) -> bool | None:
     types = [cells for name, cells in frame.items() if plain(name) == "type" and _is_gephis(cells)]
     stated = {str(cell).casefold() for cells in types for cell in cells.unique()} & _DIRECTIONS
     if stated == _DIRECTIONS:
-        raise ValueError(
+        raise InputError(
             f"some edges are of the type directed and some undirected: {ASK_DIRECTION}"
         )
     return "directed" in stated if stated else None
@@ -141,7 +142,7 @@ def usual_id(names: Iterable[Hashable], ask: str) -> Hashable | None:
     for pattern in _IDS:
         found = [name for name in names if re.fullmatch(pattern, plain(name))]
         if len(found) > 1:
-            raise ValueError(f"any of {_listed(found)} may hold the ids: {ask}")
+            raise InputError(f"any of {_listed(found)} may hold the ids: {ask}")
         if found:
             return found[0]
     return None
@@ -167,7 +168,7 @@ def speaks_of_nodes(name: object) -> bool:
 
 def refuse_repeated_names(names: Iterable[Hashable]) -> None:
     if repeated := [name for name, times in Counter(names).items() if times > 1]:
-        raise ValueError(f"more than one column is named {_listed(repeated)}")
+        raise InputError(f"more than one column is named {_listed(repeated)}")
 
 
 def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
@@ -176,7 +177,7 @@ def find_column(frame: pd.DataFrame, name: Hashable) -> Hashable:
         found: list[Hashable] = [label for label in frame.columns if spell(label) == spell(name)]
         if len(found) == 1:
             return found[0]
-    raise ValueError(f"there is no column {name!r}: the columns are {_listed(frame.columns)}")
+    raise InputError(f"there is no column {name!r}: the columns are {_listed(frame.columns)}")
 
 
 def matching_rows(frame: pd.DataFrame, conditions: Mapping[str, Any]) -> Array:
@@ -188,7 +189,7 @@ def matching_rows(frame: pd.DataFrame, conditions: Mapping[str, Any]) -> Array:
         asked = spelled_values(wanted)
         for value in asked:
             if value not in spelled:
-                raise ValueError(f"no {name} is {value!r}: the values are {_listed(spelled)}")
+                raise InputError(f"no {name} is {value!r}: the values are {_listed(spelled)}")
         kept &= np.isin(codes, [code for code, value in enumerate(spelled) if value in asked])
     return kept
 
@@ -205,11 +206,11 @@ def find_ends(
     refuse_repeated_names(frame.columns)
     named = [name for name in frame.columns if not is_unnamed(name)]
     if len(named) < 2:
-        raise ValueError("an edge table needs two columns, for the source and the target")
+        raise InputError("an edge table needs two columns, for the source and the target")
     usual = usual_ends(named)
     if not usual and (source is None or target is None):
         if len(named) > 3 or any(is_usual_weight(n) or plain(n) == "layer" for n in named[:2]):
-            raise ValueError(
+            raise InputError(
                 f"cannot tell which of the columns {_listed(named)} hold the ends of an edge: "
                 "name them with source= and target= (--source and --target), or, if this is a "
                 "matrix, give it the same ids in its first row and its first column"
@@ -218,7 +219,7 @@ def find_ends(
     source = usual[0] if source is None else find_column(frame, source)
     target = usual[1] if target is None else find_column(frame, target)
     if source == target:
-        raise ValueError(f"column {source!r} cannot be both the source and the target")
+        raise InputError(f"column {source!r} cannot be both the source and the target")
     names = {plain(source), plain(target)}
     return source, target, all(any(re.fullmatch(end, n) for n in names) for end in _SYNAPTIC)
 
@@ -236,7 +237,7 @@ def find_columns(
     elif weight == "none" and weight not in frame.columns:
         weight = None
     elif (weight := find_column(frame, weight)) in (source, target):
-        raise ValueError(f"column {weight!r} cannot be both an end of the edge and its weight")
+        raise InputError(f"column {weight!r} cannot be both an end of the edge and its weight")
     return Columns(source, target, weight, directed)
 
 
@@ -273,7 +274,7 @@ def _find_weight(frame: pd.DataFrame, source: Hashable, target: Hashable) -> Has
             or (unnamed and len(others) == 1)
         ]
     if len(plausible) > 1:
-        raise ValueError(
+        raise InputError(
             f"any of the columns {_listed(plausible)} may be the weight: choose one with weight= "
             "(--weight), or 'none' to count each row as 1"
         )

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.cells import checked_weights
 from kronplex.graph.core import Graph
@@ -34,7 +35,7 @@ def parse_region(region: str) -> tuple[str, int, int]:
         )
         if start < end:
             return chrom, start, end
-    raise ValueError(f"a region is written as chr2 or chr2:1,000,000-2,000,000, not {region!r}")
+    raise InputError(f"a region is written as chr2 or chr2:1,000,000-2,000,000, not {region!r}")
 
 
 def bare(chrom: object) -> str:
@@ -50,11 +51,11 @@ def bins_in(bins: pd.DataFrame, region: str | None) -> slice:
     names = bins["chrom"].unique().tolist()
     same = [name for name in names if bare(name) == bare(chrom)]
     if not same:
-        raise ValueError(f"there is no chromosome {chrom!r}: choose from {', '.join(names[:40])}")
+        raise InputError(f"there is no chromosome {chrom!r}: choose from {', '.join(names[:40])}")
     on = bins["chrom"] == (chrom if chrom in same else same[0])
     rows = np.flatnonzero(on & (bins["end"] > start) & (bins["start"] < end))
     if not len(rows):
-        raise ValueError(f"the map has no bins in {region}")
+        raise InputError(f"the map has no bins in {region}")
     return slice(int(rows[0]), int(rows[-1]) + 1)
 
 
@@ -104,7 +105,7 @@ def contact_graph(
     matrix, merges = tidy(rows, columns, counts, len(bins))
     (matrix,), _, sums = orient([matrix], False)
     if sums:
-        raise ValueError(
+        raise InputError(
             "the two triangles of the contact map differ, as between two chromosomes: "
             "export one chromosome, or the whole genome"
         )

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.cells import checked_weights, encode_ids, weights_of
 from kronplex.graph.columns import Columns, find_columns, stated_direction, usual_ends, usual_layer
@@ -55,7 +56,7 @@ def as_graph(
     if networkx and isinstance(data, networkx.Graph) and not ends_named:
         return _from_networkx(data, directed, weight)
     if ends_named or weight is not None:
-        raise ValueError("source, target and weight name the columns of an edge table")
+        raise InputError("source, target and weight name the columns of an edge table")
     if isinstance(data, Graph):
         if directed is None or directed is data.directed:
             return data
@@ -85,9 +86,9 @@ def check_shape(shape: tuple[int, ...]) -> int:
     """The number of nodes of a matrix, unless its shape is impossible."""
     if len(shape) != 2 or shape[0] != shape[1]:
         hint = ": put a list of edges in a DataFrame" if shape[1:] in ((2,), (3,)) else ""
-        raise ValueError(f"an adjacency matrix must be square, not of shape {shape}{hint}")
+        raise InputError(f"an adjacency matrix must be square, not of shape {shape}{hint}")
     if shape[0] > MAX_NODES:
-        raise ValueError(f"the matrix has {shape[0]:,} nodes, and the limit is {MAX_NODES:,}")
+        raise InputError(f"the matrix has {shape[0]:,} nodes, and the limit is {MAX_NODES:,}")
     return shape[0]
 
 
@@ -146,12 +147,12 @@ def _redirected(graph: Graph, directed: bool) -> Graph:
 def _dense(data: Any) -> Array:
     if not isinstance(data, list | tuple) and not hasattr(data, "__array__"):
         hint = ": read_graph reads files" if isinstance(data, str | PathLike) else ""
-        raise ValueError(f"cannot make a graph from a {type(data).__name__}{hint}")
+        raise InputError(f"cannot make a graph from a {type(data).__name__}{hint}")
     try:
         array = np.asarray(np.ma.filled(data, 0))
         return array.astype(np.float64) if array.dtype.kind == "O" else array
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"an adjacency matrix must be a square of numbers: {error}") from error
+        raise InputError(f"an adjacency matrix must be a square of numbers: {error}") from error
 
 
 def _entries(data: Any) -> tuple[Array, Array, Array]:
@@ -194,7 +195,7 @@ def _is_labelled_matrix(frame: pd.DataFrame) -> bool:
     if rows == columns and len(rows) == n_rows == n_columns:
         return bool(rows)
     if rows & columns and not isinstance(frame.index, pd.RangeIndex):
-        raise ValueError(
+        raise InputError(
             "a labelled matrix must be square, with the same ids once each in its index and its "
             "columns; for an edge table, pass source= and target="
         )
@@ -203,7 +204,7 @@ def _is_labelled_matrix(frame: pd.DataFrame) -> bool:
 
 def _from_networkx(graph: Any, directed: bool | None, weight: Hashable | None) -> Graph:
     if weight not in (None, "none") and not any(weight in d for *_, d in graph.edges(data=True)):
-        raise ValueError(f"no edge has the attribute {weight!r}")
+        raise InputError(f"no edge has the attribute {weight!r}")
     nodes = as_ids(list(graph))
     row = {node: index for index, node in enumerate(graph)}
     edges = list(graph.edges(data="weight" if weight is None else weight, default=1))
@@ -213,7 +214,7 @@ def _from_networkx(graph: Any, directed: bool | None, weight: Hashable | None) -
         if weights.dtype.kind in "OU" or weights.ndim > 1:
             weights = np.array([float(edge[2]) for edge in edges])
     except (TypeError, ValueError, OverflowError) as error:
-        raise ValueError(f"the weight of an edge is not a number: {error}") from error
+        raise InputError(f"the weight of an edge is not a number: {error}") from error
     checked_weights(weights, lambda edge: _edge(nodes, sources[edge], targets[edge]))
     matrix, notes = tidy(sources, targets, weights, len(nodes))
     if not graph.is_directed():

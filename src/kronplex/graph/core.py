@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.direction import counted
 from kronplex.graph.ids import positions
@@ -103,7 +104,7 @@ class Graph:
         """The graph among the nodes with these ids, in the order given."""
         rows = positions(self.nodes, ids).ravel()
         if len(np.unique(rows)) < len(rows):
-            raise ValueError("the ids of a subgraph must not repeat")
+            raise InputError("the ids of a subgraph must not repeat")
         matrix = self._among(rows)
         hidden, table = self.unobserved, self.annotations
         return replace(
@@ -137,7 +138,7 @@ class Graph:
         listed = pairs if isinstance(pairs, np.ndarray) else np.array(pairs, object)
         if pairs is not None and listed.size:
             if listed.ndim != 2 or listed.shape[1] != 2:
-                raise ValueError(f"pairs must be rows of two ids, not of shape {listed.shape}")
+                raise InputError(f"pairs must be rows of two ids, not of shape {listed.shape}")
             rows = positions(self.nodes, listed)
         return self.hiding(masked, rows).after(
             "with_unobserved", n_pairs=len(rows), n_nodes=int(masked.sum())

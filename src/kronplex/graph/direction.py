@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 
 ASK_DIRECTION = "pass directed=True or directed=False (--directed or --undirected)"
@@ -29,7 +30,7 @@ def summable(weights: Array) -> Array:
     with np.errstate(over="ignore"):
         total = float(weights.sum(dtype=np.float64))
     if total > 1e300:
-        raise ValueError("the weights are too large to add up: rescale them")
+        raise InputError("the weights are too large to add up: rescale them")
     if weights.dtype.kind == "f" or total >= 2**62:
         return weights.astype(np.float64)
     return weights.astype(np.int32 if total < 2**31 else np.int64)
@@ -58,7 +59,7 @@ def orient(
         The layers, whether they are directed, and notes on what was inferred and summed.
     """
     if directed is not None and not isinstance(directed, bool | np.bool_):
-        raise ValueError(f"directed must be True, False or None, not {directed!r}")
+        raise InputError(f"directed must be True, False or None, not {directed!r}")
     if directed:
         return list(layers), True, []
     pairs = [(layer, layer.T.tocsr()) for layer in layers]
@@ -69,7 +70,7 @@ def orient(
         return exact, False, notes
     if directed is None and is_matrix:
         if not all(any(_has_upper(pair[side]) for pair in pairs) for side in (0, 1)):
-            raise ValueError(
+            raise InputError(
                 "the matrix is triangular, so it may be directed or one half of an undirected "
                 f"graph: {ASK_DIRECTION}"
             )

@@ -7,6 +7,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 
 
@@ -52,7 +53,7 @@ def positions(nodes: Array, ids: Any) -> Array:
     if (rows < 0).any():
         unknown = wanted.ravel()[rows < 0].tolist()
         others = f" (nor are {len(unknown) - 1:,} more ids)" if len(unknown) > 1 else ""
-        raise ValueError(f"node {unknown[0]!r} is not in the graph{others}")
+        raise InputError(f"node {unknown[0]!r} is not in the graph{others}")
     return rows.reshape(wanted.shape)
 
 
@@ -83,7 +84,7 @@ def pack_ids(nodes: Array) -> Array:
     def plain(node: object) -> object:
         if isinstance(node, np.number | np.bool_):
             return node.item()
-        raise ValueError(
+        raise InputError(
             f"cannot save the id {node!r}: ids must be numbers, text or tuples of them"
         )
 

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, rows_of
@@ -60,7 +61,7 @@ class Layered:
     def layer_index(self, name: Hashable) -> int:
         """The column of the layer with this name."""
         if name not in self.layers:
-            raise ValueError(f"there is no layer {name!r}; the layers are {list(self.layers)}")
+            raise InputError(f"there is no layer {name!r}; the layers are {list(self.layers)}")
         return self.layers.index(name)
 
     def edge_rows(self, edges: Any) -> Array:
@@ -72,7 +73,7 @@ class Layered:
         outside = (rows < 0) | (ends < 0).any(axis=1)
         if outside.any():
             edge = tuple(pairs[outside.argmax()].tolist())
-            raise ValueError(f"edge {edge} is not in the aggregate")
+            raise InputError(f"edge {edge} is not in the aggregate")
         return rows
 
     def among_ends_of(self, chosen: Array) -> Array:
@@ -101,7 +102,7 @@ def refuse_edges(frame: Layered, faulty: Array, fault: str) -> None:
     if faulty.any():
         edge = tuple(frame.nodes[frame.ends[faulty.argmax()]].tolist())
         others = f" ({faulty.sum():,} edges in all)" if faulty.sum() > 1 else ""
-        raise ValueError(f"edge {edge} {fault}{others}")
+        raise InputError(f"edge {edge} {fault}{others}")
 
 
 def as_pairs(edges: Any) -> Array:
@@ -118,14 +119,14 @@ def as_pairs(edges: Any) -> Array:
             for pair in pairs
         ):
             return as_ids(end for pair in pairs for end in pair).reshape(-1, 2)
-    raise ValueError("edges must be pairs of node ids, of shape (E, 2)")
+    raise InputError("edges must be pairs of node ids, of shape (E, 2)")
 
 
 def layer_names(layers: Iterable[Hashable]) -> tuple[Hashable, ...]:
     """Check that there are layers, and that each has its own name."""
     names = tuple(name.item() if isinstance(name, np.generic) else name for name in layers)
     if not names or len(set(names)) < len(names):
-        raise ValueError(f"at least one layer is needed, each with its own name, not {list(names)}")
+        raise InputError(f"at least one layer is needed, each with its own name, not {list(names)}")
     return names
 
 

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kronplex._checks import as_shares, one_of
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, id_index, positions
@@ -32,10 +33,10 @@ class Multiplex(Layered):
         named = dict(graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs))
         layers, members = layer_names(named), list(named.values())
         if not all(isinstance(graph, Graph) for graph in members):
-            raise ValueError("each layer must be a Graph: convert it with as_graph")
+            raise InputError("each layer must be a Graph: convert it with as_graph")
         directions = {graph.directed for graph in members if graph.n_edges}
         if len(directions) > 1:
-            raise ValueError("the layers must be all directed or all undirected")
+            raise InputError("the layers must be all directed or all undirected")
         directed = any(directions or {members[0].directed})
         ids = as_ids(np.concatenate([graph.nodes.astype(object) for graph in members]))
         nodes = id_index(ids).unique().to_numpy()
@@ -117,14 +118,14 @@ class Multiplex(Layered):
         one_of("aggregate", aggregate, ("or", "sum"))
         shares = as_shares("share", share)
         if shares.shape not in ((), (self.n_layers,)):
-            raise ValueError(
+            raise InputError(
                 f"share must be one number or one for each of the {self.n_layers} "
                 f"layers, not {share!r}"
             )
         if same_nodes and sampling != "vertex":
-            raise ValueError("same_nodes needs vertex sampling")
+            raise InputError("same_nodes needs vertex sampling")
         if weights and self.weights is None:
-            raise ValueError("this multiplex has no weights to observe")
+            raise InputError("this multiplex has no weights to observe")
         random = np.random.default_rng(seed)
         if sampling == "vertex":
             lots = random.random((self.n_nodes, 1 if same_nodes else self.n_layers))

@@ -9,6 +9,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kronplex._checks import one_of
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, id_index, positions
@@ -52,12 +53,12 @@ class Observation(Layered):
     ) -> None:
         pairs = as_pairs(edges)
         if pd.isna(pairs).any():
-            raise ValueError(f"row {pd.isna(pairs).any(axis=1).argmax()} of edges lacks a node id")
+            raise InputError(f"row {pd.isna(pairs).any(axis=1).argmax()} of edges lacks a node id")
         ids = id_index(pairs.ravel()).unique().to_numpy() if nodes is None else as_ids(nodes)
         if id_index(ids).has_duplicates:
-            raise ValueError("the ids in nodes must not repeat")
+            raise InputError("the ids in nodes must not repeat")
         if np.ndim(known) != 2:
-            raise ValueError("known must have a row for each edge and a column for each layer")
+            raise InputError("known must have a row for each edge and a column for each layer")
         if layers is None:
             layers = getattr(known, "columns", range(np.shape(known)[1]))
         ends = positions(ids, pairs).astype(np.int32)
@@ -125,9 +126,9 @@ class Observation(Layered):
         )
         rows, values = frame.edge_rows(edges), np.asarray(present)
         if len(codes) != len(rows) or values.shape not in ((), rows.shape):
-            raise ValueError("edges, layer and present must have one row for each known entry")
+            raise InputError("edges, layer and present must have one row for each known entry")
         if not np.isin(values, (PRESENT, ABSENT)).all():
-            raise ValueError("present must hold only 1 and 0, or True and False")
+            raise InputError("present must hold only 1 and 0, or True and False")
         columns = np.array([frame.layer_index(name) for name in named], np.intp)[codes]
         listed = np.zeros((2, len(ends), len(names)), bool)  # a plane each for ABSENT and PRESENT
         listed[values.astype(np.intp), rows, columns] = True
@@ -184,7 +185,7 @@ def _searched(
         nodes = as_ids(ids).ravel()
         inside = id_index(frame.nodes).isin(id_index(nodes))
         if len(nodes) and not inside.any():
-            raise ValueError(f"no node surveyed in layer {name!r} is in the aggregate")
+            raise InputError(f"no node surveyed in layer {name!r} is in the aggregate")
         searched[:, frame.layer_index(name)] |= inside[frame.ends].all(axis=1)
     if not isinstance(complete, bool | np.bool_):
         searched[frame.edge_rows(complete)] = True
@@ -200,7 +201,7 @@ def _refuse_stray_presences(names: tuple[Hashable, ...], listed: Array, searched
     stray = searched.any(axis=0) & (presences > tolerated) & (absences <= 2)
     if stray.any():
         layer = stray.argmax()
-        raise ValueError(
+        raise InputError(
             f"{presences[layer]:,} presences in layer {names[layer]!r} are neither among its "
             "surveyed nodes nor on complete edges, and come with no absences: survey both their "
             "ends, list the absences too, or leave them out"
@@ -210,7 +211,7 @@ def _refuse_stray_presences(names: tuple[Hashable, ...], listed: Array, searched
 def _checked_entries(frame: Layered, known: Any) -> Array:
     entries: Array = np.asarray(known)
     if entries.shape != (frame.n_edges, frame.n_layers):
-        raise ValueError(
+        raise InputError(
             f"known must have a row for each of {frame.n_edges:,} edges and a column for each of "
             f"{frame.n_layers} layers, not the shape {entries.shape}"
         )
@@ -224,6 +225,6 @@ def _checked_entries(frame: Layered, known: Any) -> Array:
 def _positive_column(frame: Layered, name: str, values: Any) -> Array:
     column = np.array(values, np.float64)
     if column.shape != (frame.n_edges,):
-        raise ValueError(f"{name}s must have one number for each of the {frame.n_edges:,} edges")
+        raise InputError(f"{name}s must have one number for each of the {frame.n_edges:,} edges")
     refuse_edges(frame, ~(np.isfinite(column) & (column > 0)), f"needs a positive, finite {name}")
     return column

@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.columns import matching_rows, spelled_values
 from kronplex.graph.contacts import coarsen
@@ -47,7 +48,7 @@ def min_weight(graph: Graph, least: float) -> Graph:
 def is_lighter(weights: Array, least: float) -> Array:
     """Which weights fall short of a user's minimum."""
     if not 0 <= least < np.inf:
-        raise ValueError(f"the minimum weight must be finite and at least 0, not {least!r}")
+        raise InputError(f"the minimum weight must be finite and at least 0, not {least!r}")
     return weights < least
 
 
@@ -75,7 +76,7 @@ def bin_weights(graph: Graph, bins: ArrayLike) -> Graph:
     edges = np.array(bins, np.float64).ravel()
     edges = edges[:-1] if len(edges) and edges[-1] == np.inf else edges
     if not (len(edges) and np.isfinite(edges).all() and (np.diff(edges) > 0).all()):
-        raise ValueError(f"the edges of the weight bins must rise, not {bins!r}")
+        raise InputError(f"the edges of the weight bins must rise, not {bins!r}")
     matrix = graph.to_scipy()
     matrix.data = np.searchsorted(edges, matrix.data)
     matrix.eliminate_zeros()
@@ -102,7 +103,7 @@ def best_connected(graph: Graph, n: int) -> Graph:
 def where(graph: Graph, conditions: Mapping[str, Any]) -> Graph:
     """Keep the nodes whose annotations have these values, as `{"side": ["left", "center"]}`."""
     if graph.annotations is None:
-        raise ValueError(
+        raise InputError(
             f"there is no column {', '.join(map(repr, conditions))} to filter by: "
             "give the nodes annotations with node_table= (--node-table)"
         )
@@ -121,7 +122,7 @@ def with_nodes(graph: Graph, nodes: pd.DataFrame | Iterable[Hashable]) -> Graph:
     table = nodes if isinstance(nodes, pd.DataFrame) else pd.DataFrame({"id": as_ids(nodes)})
     ids = as_ids(table.iloc[:, 0])
     if (repeats := np.flatnonzero(table.iloc[:, 0].duplicated())).size:
-        raise ValueError(f"the node {ids.item(repeats[0])!r} is listed more than once")
+        raise InputError(f"the node {ids.item(repeats[0])!r} is listed more than once")
     new = ids[rows_of(graph.nodes, ids) < 0]
     everyone = as_ids(np.concatenate([graph.nodes.astype(object), new.astype(object)]))
     rows = rows_of(ids, everyone)
@@ -134,7 +135,7 @@ def with_nodes(graph: Graph, nodes: pd.DataFrame | Iterable[Hashable]) -> Graph:
         annotations = pd.concat([old, annotations], axis=1)
     if (hidden := graph.unobserved) is not None and len(new):
         if hidden.reach is not None:
-            raise ValueError(f"cannot add the node {new.item(0)!r} to a contact map")
+            raise InputError(f"cannot add the node {new.item(0)!r} to a contact map")
         hidden = replace(hidden, masked=np.pad(hidden.masked, (0, len(new))))
     notes = list(graph.notes)
     if len(new):

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 
 MAX_LISTED = 50_000_000
@@ -83,7 +84,7 @@ class Unobserved:
 def _out_of_reach(reach: Array) -> Array:
     counts = len(reach) - reach
     if counts.sum() > MAX_LISTED:
-        raise ValueError("distant pairs of this graph are unobserved: keep its nodes in order")
+        raise InputError("distant pairs of this graph are unobserved: keep its nodes in order")
     sources = np.repeat(np.arange(len(reach)), counts)
     offsets = np.arange(len(sources)) - np.repeat(np.cumsum(counts) - counts, counts)
     return np.column_stack([sources, reach[sources] + offsets])

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.contacts import bare
 from kronplex.graph.core import Graph
@@ -49,7 +50,7 @@ def score_boundaries(
         np.intersect1d(_boundaries(bins, each), observed) for each in (domains, reference)
     )
     if not len(known):
-        raise ValueError("no domain of the reference has an end within the map")
+        raise InputError("no domain of the reference has an end within the map")
     precision, recall, f1 = _agreement(found, known, tolerance)
     ranks, n = np.searchsorted(observed, found), len(observed)
     shifts = np.unique(np.linspace(1, max(n - 1, 1), _SHIFTS).astype(int))

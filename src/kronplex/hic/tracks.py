@@ -7,6 +7,7 @@ import pandas as pd
 import scipy
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.contacts import coordinates
 from kronplex.graph.core import Graph
@@ -53,7 +54,7 @@ def insulation_domains(graph: Graph, window: int = 10, prominence: float = 0.1) 
 def bins_of(graph: Graph) -> pd.DataFrame:
     """The coordinates of a contact map's bins. Any other graph is refused."""
     if (bins := coordinates(graph)) is None:
-        raise ValueError(
+        raise InputError(
             "the nodes have no genomic coordinates: read a contact map, or give a node table "
             "with the columns chrom, start and end"
         )

@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph.columns import find_column, is_unnamed, plain, usual_id
 from kronplex.io.node_table import read_nodes
@@ -43,10 +44,10 @@ def read_annotations(
         others = [name for name in names if name != key]
         if column is None and len(others) != 1:
             listed = ", ".join(map(repr, others[:20])) or "none besides the ids"
-            raise ValueError(f"choose the annotation with column= (--column): there are {listed}")
+            raise InputError(f"choose the annotation with column= (--column): there are {listed}")
         chosen = others[0] if column is None else find_column(table.frame, column)
         if chosen == key:
-            raise ValueError(f"column {key!r} cannot hold both the ids and the annotations")
+            raise InputError(f"column {key!r} cannot hold both the ids and the annotations")
         frame = table.with_ids(key).dropna(subset=[key, chosen])
     annotations = frame[~frame[chosen].isin(_NO_ANNOTATION)].set_index(key)[chosen]
     return annotations if via is None else _translated(annotations, via)
@@ -63,16 +64,16 @@ def _translated(annotations: pd.Series, via: FilePath) -> pd.Series:
     with naming(via):
         names = _columns(table.frame)
         if len(names) != 2:
-            raise ValueError("this needs two columns: the annotations' ids and the graph's")
+            raise InputError("this needs two columns: the annotations' ids and the graph's")
         links = pd.DataFrame({name: table.with_ids(name)[name] for name in names}).dropna()
         spelled = annotations.index.astype(str)
         hits = {name: links[name].astype(str).isin(spelled).sum() for name in names}
         alike = [name for name in names if plain(name) == plain(annotations.index.name)]
         key = alike[0] if alike and table.has_header else max(names, key=hits.__getitem__)
         if not hits[key]:
-            raise ValueError("none of its ids is in the table of annotations")
+            raise InputError("none of its ids is in the table of annotations")
         if min(hits.values()) and not (alike and table.has_header):
-            raise ValueError(
+            raise InputError(
                 "both columns hold ids of the annotations: give the right one the name of the "
                 "annotations' id column"
             )

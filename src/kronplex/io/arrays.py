@@ -10,6 +10,7 @@ import pandas as pd
 import scipy
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph.columns import Columns
 from kronplex.graph.convert import as_graph, check_shape, from_matrix, from_table, with_notes
@@ -30,7 +31,7 @@ def from_array(array: Any, directed: bool | None) -> Graph:
         return from_matrix(array, directed)
     frame = pd.DataFrame(np.asarray(array), columns=range(1, array.shape[1] + 1))
     if array.dtype.kind == "f" and (array[:, :2] % 1 > 0).any():
-        raise ValueError(
+        raise InputError(
             f"an array of shape {array.shape} is not square, and its ids are not whole"
         )
     return from_table(frame, Columns(1, 2, 3 if 3 in frame else None, False), directed)
@@ -41,7 +42,7 @@ def check_indices(matrix: Any) -> None:
     if hasattr(matrix, "check_format"):
         matrix.check_format(full_check=True)
         if (np.diff(matrix.indptr) < 0).any():
-            raise ValueError("its offsets fall")
+            raise InputError("its offsets fall")
 
 
 def read_market(path: FilePath, directed: bool | None) -> Graph:
@@ -56,7 +57,7 @@ def read_market(path: FilePath, directed: bool | None) -> Graph:
         return from_matrix(matrix, directed)
     graph = with_notes(from_matrix(matrix, False), ["the file says that it is symmetric"])
     if sparse.issparse(matrix) and (matrix.row > matrix.col).sum() == 2 * graph.n_edges > 0:
-        raise ValueError(
+        raise InputError(
             "the file lists each pair twice: change `symmetric` to `general` in line 1"
         )
     return as_graph(graph, directed)
@@ -69,7 +70,7 @@ def _refuse_cut_numbers(path: FilePath, field: str) -> None:
         for number, line in enumerate(file, 1):
             if cut.search(line) and not line.startswith(b"%"):
                 shown = line.decode(errors="replace").strip()[:60]
-                raise ValueError(f"line {number}: {shown!r} is not a row of {field} entries")
+                raise InputError(f"line {number}: {shown!r} is not a row of {field} entries")
 
 
 def read_npy(path: FilePath, directed: bool | None) -> Graph:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex.graph.columns import refuse_repeated_names
@@ -40,7 +41,7 @@ def write(frame: pd.DataFrame, path: FilePath) -> None:
         with atomic_path(path) as scratch:
             frame.rename(columns=str).to_parquet(scratch, index=False)
     except (pyarrow.ArrowException, OverflowError) as error:
-        raise ValueError(f"a Parquet column must be of one type: write .npz ({error})") from error
+        raise InputError(f"a Parquet column must be of one type: write .npz ({error})") from error
 
 
 def _is_unsigned(column: pd.Series) -> bool:

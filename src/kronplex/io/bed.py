@@ -5,6 +5,7 @@ import re
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex.graph.contacts import COORDINATES
@@ -28,9 +29,9 @@ def read_bed(path: FilePath) -> pd.DataFrame:
             if len(bounds) == 2 and bounds[0] <= bounds[1]:
                 rows.append(cells[:4])
             elif rows or bounds:  # anything else above the first interval is a header
-                raise ValueError(f"line {number}: expected `chrom start end`, not {line[:60]!r}")
+                raise InputError(f"line {number}: expected `chrom start end`, not {line[:60]!r}")
         if not rows:
-            raise ValueError("there are no intervals")
+            raise InputError("there are no intervals")
     frame = pd.DataFrame([row[:3] for row in rows], columns=COORDINATES)
     if all(len(row) == 4 for row in rows):
         frame["name"] = typed(np.array([row[3] for row in rows], object))
@@ -40,10 +41,10 @@ def read_bed(path: FilePath) -> pd.DataFrame:
 def write_bed(intervals: pd.DataFrame, path: FilePath) -> None:
     """Write a table that begins with `chrom`, `start` and `end` as BED or bedGraph."""
     if list(intervals)[:3] != COORDINATES:
-        raise ValueError("a BED table begins with the columns chrom, start and end")
+        raise InputError("a BED table begins with the columns chrom, start and end")
     for chrom in intervals["chrom"].unique():
         if not re.fullmatch(r"\w[\w.|+-]*", str(chrom)):
-            raise ValueError(
+            raise InputError(
                 f"BED needs a chromosome's name, not {chrom!r}: give it as region= (--region)"
             )
     with atomic_path(path) as scratch:

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.cells import place, weights_of
 from kronplex.graph.contacts import (
@@ -58,7 +59,7 @@ def read_cooler(
     kept = bins_in(bins, region)
     _check_bins(kept.stop - kept.start)
     if region is None and chosen.info["nnz"] > MAX_CONTACTS:
-        raise ValueError(f"the map has over {MAX_CONTACTS:,} contacts: {_TOO_FINE}")
+        raise InputError(f"the map has over {MAX_CONTACTS:,} contacts: {_TOO_FINE}")
     with parsing("cooler file"):
         pixels = chosen.matrix(balance=False, as_pixels=True)[kept, kept]
     scale = None
@@ -156,7 +157,7 @@ def from_dump(
     step = int(np.gcd.reduce(np.union1d(left, right)))
     size = whole_number("resolution", step if resolution is None else resolution, 1)
     if step % size:
-        raise ValueError(
+        raise InputError(
             f"the positions are {step:,} bp apart, not {size:,}: "
             "merge bins with coarsen= (--coarsen)"
         )
@@ -165,7 +166,7 @@ def from_dump(
     if region:
         chrom = parse_region(region)[0]
     if named and bare(named[0]) != bare(chrom):
-        raise ValueError(f"the file's name says that it holds {named[0]}, not {chrom}")
+        raise InputError(f"the file's name says that it holds {named[0]}, not {chrom}")
     n_bins = int(max(left.max(), right.max())) // size + 1
     _check_bins(n_bins)
     starts = np.arange(n_bins) * size
@@ -186,10 +187,10 @@ def read_hicpro(
     beside = [Path(f"{stem}{end}.bed{packed}") for end in ("_abs", "") for packed in ("", ".gz")]
     bed = node_table or next((file for file in beside if file.exists()), None)
     if bed is None:
-        raise ValueError("a HiC-Pro matrix needs its BED of bins: pass node_table= (--node-table)")
+        raise InputError("a HiC-Pro matrix needs its BED of bins: pass node_table= (--node-table)")
     bins = read_bed(bed)
     if "name" not in bins or bins["name"].dtype != np.int64 or not bins["name"].is_unique:
-        raise ValueError(f"the fourth column of {bed} must give each bin its own number")
+        raise InputError(f"the fourth column of {bed} must give each bin its own number")
     if bins["start"].min() == 1:
         bins["start"] -= 1
     order = np.lexsort((bins["start"], pd.factorize(bins["chrom"])[0]))
@@ -199,7 +200,7 @@ def read_hicpro(
     rows, columns = rows_of(ids, left), rows_of(ids, right)
     if (unknown := (rows < 0) | (columns < 0)).any():
         row = int(unknown.argmax())
-        raise ValueError(
+        raise InputError(
             f"line {table.frame.index[row]}: bin {left[row]} or {right[row]} is not in {bed}, "
             f"which counts from {ids.min()} to {ids.max()}"
         )
@@ -212,12 +213,12 @@ def _triples(table: Table, form: str) -> tuple[Array, Array, Array]:
     """Two columns of whole numbers, and counts that may be NaN."""
     frame = table.frame
     if frame.shape[1] != 3 or not len(frame):
-        raise ValueError(f"the rows of this contact map must be `{form}`")
+        raise InputError(f"the rows of this contact map must be `{form}`")
     left, right, counts = (frame.iloc[:, index] for index in range(3))
     for column in left, right:
         if column.dtype != np.int64 or column.min() < 0:
             row = int((~column.astype(str).str.fullmatch(r"0|[1-9]\d{0,17}")).argmax())
-            raise ValueError(f"{place(column, row)}: expected `{form}`, not {column.iloc[row]!r}")
+            raise InputError(f"{place(column, row)}: expected `{form}`, not {column.iloc[row]!r}")
     unknown = counts.isin(["NaN", "nan", "NAN", "-nan", "NA"]).to_numpy()
     values = np.full(len(frame), np.nan)
     values[~unknown] = weights_of(counts[~unknown])
@@ -226,4 +227,4 @@ def _triples(table: Table, form: str) -> tuple[Array, Array, Array]:
 
 def _check_bins(n_bins: int, most: int = MAX_BINS) -> None:
     if n_bins > most:
-        raise ValueError(f"the map has {n_bins:,} bins, and the limit is {most:,}: {_TOO_FINE}")
+        raise InputError(f"the map has {n_bins:,} bins, and the limit is {most:,}: {_TOO_FINE}")

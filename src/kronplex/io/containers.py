@@ -13,6 +13,7 @@ from contextlib import contextmanager
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.io.refusals import choose, optional, parsing
 
@@ -75,7 +76,7 @@ def unpacked(path: FilePath, member: str | None = None) -> Iterator[Path]:
             with unpacked(inner) as innermost:
                 yield innermost
         except ValueError as error:
-            raise ValueError(str(error).replace(f"{inner}: ", "")) from error
+            raise InputError(str(error).replace(f"{inner}: ", "")) from error
 
 
 def _extract(path: Path, member: str | None, folder: Path) -> Path:
@@ -83,10 +84,10 @@ def _extract(path: Path, member: str | None, folder: Path) -> Path:
     is_full_name = member in names.values()
     name = str(member) if is_full_name else names[choose(list(names), member, "file")]
     if suffix_of(name) == ".zip":
-        raise ValueError(f"{name} is an archive within an archive: unpack it")
+        raise InputError(f"{name} is an archive within an archive: unpack it")
     with parsing("zip archive"), zipfile.ZipFile(path) as archive:
         if archive.getinfo(name).file_size > MAX_MEMBER_BYTES:
-            raise ValueError(f"{name} claims over {MAX_MEMBER_BYTES:,} bytes")
+            raise InputError(f"{name} claims over {MAX_MEMBER_BYTES:,} bytes")
         return Path(archive.extract(name, folder))
 
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph.columns import (
     Columns,
@@ -110,7 +111,7 @@ def write(graph: Graph, path: FilePath) -> None:
     if is_csv and graph.nodes.dtype == object:
         text = [str(node) for node in graph.nodes]
         if len(set(text)) < len(text) or any(not node or node != node.strip() for node in text):
-            raise ValueError(
+            raise InputError(
                 "CSV cannot keep ids that are empty, padded or alike as text: write .npz"
             )
     sources, targets, weights = graph.edges()
@@ -138,7 +139,7 @@ def _find_layer(
     # The suffix is used for both `layer u v [weight]` and `u v weight [time]`.
     if width <= 4 and (layered := begins_with_layer(frame)) is not None:
         return "1" if layered else None
-    raise ValueError(
+    raise InputError(
         "the columns of this .edges file may be `layer u v [weight]` or `u v weight`: "
         "pass layer=1 or layer='none' (--layer)"
     )
@@ -161,7 +162,7 @@ def _refuse_possible_header(frame: pd.DataFrame, columns: Columns) -> None:
     styles = [_style(str(node)) for node in ids[:1000]]
     unusual = len(set(styles[2:])) <= len(styles[2:]) // 3 and not {*styles[:2]} & {*styles[2:]}
     if unusual or alone.mean() <= _RARE:
-        raise ValueError(
+        raise InputError(
             f"line {frame.index[0]}: {ids[0]!r} and {ids[1]!r} occur nowhere else, so they may be "
             "the names of the columns or an edge: pass header=True or header=False "
             "(--header or --no-header)"

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.cells import encode_ids, first_place, place, weights_of
 from kronplex.graph.columns import Columns, Name, find_column, find_columns, plain
@@ -86,17 +87,17 @@ def read_surveyed(path: FilePath, layers: Sequence[Hashable]) -> dict[Hashable, 
     table = read_table(path, ["layer"])
     frame = table.frame[[name for name in table.frame if not _is_remark(name)]]
     if frame.empty:
-        raise ValueError("no surveyed nodes are listed")
+        raise InputError("no surveyed nodes are listed")
     if frame.shape[1] == 1:
         return dict.fromkeys(layers, _ids(table, frame.columns[0]))
     if frame.shape[1] > 2:
-        raise ValueError("surveyed nodes take one column, or two: `layer` and the node")
+        raise InputError("surveyed nodes take one column, or two: `layer` and the node")
     column = find_column(frame, "layer") if table.has_header else "1"
     ids = _ids(table, frame.columns.drop(column)[0])
     codes, names = encode_layers(frame[column])
     names = _spelled_as(layers, names)
     if layers and not table.has_header and len(set(names) - set(layers)) * 2 > len(names):
-        raise ValueError("the first column does not seem to hold the layers: add a header")
+        raise InputError("the first column does not seem to hold the layers: add a header")
     return {name: ids[codes == code] for code, name in enumerate(names)}
 
 
@@ -107,7 +108,7 @@ _Found = tuple[list[Hashable], Array, Array, Array, str]
 def _by_column(table: Table, others: list[Hashable], layers: Sequence[Hashable] | None) -> _Found:
     names = others if layers is None else [find_column(table.frame, name) for name in layers]
     if not names:
-        raise ValueError("there is neither a column `layer` nor a column for each layer")
+        raise InputError("there is neither a column `layer` nor a column for each layer")
     hint = (
         ". If this column holds the layers' names, say so with layer= (--layer); "
         "if it is no layer, list those that are with layers= (--layers)"
@@ -134,7 +135,7 @@ def _by_row(
         name for name in others if name != weight and _is_mostly_binary(frame[name])
     ]
     if len(stating) > 1:
-        raise ValueError(f"any of the columns {stating} may tell presence: name one `present`")
+        raise InputError(f"any of the columns {stating} may tell presence: name one `present`")
     if stating:
         states, meaning = _checked_states(frame[stating[0]]), f"present as {stating[0]!r} says"
     elif weight is not None:
@@ -148,7 +149,7 @@ def _by_row(
     if layers is not None:
         spelled, names = _spelled_as(layers, names), list(layers)
         if strange := [name for name in spelled if name not in names]:
-            raise ValueError(f"the layer {strange[0]!r} is not among the layers listed, {names}")
+            raise InputError(f"the layer {strange[0]!r} is not among the layers listed, {names}")
         codes = np.array([names.index(name) for name in spelled], int)[codes]
     return names, rows, codes, states[rows], f"a row is in layer {column!r}, {meaning}"
 
@@ -160,7 +161,7 @@ def _layer_cells(column: pd.Series, layers: Sequence[Hashable] | None) -> pd.Ser
     listed = {str(name) for name in layers or ()}
     doubtful = sorted(name for name in names - listed if name.casefold() in _MISSING)
     if doubtful and layers is None:
-        raise ValueError(
+        raise InputError(
             f"{first_place(cells == doubtful[0])}: {doubtful[0]!r} may be a layer "
             "or stand for none: leave such cells empty, or list the layers with layers= (--layers)"
         )
@@ -193,7 +194,7 @@ def _checked_states(column: pd.Series, hint: str = "") -> Array:
     states = _states(column)
     if (states == _INVALID).any():
         row = int(states.argmax())
-        raise ValueError(
+        raise InputError(
             f"{place(column, row)}: column {column.name!r} must hold 1, 0 or nothing, "
             f"not {str(column.iloc[row])!r}{hint}"
         )

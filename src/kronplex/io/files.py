@@ -10,6 +10,7 @@ from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph import prepare
 from kronplex.graph.columns import plain
@@ -159,7 +160,7 @@ def write_graph(graph: Any, path: FilePath) -> None:
     """
     suffix = suffix_of(path)
     if suffix not in _WRITERS or (suffix != ".csv" and Path(path).suffix.lower() in OPENERS):
-        raise ValueError(
+        raise InputError(
             f"cannot write {path}: the name must end in .csv, .csv.gz, .parquet, .graphml or .npz"
         )
     _WRITERS[suffix](as_graph(graph), path)

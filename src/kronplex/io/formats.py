@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kronplex._checks import one_of
+from kronplex._errors import InputError
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.io import arrays, contact_maps, edge_list, markup, matrix_text, node_table, npz
@@ -66,9 +67,9 @@ def read_as(path: Path, stated: str | None, options: Mapping[str, Any]) -> Graph
     format = _FORMATS[name]
     declared = inspect.signature(format.reader).parameters
     if foreign := options.keys() - {*declared, *_ANY_FORMAT_OPTIONS}:
-        raise ValueError(f"the option {min(foreign)} does not apply to the format {name!r}")
+        raise InputError(f"the option {min(foreign)} does not apply to the format {name!r}")
     if "node_id" in options and "node_table" not in options:
-        raise ValueError(
+        raise InputError(
             "node_id names a column of the node table: pass node_table= (--node-table)"
         )
     may_be_dump = stated is None and not options.keys() & {"source", "target", "weight", "layer"}
@@ -103,8 +104,8 @@ def _find_format(path: Path, options: Mapping[str, Any]) -> str:
     return "edges" if matrix_text.find_shape(head) is None else "matrix"
 
 
-def _unread(what: str) -> ValueError:
-    return ValueError(
+def _unread(what: str) -> InputError:
+    return InputError(
         f"kronplex does not read {what}: save the data in another format, "
         "or load it in Python and pass it to as_graph"
     )

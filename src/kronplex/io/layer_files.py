@@ -5,6 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph.core import Graph
 from kronplex.graph.multiplex import Multiplex
@@ -20,7 +21,7 @@ def read_layers(
     short = [name.partition(".")[0] for name in names]
     names = short if len(set(short)) == len(short) else [str(m or path) for path, m in places]
     if len(set(names)) < len(names):
-        raise ValueError("each layer must be named once")
+        raise InputError("each layer must be named once")
 
     def read(index: int, **changes: Any) -> Graph:
         path, member = places[index]
@@ -31,7 +32,7 @@ def read_layers(
     if any(graph.directed for graph in graphs):
         graphs = [g if g.directed else read(i, directed=True) for i, g in enumerate(graphs)]
     if any(graph.unobserved is not None for graph in graphs):
-        raise ValueError("a layer has unobserved pairs, which a whole multiplex cannot hold")
+        raise InputError("a layer has unobserved pairs, which a whole multiplex cannot hold")
     if any(graph.nodes.dtype == object for graph in graphs):
         graphs = [replace(graph, nodes=as_text(graph.nodes)) for graph in graphs]
     layers = dict(zip(names, graphs, strict=True))

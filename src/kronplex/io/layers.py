@@ -11,6 +11,7 @@ from unicodedata import normalize
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.cells import encode_ids, first_place, weights_of
 from kronplex.graph.columns import (
@@ -70,11 +71,11 @@ def read_multiplex(
     members = [member] if member is None or isinstance(member, str) else list(member)
     places = [(file, inside) for file in paths for inside in members]
     if not places:
-        raise ValueError("give a file, or one file or member for each layer")
+        raise InputError("give a file, or one file or member for each layer")
     if len(places) == 1:
         return _read_rows(*places[0], directed, source, target, layer, weight, where, min_weight)
     if layer is not None:
-        raise ValueError("each file or member is a layer, so no column is: leave out layer")
+        raise InputError("each file or member is a layer, so no column is: leave out layer")
     options = {"directed": directed, "source": source, "target": target, "weight": weight}
     return read_layers(places, options | {"where": where, "min_weight": min_weight})
 
@@ -91,14 +92,14 @@ def _read_rows(
     min_weight: float | None,
 ) -> Multiplex:
     if member is not None and suffix_of(path) not in CONTAINERS:
-        raise ValueError(f"{path}: give a member for each layer")
+        raise InputError(f"{path}: give a member for each layer")
     with naming(path), unpacked(path, member) as file:
         table = read_table(file, [source, target, layer, weight])
         if table.frame.empty:
-            raise ValueError("there are no rows below the header")
+            raise InputError("there are no rows below the header")
         column = find_layer(table, file, layer)
         if column is None:
-            raise ValueError(
+            raise InputError(
                 f"none of the columns {list(table.frame)} seems to hold the layer: {_ASK_LAYER}"
             )
         columns = find_columns(table.frame.drop(columns=[column]), source, target, weight)
@@ -109,7 +110,7 @@ def _read_rows(
             frame = frame[matching_rows(frame, where)]
             notes.append(f"kept {len(frame):,} of {len(table.frame):,} rows")
             if frame.empty:
-                raise ValueError("no row meets all the conditions")
+                raise InputError("no row meets all the conditions")
         multiplex = _from_rows(frame, columns, column, directed, min_weight)
     return replace(multiplex, notes=(*notes, *multiplex.notes, *lookalikes(multiplex.nodes)))
 
@@ -155,14 +156,14 @@ def find_layer(table: Table, path: FilePath, layer: Name) -> Hashable | None:
         return find_column(frame, layer)
     if not table.has_header:
         if frame.shape[1] not in (3, 4):
-            raise ValueError(
+            raise InputError(
                 f"without a header, rows must be 'layer source target [weight]', but these have "
                 f"{frame.shape[1]} cells: add a header"
             )
         if ".edges" not in Path(path).name.lower() and frame["1"].nunique() > frame["3"].nunique():
-            raise ValueError(f"with no header, the layer may be column 1 or 3: {_ASK_LAYER}")
+            raise InputError(f"with no header, the layer may be column 1 or 3: {_ASK_LAYER}")
         if begins_with_layer(frame) is False:
-            raise ValueError(f"columns 1 and 2 seem to be the ends, and not 2 and 3: {_ASK_LAYER}")
+            raise InputError(f"columns 1 and 2 seem to be the ends, and not 2 and 3: {_ASK_LAYER}")
         return "1"
     return usual_layer(frame)
 
@@ -170,7 +171,7 @@ def find_layer(table: Table, path: FilePath, layer: Name) -> Hashable | None:
 def encode_layers(column: pd.Series) -> tuple[Array, list[Hashable]]:
     """Each cell's layer, and the layers: by number, or else as they come."""
     if column.hasnans:
-        raise ValueError(f"{first_place(column.isna())} names no layer")
+        raise InputError(f"{first_place(column.isna())} names no layer")
     codes, distinct = pd.factorize(column)
     names = [str(name) for name in distinct]
     if all(re.fullmatch(r"(0|-?[1-9]\d*)(\.0+)?", name) for name in names):
@@ -182,7 +183,7 @@ def encode_layers(column: pd.Series) -> tuple[Array, list[Hashable]]:
     for first in np.unique(merged, return_index=True)[1]:
         name = names[first]
         if (other := layers.setdefault(loosely(name), name)) != name:
-            raise ValueError(
+            raise InputError(
                 f"{first_place(column == name)}: the layer {name!r} may or may "
                 f"not be {other!r}: spell them alike, or further apart"
             )
@@ -197,7 +198,7 @@ def loosely(name: Hashable) -> str:
 def refuse_oversize(n_edges: int, n_layers: int) -> None:
     """Refuse a multiplex past `MAX_ENTRIES` before any memory is spent on it."""
     if n_edges * n_layers > MAX_ENTRIES:
-        raise ValueError(
+        raise InputError(
             f"{n_edges:,} edges in {n_layers:,} layers pass the limit of {MAX_ENTRIES:,} entries: "
             "is the right column taken for the layer?"
         )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, dropwhile, islice
 
+from kronplex._errors import InputError
 from kronplex.graph.columns import (
     NUMBER,
     is_unnamed,
@@ -63,7 +64,7 @@ def split(line: str, separator: str, following: Iterable[str] | None = None) -> 
     try:
         cells = next(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict))
     except csv.Error as error:
-        raise ValueError(f"quotes are not closed properly ({error})") from error
+        raise InputError(f"quotes are not closed properly ({error})") from error
     return [cell.strip() for cell in cells]
 
 
@@ -73,7 +74,7 @@ def is_comment(line: str, separator: str, width: int) -> bool:
     if not line.startswith(COMMENT_MARKS):
         return False
     if separator != BLANKS and re.match(r".\w", line) and len(trimmed(line, separator)) == width:
-        raise ValueError(
+        raise InputError(
             f"{line[:60]!r} may be a comment or a row: put a space after the {line[0]}, "
             "or quotes round the id"
         )
@@ -87,7 +88,7 @@ def find_layout(
     lines = head.split("\n")
     sample = dict(islice(content(lines), _SAMPLE))
     if not sample:
-        raise ValueError("there are no rows, only comments and empty lines")
+        raise InputError("there are no rows, only comments and empty lines")
     separator = find_separator(list(sample.values()))
     rows = {number: trimmed(line, separator) for number, line in sample.items()}
     width = Counter(map(len, reversed(rows.values()))).most_common(1)[0][0]

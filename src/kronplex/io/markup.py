@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._store import atomic_path
 from kronplex._types import Array, FilePath
 from kronplex.graph.cells import weights_of
@@ -94,7 +95,7 @@ def write_graphml(graph: Graph, path: FilePath) -> None:
 
     names = [str(node) for node in graph.nodes.tolist()]
     if len(set(names)) < len(names) or _NOT_XML.search("".join(names)):
-        raise ValueError(
+        raise InputError(
             "GraphML cannot keep ids that are alike as text or hold control characters: write .npz"
         )
     network = replace(graph, nodes=np.array(names, object)).to_networkx()

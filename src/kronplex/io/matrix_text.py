@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.cells import weights_of
 from kronplex.graph.columns import NUMBER, usual_ends
@@ -96,7 +97,7 @@ def _is_square(rows: list[list[str]], width: int) -> bool:
 def read(path: FilePath, directed: bool | None) -> Graph:
     """The graph of a matrix whose rows are sources. An empty cell is 0."""
     if (shape := find_shape(first_lines(path), sure=True)) is None:
-        raise ValueError(
+        raise InputError(
             "a matrix must be a square of numbers, bare or with the same ids in its first row and "
             "its first column"
         )
@@ -108,7 +109,7 @@ def read(path: FilePath, directed: bool | None) -> Graph:
             continue
         values = row[shape.labelled :]
         if len(values) < shape.width or any(values[shape.width :]):
-            raise ValueError(
+            raise InputError(
                 f"line {number}: expected {shape.width:,} numbers in a row of the matrix, "
                 f"but found {len(values):,}"
             )
@@ -118,7 +119,7 @@ def read(path: FilePath, directed: bool | None) -> Graph:
         places.append(np.array(filled, np.int32))
         cells.extend(values[column] for column in filled)
     if len(lines) != shape.width:
-        raise ValueError(f"the matrix has {len(lines):,} rows but {shape.width:,} columns")
+        raise InputError(f"the matrix has {len(lines):,} rows but {shape.width:,} columns")
     rows = np.repeat(np.arange(len(lines)), list(map(len, places)))
     text = pd.Series(cells, pd.Index(np.array(lines)[rows], name="line"), object)
     if shape.separator == ";":
@@ -141,9 +142,9 @@ def _nodes(
     for ids, side in (labels, "row"), (columns, "column"):
         name, times = Counter(ids).most_common(1)[0]
         if times > 1:
-            raise ValueError(f"more than one {side} of the matrix has the id {name!r}")
+            raise InputError(f"more than one {side} of the matrix has the id {name!r}")
     row = {label: index for index, label in enumerate(labels)}
     for name in columns:
         if name not in row:
-            raise ValueError(f"the matrix has a column {name!r} but no such row")
+            raise InputError(f"the matrix has a column {name!r} but no such row")
     return typed(np.array(labels, object)), np.array([row[name] for name in columns])

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph.cells import first_place
 from kronplex.graph.columns import NUMBER, find_column, is_usual_id, plain, usual_id
@@ -37,14 +38,14 @@ def apply(graph: Graph, path: FilePath, node_id: Hashable | None, is_matrix: boo
             column = _best_match(graph, frame) if named is None else named
         ids = frame[column]
         if ids.isna().any():
-            raise ValueError(f"{first_place(ids.isna())} has no id in {column!r}")
+            raise InputError(f"{first_place(ids.isna())} has no id in {column!r}")
         refuse_rounded(ids)
         # The same id is a number in a file where all are, and text in another.
         if (ids.dtype == object) != (graph.nodes.dtype == object):
             graph = replace(graph, nodes=as_text(graph.nodes))
             ids = pd.Series(as_text(ids.to_numpy()), ids.index, object)
         if graph.n_nodes and (rows_of(graph.nodes, ids) < 0).all():
-            raise ValueError(f"no id in {column!r} is a node of the graph: {_ASK}")
+            raise InputError(f"no id in {column!r} is a node of the graph: {_ASK}")
         others = {name: _annotation(frame[name]) for name in frame if name != column}
         return with_nodes(graph, pd.DataFrame({column: ids} | others))
 
@@ -69,7 +70,7 @@ def _row_ids(frame: pd.DataFrame) -> Hashable:
     others = [name for name in names if not re.fullmatch(_ROW_NAMES, plain(name))]
     others = [name for name in others if _may_name_ids(name)] or others
     if len(others) > 1:
-        raise ValueError(f"cannot tell which of {', '.join(map(repr, others))} holds ids: {_ASK}")
+        raise InputError(f"cannot tell which of {', '.join(map(repr, others))} holds ids: {_ASK}")
     return (others or names)[0]
 
 
@@ -89,7 +90,7 @@ def _with_row_ids(graph: Graph, frame: pd.DataFrame, column: Hashable) -> Graph:
     if ids.dtype == np.int64 and ids.between(0, n - 1).all():
         return graph
     if len(frame) != n:
-        raise ValueError(f"the table has {len(frame):,} rows, but the matrix has {n:,}")
+        raise InputError(f"the table has {len(frame):,} rows, but the matrix has {n:,}")
     order, note = np.arange(n), "in the table's order"
     for name in [*(name for name in frame if re.fullmatch(_ROW_NAMES, plain(name))), column]:
         rows = frame[name].to_numpy()
@@ -97,7 +98,7 @@ def _with_row_ids(graph: Graph, frame: pd.DataFrame, column: Hashable) -> Graph:
             order, note = np.argsort(rows), f"in the order of {name!r}"
             break
         if name != column and plain(name) != "unnamed0":
-            raise ValueError(f"the column {name!r} must number each row once, from 0 or 1")
+            raise InputError(f"the column {name!r} must number each row once, from 0 or 1")
     note = f"named the matrix's rows by {column!r}, {note}"
     return replace(graph, nodes=as_ids(ids)[order], notes=(*graph.notes, note))
 

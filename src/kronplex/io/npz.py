@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex.graph.convert import as_graph, check_shape, from_matrix, with_notes
@@ -36,7 +37,7 @@ def read(path: FilePath, directed: bool | None, member: str | None = None) -> Gr
             matrix = sparse.load_npz(file)
             check_indices(matrix)
             if nodes is not None and not len(nodes) == len(pd.unique(nodes)) == matrix.shape[0]:
-                raise ValueError("it does not have one id for each row")
+                raise InputError("it does not have one id for each row")
         graph = from_matrix(matrix, directed if stated is None else stated, nodes)
         with parsing(_WHAT):
             graph = _with_extras(graph, archive)
@@ -45,7 +46,7 @@ def read(path: FilePath, directed: bool | None, member: str | None = None) -> Gr
 
 def _read_dense(archive: Any, directed: bool | None, member: str | None) -> Graph:
     if "header" in archive:
-        raise ValueError("this is a saved result, not a graph: kronplex.load opens it")
+        raise InputError("this is a saved result, not a graph: kronplex.load opens it")
     with parsing(_WHAT):
         arrays = dict(archive) if member not in archive else {member: archive[member]}
         shapes = {name: array.shape for name, array in arrays.items()}
@@ -62,7 +63,7 @@ def _with_extras(graph: Graph, archive: Any) -> Graph:
             sound &= (np.diff(reach) >= 0).all() & ((reach > np.arange(n)) & (reach <= n)).all()
             reach = reach.astype(np.int64)
         if not sound:
-            raise ValueError("its unobserved pairs do not match its nodes")
+            raise InputError("its unobserved pairs do not match its nodes")
         graph = graph.hiding(masked.astype(bool), pairs, reach)
     if "annotations" in archive:
         columns = json.loads(archive["annotations"].item())

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import one_of
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.cells import encode_ids, place, weights_of
 from kronplex.graph.columns import Name
@@ -61,7 +62,7 @@ def read_observation(
         with naming(path):
             entries = read_entries(path, source, target, layer, weight, layers)
             if aggregate == "sum" and entries.columns.weight is None:
-                raise ValueError("name the column that counts the layers with weight= (--weight)")
+                raise InputError("name the column that counts the layers with weight= (--weight)")
             graph = _aggregate_of(entries, directed)
     else:
         graph = read_graph(path, directed=directed, source=source, target=target, weight=weight)
@@ -86,7 +87,7 @@ def read_observation(
 
     with naming(known or path):
         if not names:
-            raise ValueError("no row names a layer: list the layers with layers= (--layers)")
+            raise InputError("no row names a layer: list the layers with layers= (--layers)")
         refuse_oversize(graph.n_edges, len(names))
         pairs = id_pairs(entries.frame, entries.ends, graph.nodes)
         proper = pairs[:, 0] != pairs[:, 1]
@@ -125,11 +126,11 @@ def _aggregate_of(entries: Entries, directed: bool | None) -> Graph:
         weights = weights_of(frame[columns.weight])
         if not weights.all():
             where = place(frame[columns.weight], int(weights.argmin()))
-            raise ValueError(f"{where}: an edge of the aggregate cannot have the weight 0")
+            raise InputError(f"{where}: an edge of the aggregate cannot have the weight 0")
         differs = repeats & ~frame[ends].assign(_weight=weights).duplicated().to_numpy()
         if differs.any():
             where = place(frame[columns.weight], int(differs.argmax()))
-            raise ValueError(f"{where}: this edge is listed above with another weight")
+            raise InputError(f"{where}: this edge is listed above with another weight")
     graph = from_table(frame[~repeats], columns, directed)
     if directed is None and not graph.directed and _reverses_disagree(entries):
         graph = from_table(frame[~repeats], columns, True)

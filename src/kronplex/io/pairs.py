@@ -5,6 +5,7 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.cells import encode_ids, place
 from kronplex.graph.columns import find_ends
@@ -32,7 +33,7 @@ def hide_pairs(graph: Graph, path: FilePath) -> Graph:
         pairs = id_pairs(frame, ends, graph.nodes)
         if (unknown := rows_of(graph.nodes, pairs) < 0).any():
             cell = int(unknown.argmax())
-            raise ValueError(
+            raise InputError(
                 f"{place(frame[ends[0]], cell // 2)}: node {pairs.item(cell)!r} is not in the "
                 "graph: if it has no edges, add it with node_table= (--node-table)"
             )

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 
 T = TypeVar("T")
@@ -15,7 +16,7 @@ def optional(module: str, extra: str) -> Any:
     try:
         return import_module(module)
     except ImportError as error:
-        raise ValueError(
+        raise InputError(
             f"this format needs {module.partition('.')[0]}: pip install 'kronplex[{extra}]'"
         ) from error
 
@@ -28,7 +29,7 @@ def naming(path: FilePath) -> Iterator[None]:
     except ValueError as error:
         if str(error).startswith(f"{path}: "):
             raise
-        raise ValueError(f"{path}: {error}") from error
+        raise InputError(f"{path}: {error}") from error
 
 
 @contextmanager
@@ -37,9 +38,9 @@ def parsing(what: str) -> Iterator[None]:
     try:
         yield
     except MemoryError as error:
-        raise ValueError(f"the {what} is damaged, or too large for this memory") from error
+        raise InputError(f"the {what} is damaged, or too large for this memory") from error
     except Exception as error:
-        raise ValueError(
+        raise InputError(
             f"the {what} is damaged, cut short or of another format ({error})"
         ) from error
 
@@ -50,7 +51,7 @@ def choose(choices: Sequence[T], wanted: object, what: str, option: str = "membe
     if len(found) == 1:
         return found[0]
     if not choices:
-        raise ValueError(f"the file holds no {what}")
+        raise InputError(f"the file holds no {what}")
     fault = f"more than one {what}" if wanted is None else f"no {what} {wanted!r}"
     listed = ", ".join(map(str, choices[:40]))
-    raise ValueError(f"the file holds {fault}: choose from {listed} with {option}= (--{option})")
+    raise InputError(f"the file holds {fault}: choose from {listed} with {option}= (--{option})")

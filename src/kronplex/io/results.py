@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex.graph.convert import from_matrix
@@ -37,7 +38,7 @@ def write_table(frame: pd.DataFrame, path: FilePath) -> None:
         with atomic_path(path) as scratch, scratch.open("wb") as file:
             np.savez_compressed(file, allow_pickle=False, **columns)
     else:
-        raise ValueError(
+        raise InputError(
             f"cannot write {path}: the name must end in .csv, .csv.gz, .parquet, .npz, .graphml, "
             ".bed or .bedGraph"
         )

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.columns import NUMBER
 from kronplex.io.layout import BLANKS, Layout, is_comment, split
@@ -43,11 +44,11 @@ def parse_carefully(text: str, first: int, layout: Layout, kept: Collection[int]
             if not any(cells) or layout.is_header(cells):
                 continue
             if len(cells) < width or any(cells[width:]):
-                raise ValueError(
+                raise InputError(
                     f"expected {width} cells but found {len(cells)}: {line.strip()[:60]!r}"
                 )
         except ValueError as error:
-            raise ValueError(f"line {number}: {error}") from error
+            raise InputError(f"line {number}: {error}") from error
         numbers.append(number)
         rows.extend(cells[:width])
     table = np.array(rows, object).reshape(-1, width)

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex.graph.cells import first_place
 
 _FORMULA = re.compile(r"[' ]*[=+\-@\t\r]")
@@ -27,7 +28,7 @@ def unguarded(cell: str) -> str:
 def refuse_rounded(ids: pd.Series) -> None:
     """Refuse ids such as 7.20576E+17."""
     if rounded := next((cell for cell in ids.unique() if _ROUNDED.fullmatch(str(cell))), None):
-        raise ValueError(
+        raise InputError(
             f"{first_place(ids == rounded)}: the id {rounded} has lost digits, as long ids do in a "
             "spreadsheet: export the table again with ids as text"
         )
@@ -43,7 +44,7 @@ def refuse_grouping(weights: pd.Series) -> None:
         return
     pointed = weights.astype(str).str.contains(".", regex=False)
     if pointed.any():
-        raise ValueError(
+        raise InputError(
             f"{first_place(pointed)}: the point in the weight {weights[pointed].iloc[0]!r} may "
             "mark decimals or thousands: write weights without grouping, or with a fourth decimal"
         )

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import TextIO
 
+from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.io.containers import DAMAGE, open_file
 
@@ -22,16 +23,16 @@ def pieces(path: FilePath) -> Iterator[str]:
             while text := file.read(size):
                 text += _rest_of_row(text, file)
                 if "\0" in text:  # pandas would end a cell there
-                    raise ValueError(f"the file holds NUL bytes, which no table does: {_ASK_UTF8}")
+                    raise InputError(f"the file holds NUL bytes, which no table does: {_ASK_UTF8}")
                 text = text.replace("\ufeff", "")  # each of several joined files may begin with one
                 if "}" in text:
                     text = _NETWORKX_DATA.sub(r"\1", text)
                 yield text if text.endswith("\n") else text + "\n"
                 size = _PIECE
         except UnicodeDecodeError as error:
-            raise ValueError(f"this is not UTF-8 text: {_ASK_UTF8}") from error
+            raise InputError(f"this is not UTF-8 text: {_ASK_UTF8}") from error
         except DAMAGE as error:
-            raise ValueError(f"the file is damaged or cut short ({error})") from error
+            raise InputError(f"the file is damaged or cut short ({error})") from error
 
 
 def first_lines(path: FilePath) -> str:
@@ -50,7 +51,7 @@ def _rest_of_row(text: str, file: TextIO) -> str:
     for _ in range(_MOST_LINES_IN_A_CELL):
         line = file.readline(_LONGEST_LINE)
         if len(line) == _LONGEST_LINE:
-            raise ValueError(f"a line is longer than {_LONGEST_LINE:,} characters")
+            raise InputError(f"a line is longer than {_LONGEST_LINE:,} characters")
         rest += line
         n_quotes += line.count('"')
         if n_quotes % 2 == 0:

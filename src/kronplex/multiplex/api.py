@@ -7,6 +7,7 @@ import numpy as np
 
 from kronplex import wmgm
 from kronplex._checks import as_seed, one_of, whole_number
+from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Array, Progress, silent
 from kronplex.graph.ids import as_ids, id_index
@@ -58,11 +59,11 @@ def reconstruct(
         progress: Called with a stage's name and its finished share.
     """
     if not isinstance(seen, Observation):
-        raise ValueError("reconstruct takes an Observation: make one, or call Multiplex.observe")
+        raise InputError("reconstruct takes an Observation: make one, or call Multiplex.observe")
     one_of("method", method, METHODS)
     _check_em_options(method, model, prior, blocks, max_iterations, tolerance)
     if seen.n_edges == 0:
-        raise ValueError("the aggregate has no edges, so there is nothing to reconstruct")
+        raise InputError("the aggregate has no edges, so there is nothing to reconstruct")
     refuse_presences_only(seen)
     seed = as_seed(seed)
     settings: dict[str, Any] = {"seed": seed}
@@ -100,13 +101,13 @@ def _check_em_options(
     whole_number("max_iterations", max_iterations, 1)
     for name, value in ("prior", prior), ("tolerance", tolerance):
         if not (isinstance(value, Real) and 0 <= float(value) <= 1e9):
-            raise ValueError(f"{name} must be a number from 0 to 1e9, not {value!r}")
+            raise InputError(f"{name} must be a number from 0 to 1e9, not {value!r}")
     if method != "em" and (model != "configuration" or prior):
-        raise ValueError('model and prior are options of method="em"')
+        raise InputError('model and prior are options of method="em"')
     if prior and model != "configuration":
-        raise ValueError('prior is an option of model="configuration"')
+        raise InputError('prior is an option of model="configuration"')
     if blocks is not None and model != "block":
-        raise ValueError('blocks is an option of method="em" with model="block"')
+        raise InputError('blocks is an option of method="em" with model="block"')
 
 
 def _block_labels(seen: Observation, blocks: Any, seed: int) -> Array:
@@ -125,6 +126,6 @@ def _block_labels(seen: Observation, blocks: Any, seed: int) -> Array:
         ).labels
     given = as_ids(blocks)
     if given.shape != (seen.n_nodes,):
-        raise ValueError(f"blocks must be a number, or a label for each of {seen.n_nodes:,} nodes")
+        raise InputError(f"blocks must be a number, or a label for each of {seen.n_nodes:,} nodes")
     labels: Array = id_index(given).factorize(use_na_sentinel=False)[0]
     return labels

@@ -7,6 +7,7 @@ from itertools import count
 import numpy as np
 
 from kronplex._checks import as_shares, one_of, whole_number
+from kronplex._errors import InputError
 from kronplex._parallel import checkpoint, side_by_side, thread_limit
 from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
@@ -81,14 +82,14 @@ def advise_budget(
         progress: Called with a stage's name and its finished share.
     """
     if not isinstance(result, Reconstruction):
-        raise ValueError("advise_budget takes a Reconstruction: make one with reconstruct")
+        raise InputError("advise_budget takes a Reconstruction: make one with reconstruct")
     one_of("sampling", sampling, ("vertex", "entry"))
     draws = whole_number("draws", draws, 2)
     seen = result.observation
     room = (seen.known == UNOBSERVED).sum(axis=0)
     total = round(as_shares("budget", budget).item() * seen.known.size)
     if not 0 < total <= room.sum():
-        raise ValueError(
+        raise InputError(
             f"the budget must buy one entry at least, and at most the {1 - seen.share:.1%} of "
             f"the entries that are unobserved, not {budget:.1%}"
         )

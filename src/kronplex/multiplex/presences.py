@@ -6,6 +6,7 @@ absences went unrecorded, that share is 1, and the layer would be given every ed
 
 import numpy as np
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED, Observation
 
@@ -14,7 +15,7 @@ FEW_PRESENCES = 4
 
 
 def refuse_presences_only(seen: Observation) -> None:
-    """Raise ValueError if the absences seem to have gone unrecorded, in all layers or in some."""
+    """Raise InputError if the absences seem to have gone unrecorded, in all layers or in some."""
     if seen.representative or seen.n_layers == 1:
         return
     present = np.count_nonzero(seen.known == PRESENT, axis=0)
@@ -25,14 +26,14 @@ def refuse_presences_only(seen: Observation) -> None:
     if len(suspects) == 0:
         return
     if not absent.any() and (seen.known == PRESENT).any(axis=1).all():
-        raise ValueError(
+        raise InputError(
             "every edge is listed with a layer, and no absence is. If this is a whole multiplex, "
             "hide part of it with Multiplex.observe (--observe 0.25). If its edges may be in "
             "further layers, mark the absences that are known with 0, or give the nodes surveyed "
             "in each layer with surveyed= (--surveyed)"
         )
     names = ", ".join(repr(seen.layers[layer]) for layer in suspects[:5])
-    raise ValueError(
+    raise InputError(
         f"{present[suspects].sum():,} presences but {absent[suspects].sum():,} absences are "
         f"known in layer {names}{', …' if len(suspects) > 5 else ''}, which would put every "
         "edge there. Say where the absences are: mark them with 0, give the nodes surveyed in "

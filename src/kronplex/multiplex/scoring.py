@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
@@ -55,7 +56,7 @@ class Score(Summarised):
         if layer is None:
             return _roc(*self._pooled())
         if layer not in self.layers:
-            raise ValueError(f"there is no layer {layer!r}; the layers are {list(self.layers)}")
+            raise InputError(f"there is no layer {layer!r}; the layers are {list(self.layers)}")
         return _roc(*self._by_layer[self.layers.index(layer)])
 
     def calibration(self, bins: int = 10) -> tuple[Array, Array]:
@@ -87,10 +88,10 @@ def score(probabilities: Any, seen: Observation, truth: Multiplex) -> Score:
     Edges are matched with those of `truth` by their ids, and layers by name.
     """
     if not isinstance(truth, Multiplex):
-        raise ValueError("the truth must be a Multiplex: make one with read_multiplex")
+        raise InputError("the truth must be a Multiplex: make one with read_multiplex")
     probabilities = np.asarray(probabilities, np.float64)
     if probabilities.shape != seen.known.shape or not np.isfinite(probabilities).all():
-        raise ValueError(f"probabilities must be finite, and of shape {seen.known.shape}")
+        raise InputError(f"probabilities must be finite, and of shape {seen.known.shape}")
     present, hidden = _aligned(truth, seen), seen.known == UNOBSERVED
     columns = zip(probabilities.T, present.T, hidden.T, strict=True)
     by_layer = [(chances[scored], values[scored]) for chances, values, scored in columns]
@@ -115,7 +116,7 @@ def score(probabilities: Any, seen: Observation, truth: Multiplex) -> Score:
 def _aligned(truth: Multiplex, seen: Observation) -> Array:
     """The true entries, in the order of the observation's edges and layers."""
     if truth.directed != seen.directed:
-        raise ValueError("the truth and the observation must be both directed or both undirected")
+        raise InputError("the truth and the observation must be both directed or both undirected")
     present = (
         truth.present if truth.ends is seen.ends else truth.present[truth.edge_rows(seen.edges)]
     )

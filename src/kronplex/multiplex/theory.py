@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from scipy import optimize, special
 
 from kronplex._checks import as_shares, whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.multiplex.result import Reconstruction
@@ -46,9 +47,9 @@ class Theory:
         as_shares("overlap", self.overlap)
         whole_number("n_edges", self.n_edges, 1)
         if not 0 < self.ratio <= 1:
-            raise ValueError(f"ratio must be above 0 and at most 1, not {self.ratio!r}")
+            raise InputError(f"ratio must be above 0 and at most 1, not {self.ratio!r}")
         if not self.exponent >= 0:
-            raise ValueError(f"exponent must not be negative, not {self.exponent!r}")
+            raise InputError(f"exponent must not be negative, not {self.exponent!r}")
 
     @classmethod
     def of(
@@ -63,11 +64,11 @@ class Theory:
         `layers` names the two layers, if there are more; |A| then counts the edges of those two.
         """
         if not isinstance(network, Multiplex | Reconstruction):
-            raise ValueError("network must be a Multiplex or a Reconstruction")
+            raise InputError("network must be a Multiplex or a Reconstruction")
         frame = network if isinstance(network, Multiplex) else network.observation
         names = frame.layers if layers is None else tuple(layers)
         if len(set(names)) != 2 or len(names) != 2:
-            raise ValueError(f"the theory is for two layers: choose two of {list(frame.layers)}")
+            raise InputError(f"the theory is for two layers: choose two of {list(frame.layers)}")
         if isinstance(network, Multiplex):
             measures = [_measure(network.select(names))]
         else:
@@ -75,7 +76,7 @@ class Theory:
             measures = [_measure(network.sample(stream).select(names)) for stream in streams]
         first, second, union, cosine = np.mean(measures, axis=0).tolist()
         if min(first, second) == 0:
-            raise ValueError(f"layer {names[1] if first else names[0]!r} has no edges")
+            raise InputError(f"layer {names[1] if first else names[0]!r} has no edges")
         return cls(
             ratio=min(first, second) / max(first, second),
             overlap=min(max((first + second) / union - 1, 0), 1),

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.plots import style
 from kronplex.wmgm import kronecker
@@ -69,7 +70,7 @@ def convergence(fit: Fit, *, ax: Axes | None = None) -> Axes:
 def draws(fit: Fit, *, ax: Axes | None = None) -> Axes:
     """The Gibbs sampler's draws, chain after chain. Steps or drift mean that it has not mixed."""
     if (posterior := fit.posterior) is None:
-        raise ValueError("draws need the method 'gibbs'; this fit is variational")
+        raise InputError("draws need the method 'gibbs'; this fit is variational")
     ax = style.axes_of(
         ax,
         title=f"Sampler: R-hat {posterior.r_hat:.3f}",

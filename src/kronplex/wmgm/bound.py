@@ -8,6 +8,7 @@ import scipy
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
 from kronplex.wmgm import kronecker
@@ -28,15 +29,15 @@ def elbo(data: Any, model: Model, memberships: ArrayLike) -> float:
     """
     graph = as_graph(data, directed=True if model.directed else None)
     if graph.directed and not model.directed:
-        raise ValueError("the graph is directed, but the model is not")
+        raise InputError("the graph is directed, but the model is not")
     if model.propensities is not None:
-        raise ValueError("Eq. 3 has no closed form with degree correction: use the fit's elbo")
+        raise InputError("Eq. 3 has no closed form with degree correction: use the fit's elbo")
     rows = np.asarray(memberships, dtype=np.float64)
     if rows.shape != (graph.n_nodes, model.n_classes):
         shape = graph.n_nodes, model.n_classes
-        raise ValueError(f"memberships must have the shape {shape}, not {rows.shape}")
+        raise InputError(f"memberships must have the shape {shape}, not {rows.shape}")
     if not ((rows >= 0).all() and np.allclose(rows.sum(axis=1), 1, atol=1e-4)):
-        raise ValueError("each node's memberships must be shares that sum to 1")
+        raise InputError("each node's memberships must be shares that sum to 1")
     categories, observed = observed_categories(graph, model.likelihood, model.bins)
     variant = Variant(model.base, model.likelihood, spurious=model.false_edge_rate > 0)
     problem = Problem.of(categories, variant, model.levels)

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress, silent
 from kronplex.graph.convert import as_graph
@@ -42,7 +43,7 @@ def held_out(
         same variant, and of the configuration and Erdős–Rényi models.
     """
     if not 0 < share <= 0.5:
-        raise ValueError(f"share must be above 0 and at most 0.5, not {share}")
+        raise InputError(f"share must be above 0 and at most 0.5, not {share}")
     model, rng = fit.model, np.random.default_rng(seed)
     blocks = min(model.n_classes, 64) if blocks is None else blocks
     blocks = whole_number("blocks", blocks, 1, kronecker.MAX_BASE)
@@ -50,7 +51,7 @@ def held_out(
     graph = as_graph(data, directed=model.directed)
     split = holdout.split(observed_categories(graph, model.likelihood, model.bins)[0], rng, share)
     if split is None:
-        raise ValueError("the graph has too few edges or non-edges to hold any out")
+        raise InputError("the graph has too few edges or non-edges to hold any out")
 
     flags = model.propensities is not None, model.false_edge_rate > 0
     stages = Stages(split.train, rng, restarts, MAX_ITERATIONS, 1e-6, progress or silent)

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kronplex._checks import as_seed, one_of, whole_number
+from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress, silent
 from kronplex._version import __version__
@@ -82,7 +83,7 @@ def fit(
     max_iterations = whole_number("max_iterations", max_iterations, 1)
     seed = as_seed(seed)
     if not (isinstance(tolerance, Real) and float(tolerance) >= 0):
-        raise ValueError(f"tolerance must be 0 or more, not {tolerance}")
+        raise InputError(f"tolerance must be 0 or more, not {tolerance}")
     if max_sweeps is not None:
         max_sweeps = whole_number("max_sweeps", max_sweeps, FEWEST_SWEEPS)
     start = start.model if isinstance(start, Fit) else start
@@ -100,10 +101,10 @@ def fit(
         graph.directed, bases, likelihood, degree_corrected, spurious, lengths, probabilities
     )
     if start is not None and len(variants) * len(counts or ()) > 1:
-        raise ValueError("a start is one model, so it cannot be combined with a choice of models")
+        raise InputError("a start is one model, so it cannot be combined with a choice of models")
     categories, rows = observed_categories(graph, likelihood, edges)
     if categories.n_edges == 0:
-        raise ValueError("the graph has no edges with a weight above the first bin's lower edge")
+        raise InputError("the graph has no edges with a weight above the first bin's lower edge")
 
     rng = np.random.default_rng(seed)
     stages = Stages(categories, rng, restarts, max_iterations, tolerance, progress or silent)

@@ -8,6 +8,7 @@ from functools import lru_cache, reduce
 import numpy as np
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 
 MAX_BASE = 256
@@ -21,7 +22,7 @@ def count_classes(base: object, levels: object) -> int:
     k = whole_number("levels (K)", levels, 1, MAX_LEVELS)
     n_classes: int = m**k
     if n_classes > MAX_CLASSES:
-        raise ValueError(
+        raise InputError(
             f"base {m} and levels {k} make {n_classes:,} classes; the limit is {MAX_CLASSES:,}"
         )
     return n_classes

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from kronplex._checks import one_of, whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm import kronecker
@@ -69,11 +70,11 @@ class Model:
             "false_edge_rate": float(self.false_edge_rate),
         }
         if (self.weight_ratios is None) == (self.likelihood == "hurdle"):
-            raise ValueError("weight_ratios go with the hurdle likelihood, and only with it")
+            raise InputError("weight_ratios go with the hurdle likelihood, and only with it")
         for name in ("probabilities", "weight_ratios")[: 1 + (self.likelihood == "hurdle")]:
             checked[name] = check_generator(name, getattr(self, name), len(lengths), self.directed)
         if not 0 <= self.false_edge_rate < 1:
-            raise ValueError(f"false_edge_rate must be from 0 to below 1: {self.false_edge_rate}")
+            raise InputError(f"false_edge_rate must be from 0 to below 1: {self.false_edge_rate}")
         if self.bins is not None or self.typical_weights is not None:
             checked["bins"], checked["typical_weights"] = self._checked_bins()
         if self.propensities is not None:
@@ -159,28 +160,28 @@ class Model:
 
     def _checked_bins(self) -> tuple[Array, Array]:
         if self.bins is None or self.typical_weights is None or self.likelihood == "binary":
-            raise ValueError("bins and typical_weights go together, with a weighted likelihood")
+            raise InputError("bins and typical_weights go together, with a weighted likelihood")
         bins, typical = check_bins(self.bins), np.array(self.typical_weights, dtype=np.float64)
         if not np.array_equal(np.searchsorted(bins, typical), np.arange(len(bins)) + 1):
-            raise ValueError("typical_weights must hold one weight from each bin")
+            raise InputError("typical_weights must hold one weight from each bin")
         return bins, typical
 
     def _checked_propensities(self) -> Array:
         check_variant(self.likelihood, degree_corrected=True, spurious=self.false_edge_rate > 0)
         values = np.array(self.propensities, dtype=np.float64)
         if values.ndim != 2 or len(values) != 2 or not (np.isfinite(values) & (values > 0)).all():
-            raise ValueError("propensities must be positive, in two rows: outgoing and incoming")
+            raise InputError("propensities must be positive, in two rows: outgoing and incoming")
         if not self.directed and not np.array_equal(*values):
-            raise ValueError("the two rows of an undirected model's propensities must be equal")
+            raise InputError("the two rows of an undirected model's propensities must be equal")
         return values
 
 
 def check_variant(likelihood: str, degree_corrected: bool, spurious: bool) -> None:
     """Refuse the combinations that have no closed form over the non-edges."""
     if degree_corrected and spurious:
-        raise ValueError("degree correction cannot be combined with spurious (false) edges")
+        raise InputError("degree correction cannot be combined with spurious (false) edges")
     if degree_corrected and likelihood == "geometric":
-        raise ValueError(
+        raise InputError(
             "degree correction cannot be combined with the geometric likelihood, which ties "
             "weights to the chance of an edge: use 'hurdle' or 'binary'"
         )
@@ -189,19 +190,19 @@ def check_variant(likelihood: str, degree_corrected: bool, spurious: bool) -> No
 def check_lengths(values: "ArrayLike") -> Array:
     lengths = np.array(values, dtype=np.float64)
     if lengths.ndim != 1 or not (lengths >= 0).all() or not abs(lengths.sum() - 1) < 1e-6:
-        raise ValueError(f"lengths must be a list of shares that sum to 1, not {lengths.tolist()}")
+        raise InputError(f"lengths must be a list of shares that sum to 1, not {lengths.tolist()}")
     return lengths if abs(lengths.sum() - 1) < 1e-12 else lengths / lengths.sum()
 
 
 def check_generator(name: str, values: "ArrayLike", base: int, directed: bool) -> Array:
     matrix = np.array(values, dtype=np.float64)
     if matrix.shape != (base, base):
-        raise ValueError(f"{name} must be {base}×{base}, as M is {base}, not shaped {matrix.shape}")
+        raise InputError(f"{name} must be {base}×{base}, as M is {base}, not shaped {matrix.shape}")
     if not ((matrix >= 0) & (matrix <= 1)).all():
-        raise ValueError(f"{name} must lie between 0 and 1, not {matrix.tolist()}")
+        raise InputError(f"{name} must lie between 0 and 1, not {matrix.tolist()}")
     if directed:
         return matrix
     if not np.allclose(matrix, matrix.T, rtol=1e-9, atol=0):
-        raise ValueError(f"{name} must be symmetric unless the model is directed")
+        raise InputError(f"{name} must be symmetric unless the model is directed")
     symmetric: Array = (matrix + matrix.T) / 2
     return symmetric

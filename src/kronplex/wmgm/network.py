@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm import weights
@@ -32,7 +33,7 @@ def lay_out(graph: Graph, degree_corrected: bool) -> Network:
     """The network of a graph whose weights are categories, and which has no masked nodes."""
     banded = graph.unobserved is not None and graph.unobserved.reach is not None
     if banded and degree_corrected:
-        raise ValueError("degree correction cannot be combined with unobserved distant pairs")
+        raise InputError("degree correction cannot be combined with unobserved distant pairs")
     listed, categories = _encode(graph)
     features = np.zeros((N_STATISTICS, len(categories)), np.float32)
     features[EDGES], features[WEIGHT] = categories > 0, categories

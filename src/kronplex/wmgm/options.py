@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex.graph.core import Graph
 from kronplex.wmgm import kronecker
 from kronplex.wmgm.model import Model, check_generator, check_lengths, check_variant
@@ -19,7 +20,7 @@ def choices(name: str, value: Any) -> list[Any]:
     value = value.tolist() if isinstance(value, np.ndarray) else value
     values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
     if not values:
-        raise ValueError(f"{name} lists nothing to choose from")
+        raise InputError(f"{name} lists nothing to choose from")
     return values
 
 
@@ -41,7 +42,7 @@ def sizes(
     bases = next(iter(given.values()), [2])
     if any(each != bases for each in given.values()):
         listed = ", ".join(f"{name} says {implied[name]}" for name in given)
-        raise ValueError(f"the options disagree on the base (M): {listed}")
+        raise InputError(f"the options disagree on the base (M): {listed}")
     bases = sorted({whole_number("base (M)", each, 1, kronecker.MAX_BASE) for each in bases})
     if levels is None:
         return bases, None if start is None else [start.levels]
@@ -53,9 +54,9 @@ def sizes(
 
 def check_size(graph: Graph, n_classes: int) -> None:
     if graph.n_edges == 0:
-        raise ValueError("the graph has no edges, so there is nothing to fit")
+        raise InputError("the graph has no edges, so there is nothing to fit")
     if graph.n_nodes * n_classes > MAX_MEMBERSHIPS:
-        raise ValueError(
+        raise InputError(
             f"the memberships of {graph.n_nodes:,} nodes in {n_classes:,} classes would take "
             f"{graph.n_nodes * n_classes / 2**28:.1f} GiB of memory; the limit is "
             f"{MAX_MEMBERSHIPS // 2**28} GiB: use fewer levels"
@@ -65,7 +66,7 @@ def check_size(graph: Graph, n_classes: int) -> None:
 def _flags(name: str, value: Any) -> list[bool]:
     values = choices(name, value)
     if any(each not in (False, True) for each in values):
-        raise ValueError(f"{name} must be True, False or both, not {value!r}")
+        raise InputError(f"{name} must be True, False or both, not {value!r}")
     return sorted(set(map(bool, values)))
 
 
@@ -86,14 +87,14 @@ def variants(
         else check_generator("probabilities", probabilities, bases[0], directed),
     )
     if fixed[1] is not None and not fixed[1].any():
-        raise ValueError("probabilities that are all 0 cannot give a graph with edges")
+        raise InputError("probabilities that are all 0 cannot give a graph with edges")
     corrections, noises = _flags("degree_corrected", degree_corrected), _flags("spurious", spurious)
     found: list[Variant] = []
     for corrected, noisy, base in product(corrections, noises, bases):
         try:
             check_variant(likelihood, corrected, noisy)
             if corrected and probabilities is not None:
-                raise ValueError("degree correction cannot be combined with fixed probabilities")
+                raise InputError("degree correction cannot be combined with fixed probabilities")
         except ValueError:
             if not found:
                 raise

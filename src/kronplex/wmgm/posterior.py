@@ -4,6 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.wmgm.model import Model
 
@@ -93,7 +94,7 @@ class Posterior(Values):
 
 def check_level(level: float) -> None:
     if not 0 < level < 1:
-        raise ValueError(f"an interval's level must lie between 0 and 1, not {level}")
+        raise InputError(f"an interval's level must lie between 0 and 1, not {level}")
 
 
 def has_mixed(r_hat: float, effective_size: float) -> bool:

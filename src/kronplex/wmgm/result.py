@@ -10,6 +10,7 @@ import pandas as pd
 import scipy
 from numpy.typing import ArrayLike
 
+from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array, FilePath
 from kronplex.graph.core import Graph
@@ -149,7 +150,7 @@ class Fit(Summarised):
     def interval(self, level: float = 0.95) -> Interval:
         """The central credible interval of each parameter."""
         if self.posterior is None:
-            raise ValueError("intervals need the method 'gibbs'; this fit is variational")
+            raise InputError("intervals need the method 'gibbs'; this fit is variational")
         return self.posterior.interval(level)
 
     def node_table(self) -> pd.DataFrame:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm import kronecker
@@ -30,7 +31,7 @@ def draw_graph(
     """A graph on `nodes`, whose classes are `labels`; with `n_edges`, expected to have so many."""
     ratios = kronecker.power(model.weight_generator, model.levels)
     if (ratios >= 1).any():
-        raise ValueError(
+        raise InputError(
             "a geometric ratio of 1 gives infinite weights: lower it, or use likelihood='binary'"
         )
     members = np.argsort(labels.astype(np.int16), kind="stable").astype(np.int32)
@@ -66,7 +67,7 @@ def _to_draw(model: Model, expected: Array) -> Array:
     """The part of the (Q, Q) expected edges that is drawn, unless they are too many."""
     total = expected.sum() / (1 if model.directed else 2)
     if total > MAX_EDGES:
-        raise ValueError(f"the sample would have {total:,.0f} edges; the limit is {MAX_EDGES:,}")
+        raise InputError(f"the sample would have {total:,.0f} edges; the limit is {MAX_EDGES:,}")
     return expected if model.directed else np.triu(expected)
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from kronplex import _store
+from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.ids import pack_ids, unpack_ids
 from kronplex.wmgm.model import Model
@@ -32,9 +33,9 @@ def load(path: FilePath) -> Fit:
         packed = _decode(facts, arrays)
         fit: Fit = replace(packed, nodes=unpack_ids(packed.nodes))
         if fit.memberships.shape != (len(fit.nodes), fit.model.n_classes):
-            raise ValueError("its memberships do not match its nodes and model")
+            raise InputError("its memberships do not match its nodes and model")
     except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise ValueError(f"{path} is damaged: {error}") from error
+        raise InputError(f"{path} is damaged: {error}") from error
     return fit
 
 

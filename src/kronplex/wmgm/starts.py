@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.wmgm.ascent import Ascent, Run, begin, is_exact
 from kronplex.wmgm.class_run import ClassRun
@@ -54,7 +55,7 @@ def from_parameters(problem: Problem, parameters: Parameters, rng: np.random.Gen
 
 def from_model(problem: Problem, model: Model, rng: np.random.Generator) -> Ascent:
     if model.directed and not problem.directed:
-        raise ValueError("the start is a directed model, but the graph is undirected")
+        raise InputError("the start is a directed model, but the graph is undirected")
     return from_parameters(problem, problem.parameters_of(model), rng)
 
 

@@ -9,6 +9,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph, compact
 
@@ -24,7 +25,7 @@ def check_bins(bins: ArrayLike) -> Array:
         edges = edges[:-1]
     rising = edges.ndim == 1 and np.isfinite(edges).all() and (np.diff(edges) > 0).all()
     if not rising or not 0 < len(edges) <= MAX_BINS or edges[0] < 0:
-        raise ValueError(f"bins must be 1 to {MAX_BINS} rising edges, none negative, not {bins!r}")
+        raise InputError(f"bins must be 1 to {MAX_BINS} rising edges, none negative, not {bins!r}")
     return edges
 
 
@@ -61,7 +62,7 @@ def choose(graph: Graph, likelihood: str, bins: ArrayLike | None) -> tuple[str, 
     """The likelihood that "auto" stands for, and the bins that go with it."""
     if bins is not None:
         if likelihood == "binary":
-            raise ValueError("the binary likelihood ignores weights, so it takes no bins")
+            raise InputError("the binary likelihood ignores weights, so it takes no bins")
         return "hurdle" if likelihood == "auto" else likelihood, check_bins(bins)
     if likelihood not in ("auto", "hurdle"):
         return likelihood, None
@@ -96,7 +97,7 @@ def categorise(graph: Graph, likelihood: str, bins: Array | None) -> Graph:
     weights = graph.weights
     if bins is None:
         if weights is not None and (weights.dtype.kind == "f" or weights.max() > MAX_CATEGORY):
-            raise ValueError(
+            raise InputError(
                 f"without bins, the {likelihood} likelihood needs whole weights of at most "
                 f"{MAX_CATEGORY:,}: give bins, or use the likelihood 'auto'"
             )

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 
 
@@ -37,7 +38,7 @@ class Curve:
     def band(self, level: float = 0.9) -> tuple[Array, Array]:
         """The low and high curves between which this share of the runs lies, point by point."""
         if not 0 < level <= 1:
-            raise ValueError(f"level must be above 0 and at most 1, not {level!r}")
+            raise InputError(f"level must be above 0 and at most 1, not {level!r}")
         low, high = np.quantile(self.runs, [(1 - level) / 2, (1 + level) / 2], axis=0)
         return low, high
 

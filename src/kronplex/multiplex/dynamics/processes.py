@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from kronplex._checks import as_shares, whole_number
+from kronplex._errors import InputError
 from kronplex._parallel import checkpoint, side_by_side, thread_limit
 from kronplex._types import Array, Progress
 from kronplex.graph.multiplex import Multiplex
@@ -167,7 +168,7 @@ def spreading(
 def _grid(name: str, values: ArrayLike | None) -> Array:
     grid = np.linspace(0, 1, 51) if values is None else np.atleast_1d(as_shares(name, values))
     if grid.ndim > 1 or len(grid) == 0:
-        raise ValueError(f"{name} must be a number or a list of numbers")
+        raise InputError(f"{name} must be a number or a list of numbers")
     return grid
 
 
@@ -182,7 +183,7 @@ def _repeat(
 ) -> Array:
     """Stack the results of independent runs, on the multiplex or each on its own draw."""
     if not isinstance(network, Multiplex | Reconstruction):
-        raise ValueError(f"network must be a Multiplex or a Reconstruction, not {type(network)}")
+        raise InputError(f"network must be a Multiplex or a Reconstruction, not {type(network)}")
     streams = np.random.default_rng(seed).spawn(whole_number("runs", runs, 1))
     source = _rows(network, follow_direction) if isinstance(network, Multiplex) else network
     finished = count(1)
@@ -204,7 +205,7 @@ def _repeat(
 def _rows(multiplex: Multiplex, follow_direction: bool) -> _Rows:
     n_nodes, n_layers = multiplex.n_nodes, multiplex.n_layers
     if n_nodes == 0:
-        raise ValueError("the multiplex has no nodes")
+        raise InputError("the multiplex has no nodes")
     edge, layer = multiplex.present.nonzero()
     sources, targets = multiplex.ends[edge].T
     if not (multiplex.directed and follow_direction):

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex.graph.cells import encode_ids
 from kronplex.wmgm.analysis.inputs import check_fit
@@ -67,19 +68,19 @@ def annotate(fit: Fit, annotations: Mapping[Any, Any] | pd.Series) -> Agreement:
     spelled = pd.Index([str(node) for node in fit.nodes.tolist()], dtype=object)
     matched = known.index.isin(spelled)
     if not matched.any():
-        raise ValueError(
+        raise InputError(
             f"no annotated id is a node of the fit: they are like {known.index[0]}, and the nodes "
             f"like {spelled[0]}. If a table links the two, read the annotations with via= (--via)"
         )
     n_unmatched, known = known.index[~matched].nunique(), known[matched]
     if not known.index.is_unique:
         node = known.index[known.index.duplicated()][0]
-        raise ValueError(f"node {node} has several annotations: {known[node].tolist()[:5]}")
+        raise InputError(f"node {node} has several annotations: {known[node].tolist()[:5]}")
     rows = known.index.get_indexer(spelled)
     classes, row_of = np.unique(fit.labels[rows >= 0], return_inverse=True)
     column_of, kinds = pd.factorize(known.to_numpy()[rows[rows >= 0]])
     if len(classes) * len(kinds) > MAX_CELLS:
-        raise ValueError(
+        raise InputError(
             f"{len(classes):,} classes by {len(kinds):,} kinds of annotation pass the limit of "
             f"{MAX_CELLS:,} cells: use coarser annotations"
         )
@@ -98,14 +99,14 @@ def annotate(fit: Fit, annotations: Mapping[Any, Any] | pd.Series) -> Agreement:
 def _by_spelling(annotations: Mapping[Any, Any] | pd.Series) -> pd.Series:
     """The distinct annotations that say something, indexed by their ids as text."""
     if not isinstance(annotations, Mapping | pd.Series):
-        raise ValueError(
+        raise InputError(
             "annotations must be a mapping or a Series from node ids, not a "
             f"{type(annotations).__name__}: read_annotations reads a table file"
         )
     frame = pd.DataFrame(list(annotations.items()), columns=["id", "kind"], dtype=object).dropna()
     frame = frame[frame["kind"] != ""]
     if frame.empty:
-        raise ValueError("the annotations are all empty")
+        raise InputError("the annotations are all empty")
     (codes,), ids = encode_ids([frame["id"].infer_objects()])
     frame["id"] = np.array([str(each) for each in ids.tolist()], dtype=object)[codes]
     return frame.drop_duplicates().set_index("id")["kind"]

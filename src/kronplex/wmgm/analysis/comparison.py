@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.wmgm.analysis.inputs import central, model_of, posterior_of
@@ -157,7 +158,7 @@ def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:
 def least_error(found: Model, true: Model) -> tuple[Array, float]:
     """The order of `found`'s base classes with the least `parameter_error`, and that error."""
     if found.base != true.base:
-        raise ValueError(f"the generators differ in their base (M): {found.base} and {true.base}")
+        raise InputError(f"the generators differ in their base (M): {found.base} and {true.base}")
     free_lengths = np.diag(np.arange(true.base) < true.base - 1)
     pairs = np.ones((true.base, true.base))
     free = np.stack([free_lengths, pairs if found.directed or true.directed else np.triu(pairs)])
@@ -181,7 +182,7 @@ def _check_comparable(one: Model, two: Model) -> None:
 
     for (name, left), right in zip(traits(one).items(), traits(two).values(), strict=True):
         if left != right:
-            raise ValueError(
+            raise InputError(
                 f"the generators differ in their {name}: {left} and {right}. Fit the networks "
                 "alike, with fit_together (kronplex compare --networks)"
             )

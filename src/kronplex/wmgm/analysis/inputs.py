@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
@@ -17,7 +18,7 @@ from kronplex.wmgm.result import Fit
 
 def model_of(fitted: Fit | Model) -> Model:
     if not isinstance(fitted, Fit | Model):
-        raise ValueError(f"expected a Fit or a Model, not a {type(fitted).__name__}")
+        raise InputError(f"expected a Fit or a Model, not a {type(fitted).__name__}")
     return fitted.model if isinstance(fitted, Fit) else fitted
 
 
@@ -27,7 +28,7 @@ def posterior_of(fitted: Fit | Model) -> Posterior | None:
 
 def check_fit(fit: Fit) -> None:
     if not isinstance(fit, Fit):
-        raise ValueError(f"this needs a Fit, with its nodes' classes, not a {type(fit).__name__}")
+        raise InputError(f"this needs a Fit, with its nodes' classes, not a {type(fit).__name__}")
 
 
 def graph_of(fit: Fit, data: Any) -> Graph:
@@ -38,7 +39,7 @@ def graph_of(fit: Fit, data: Any) -> Graph:
         return graph
     strangers = graph.nodes[rows_of(fit.nodes, graph.nodes) < 0]
     if len(strangers):
-        raise ValueError(
+        raise InputError(
             f"these are not the data that were fitted: the fit lacks {len(strangers):,} of their "
             f"nodes, such as {strangers.item(0)!r}. Read them with the options that it was "
             "fitted with, such as a node table"

@@ -8,6 +8,7 @@ from scipy import sparse
 from scipy.special import exprel
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm import kronecker, weights
@@ -88,7 +89,7 @@ def denoise(fit: Fit, data: Any, *, remove: int | None = None, add: int = 0) -> 
     graph, rate = graph_of(fit, data), fit.model.false_edge_rate
     add = whole_number("add", add, 0, MAX_MISSING)
     if remove is None and not rate and not add:
-        raise ValueError(
+        raise InputError(
             "this fit has no rate of false edges: say how many edges to remove or add, "
             "or fit with spurious=True"
         )

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 
+from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.wmgm import kronecker
@@ -75,10 +76,10 @@ def spectrum(fitted: Fit | Model, orders: ArrayLike | None = None) -> Spectrum:
     model = model_of(fitted)
     q = np.arange(-100, 101) / 10 if orders is None else np.array(orders, np.float64, ndmin=1)
     if q.ndim != 1 or len(q) == 0 or not np.isfinite(q).all():
-        raise ValueError("orders must be a list of finite numbers")
+        raise InputError("orders must be a list of finite numbers")
     logs = _log_measure(model.lengths, model.probabilities)
     if model.base == 1 or len(logs) == 0:
-        raise ValueError("a spectrum needs a base (M) of 2 or more, and some chance of an edge")
+        raise InputError("a spectrum needs a base (M) of 2 or more, and some chance of an edge")
     log_scale = -2 * np.log(model.base)  # of one level
 
     def holder(logs: Array, q: Array) -> Array:

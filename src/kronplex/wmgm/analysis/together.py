@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.wmgm import weights
@@ -35,12 +36,12 @@ def fit_together(
         likelihood, bins, options: As for `fit`.
     """
     if isinstance(networks, str) or not isinstance(networks, Sequence) or not networks:
-        raise ValueError("networks must be a list of one or more networks")
+        raise InputError("networks must be a list of one or more networks")
     graphs = [as_graph(network) for network in networks]
     if len({graph.directed for graph in graphs}) > 1:
-        raise ValueError("only some of the networks are directed: read them all in one way")
+        raise InputError("only some of the networks are directed: read them all in one way")
     if min(graph.n_edges for graph in graphs) == 0:
-        raise ValueError("one of the networks has no edges, so there is nothing to fit")
+        raise InputError("one of the networks has no edges, so there is nothing to fit")
     likelihood, bins = weights.choose(_pooled(graphs), likelihood, bins)
     options |= {"likelihood": likelihood, "bins": bins}
 

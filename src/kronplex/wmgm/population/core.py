@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kronplex._checks import as_seed, whole_number
+from kronplex._errors import InputError
 from kronplex._parallel import checkpoint, thread_limit
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph, compact
@@ -38,7 +39,7 @@ class Population:
     @classmethod
     def of(cls, model: Model, n: int, seed: int | None) -> "Population":
         if (model.weight_generator >= 1).any():
-            raise ValueError("weights with a ratio of 1 are infinite: use likelihood='binary'")
+            raise InputError("weights with a ratio of 1 are infinite: use likelihood='binary'")
         seed = as_seed(seed)
         return cls(model, whole_number("the number of nodes", n, 1, MAX_NODES), seed)
 
@@ -84,7 +85,7 @@ class Population:
         ids = self._checked(indices)
         self.check_size(len(ids))
         if len(np.unique(ids)) < len(ids):
-            raise ValueError("the ids of a subgraph must not repeat")
+            raise InputError("the ids of a subgraph must not repeat")
         nodes, law, typical = self._nodes(ids), self._law, self._typical_weights()
         indptr = np.zeros(len(ids) + 1, np.int64)
         # Counting first lets the edges go straight into arrays of their final size.
@@ -113,7 +114,7 @@ class Population:
         """Refuse a number of nodes whose subgraph is too large to write out."""
         edges = self.density * n * (n - 1) / (1 if self.directed else 2)
         if n > MAX_WRITTEN_NODES or edges > MAX_WRITTEN_EDGES:
-            raise ValueError(
+            raise InputError(
                 f"cannot write out {n:,} nodes with about {edges:,.0f} edges: a population's limit "
                 f"is {MAX_WRITTEN_NODES:,} nodes and {MAX_WRITTEN_EDGES:,} edges. Model.sample "
                 "draws larger sparse graphs"
@@ -126,7 +127,7 @@ class Population:
         ids = np.asarray(indices)
         whole = ids.dtype.kind in "iu" and ids.size and ids.min() >= 0 and ids.max() < self.n_nodes
         if ids.ndim != 1 or (ids.size and not whole):
-            raise ValueError(f"nodes must be a list of whole numbers from 0 to {self.n_nodes - 1}")
+            raise InputError(f"nodes must be a list of whole numbers from 0 to {self.n_nodes - 1}")
         return ids.astype(np.int64)
 
     @cached_property
