@@ -1,16 +1,17 @@
 """Atomic writes, and the versioned container that results are saved in.
 
 A container is a NumPy `.npz` archive whose member `header` is JSON. Nothing in it is pickled.
+Each kind of result has a version of its own: 1, and one more for each of its migrations.
 """
 
 import json
+import os
 import uuid
 import zipfile
-import zlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -19,6 +20,21 @@ from kronplex._types import Array, FilePath
 from kronplex._version import __version__
 
 FORMAT_VERSION = 1
+"""The version of a kind that has no migrations."""
+
+Contents = tuple[dict[str, Any], dict[str, Array]]
+Migration = Callable[[dict[str, Any], dict[str, Array]], Contents]
+"""Turns the facts and arrays of one version into those of the next."""
+
+
+@contextmanager
+def errors_naming(path: FilePath) -> Iterator[None]:
+    """Report the system's errors under this name: they carry a scratch file's, or none."""
+    try:
+        yield
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error.strerror or str(error)
+        raise OSError(error.errno, reason, os.fspath(path)) from error
 
 
 @contextmanager
@@ -28,32 +44,69 @@ def atomic_path(path: FilePath) -> Iterator[Path]:
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
     scratch = target.with_name(f".{uuid.uuid4().hex[:8]}.{target.name}")
-    try:
-        yield scratch
-        scratch.replace(target)
-    finally:
-        scratch.unlink(missing_ok=True)
+    with errors_naming(path):
+        try:
+            yield scratch
+            with scratch.open("rb+") as file:  # or a power cut could leave the name without data
+                os.fsync(file.fileno())
+            scratch.replace(target)
+        finally:
+            scratch.unlink(missing_ok=True)
 
 
-def write(path: FilePath, kind: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-    """Save `facts`, which JSON can hold, and named arrays as one container."""
-    header = {"format": FORMAT_VERSION, "kronplex": __version__, "kind": kind, "facts": facts}
+def write(
+    path: FilePath,
+    kind: str,
+    facts: Mapping[str, Any],
+    arrays: Mapping[str, Array],
+    migrations: Sequence[Migration] = (),
+) -> None:
+    """Save `facts`, which JSON can hold, and named arrays in the newest version of their kind."""
+    version = FORMAT_VERSION + len(migrations)
+    header = {"format": version, "kronplex": __version__, "kind": kind, "facts": facts}
     encoded = np.frombuffer(json.dumps(header).encode(), np.uint8)
     with atomic_path(path) as scratch, scratch.open("wb") as file:
         np.savez(file, allow_pickle=False, header=encoded, **arrays)
 
 
-def read(path: FilePath, kind: str) -> tuple[dict[str, Any], dict[str, Array]]:
-    """The facts and arrays of a container that holds a `kind`."""
-    with Path(path).open("rb") as file:
-        try:
-            arrays = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
-            header = json.loads(arrays.pop("header").tobytes())
-            newer, found, facts = header["format"] > FORMAT_VERSION, header["kind"], header["facts"]
-        except (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path} is not a saved kronplex {kind}, or is damaged") from error
-    if newer:
-        raise InputError(f"{path} was saved by a newer kronplex: upgrade to open it")
+def read(path: FilePath, kind: str, migrations: Sequence[Migration] = ()) -> Contents:
+    """The facts and arrays of a container that holds a `kind`, brought to its newest version."""
+    with Path(path).open("rb") as file, _refusing_damage(path, kind):
+        arrays = dict(open_archive(file))
+        header = json.loads(arrays.pop("header").tobytes())
+        age, found, facts = header["format"] - FORMAT_VERSION, header["kind"], header["facts"]
     if found != kind:
         raise InputError(f"{path} holds a {found}, not a {kind}")
+    if age > len(migrations):
+        raise InputError(f"{path} was saved by a newer kronplex: upgrade to open it")
+    with _refusing_damage(path, kind):
+        for migrate in migrations[age:]:
+            facts, arrays = migrate(facts, arrays)
     return facts, arrays
+
+
+def kind_of(path: FilePath) -> str:
+    """What a container holds."""
+    with Path(path).open("rb") as file, _refusing_damage(path, "result"):
+        archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+        return str(json.loads(archive["header"].tobytes())["kind"])
+
+
+def open_archive(file: BinaryIO) -> Any:
+    """An `.npz` archive whose checksums hold. NumPy believes an array's shape before they do."""
+    archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+    assert archive.zip is not None
+    # A comment, which NumPy never writes, is a damaged length that hides the members after it.
+    if archive.zip.testzip() or any(member.comment for member in archive.zip.infolist()):
+        raise zipfile.BadZipFile("it does not match its checksums")
+    return archive
+
+
+@contextmanager
+def _refusing_damage(path: FilePath, kind: str) -> Iterator[None]:
+    try:
+        yield
+    except MemoryError:
+        raise
+    except Exception as error:  # zipfile and its codecs have a dozen errors for damaged bytes
+        raise InputError(f"{path} is not a saved kronplex {kind}, or is damaged") from error

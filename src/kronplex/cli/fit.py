@@ -16,8 +16,7 @@ from kronplex.cli.saved import claim_folder, load_fit, write_results
 
 if TYPE_CHECKING:
     from kronplex.graph.core import Graph
-    from kronplex.wmgm.analysis.checks import Check
-    from kronplex.wmgm.result import Fit
+    from kronplex.wmgm import Check, Fit
 
 FILES = _FIT, _NODES, _CANDIDATES = "fit.npz", "nodes.csv", "candidates.csv"
 

@@ -13,7 +13,7 @@ from kronplex.cli.output import progress_bar, report, tell
 from kronplex.cli.saved import load_fit, write_results
 
 if TYPE_CHECKING:
-    from kronplex.wmgm.model import Model
+    from kronplex.wmgm import Model
 
 _generator = panel("A generator, in place of a fit")
 
@@ -73,7 +73,7 @@ def generator_of(
     """The model that these options spell out."""
     import numpy as np
 
-    from kronplex.wmgm.model import Model
+    from kronplex.wmgm import Model
 
     return Model(
         np.array(numbers("--lengths", lengths)),

@@ -11,7 +11,7 @@ from kronplex.cli.output import progress_bar, tell
 
 if TYPE_CHECKING:
     from kronplex.graph.core import Graph
-    from kronplex.wmgm.result import Fit
+    from kronplex.wmgm import Fit
 
 Read = Callable[..., "Graph"]
 Saved = Annotated[Path, Argument(help="A saved fit, or the folder that holds it.")]

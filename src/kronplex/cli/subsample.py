@@ -16,7 +16,7 @@ from kronplex.cli.saved import Read, claim_folder, load_fit, write_results
 if TYPE_CHECKING:
     from kronplex.experiments import Experiment, Sweep
     from kronplex.graph.multiplex import Multiplex
-    from kronplex.wmgm.model import Model
+    from kronplex.wmgm import Model
 
 _TABLES = "table", "summary", "smallest_sample", "power_law"
 _TRUTH_FACTS = "levels", "likelihood", "lengths", "probabilities"

@@ -17,7 +17,7 @@ from kronplex.experiments import axes
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.graph.prepare import best_connected
-from kronplex.wmgm.population.core import Population
+from kronplex.wmgm import Population
 
 DESIGNS = ("uniform", "degree", "snowball", "walk", "thinning")
 DEFAULT_KEEP = 0.5

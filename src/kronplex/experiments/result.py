@@ -9,7 +9,7 @@ import pandas as pd
 
 from kronplex._errors import InputError
 from kronplex.experiments.trial import scored
-from kronplex.wmgm.model import Model
+from kronplex.wmgm import Model
 
 _METHOD = ["design", "keep", "noise"]
 _SERIES = [*_METHOD, "population"]

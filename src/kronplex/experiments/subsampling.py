@@ -20,11 +20,9 @@ from kronplex.experiments.runner import Runner, check_cells
 from kronplex.experiments.trial import Trial
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
+from kronplex.wmgm import Fit, Model, Population, fit
 from kronplex.wmgm.analysis.inputs import model_of
-from kronplex.wmgm.fitting import METHODS, fit
-from kronplex.wmgm.model import Model
-from kronplex.wmgm.population.core import Population
-from kronplex.wmgm.result import Fit
+from kronplex.wmgm.fitting import METHODS
 from kronplex.wmgm.saving import load
 from kronplex.wmgm.schedule import FEWEST_SWEEPS
 

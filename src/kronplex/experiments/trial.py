@@ -8,11 +8,8 @@ import numpy as np
 
 from kronplex.experiments.designs import Frame
 from kronplex.experiments.journal import Row
-from kronplex.wmgm import weights
+from kronplex.wmgm import Fit, Model, fit, weights
 from kronplex.wmgm.analysis.comparison import least_error
-from kronplex.wmgm.fitting import fit
-from kronplex.wmgm.model import Model
-from kronplex.wmgm.result import Fit
 
 FITTED, TOO_FEW_EDGES = "fitted", "too few edges"
 FEWEST_EDGES = 10

@@ -14,7 +14,7 @@ from kronplex.graph.core import Graph
 from kronplex.graph.ids import positions
 
 if TYPE_CHECKING:
-    from kronplex.wmgm.result import Fit
+    from kronplex.wmgm import Fit
 
 
 def entropy_track(graph: Graph, fit: "Fit") -> pd.DataFrame:
