@@ -9,9 +9,8 @@ from sklearn.metrics import roc_auc_score
 
 import kronplex as kp
 from kronplex.wmgm import Fit, Model, Variational
-from kronplex.wmgm.sampling import draw_graph
 
-from .graphs import PAPER
+from .graphs import PAPER, planted
 from .scratch import scratch
 from .sizes import several, size, sizes
 from .warming import rehearse
@@ -29,11 +28,11 @@ def _planted(n, levels, spread):
     model = Model(
         [0.5, 0.5], pattern, levels, likelihood="binary", directed=True, propensities=propensities
     )
-    nodes, (labels, others) = np.arange(n), rng.integers(model.n_classes, size=(2, n))
+    graph, labels = planted(model, n)
+    nodes, others = np.arange(n), rng.integers(model.n_classes, size=n)
     memberships = np.zeros((n, model.n_classes), np.float32)
     memberships[nodes, labels] = 0.9
     memberships[nodes, others] += 0.1
-    graph = draw_graph(model, labels, nodes, rng)
     optimum = Variational(model, memberships, np.zeros(1), 0.0, True, 1)
     return Fit(nodes, graph.n_edges, model, memberships, optimum), graph
 

@@ -8,7 +8,6 @@ from scipy import sparse
 
 import kronplex as kp
 from kronplex.graph.layered import merge_edges
-from kronplex.wmgm.sampling import draw_graph
 
 PAPER = kp.wmgm.Model([0.7, 0.3], [[0.8, 0.5], [0.5, 0.4]], 3)
 BIN, DOMAIN = 5000, 40  # base pairs in a bin, and bins in a domain
@@ -27,10 +26,9 @@ def scaled(lengths, shape, levels, density, **options):
 
 
 def planted(model, n, seed=0):
-    """A graph and its nodes' classes."""
-    rng = np.random.default_rng(seed)
-    labels = rng.choice(model.n_classes, n, p=model.class_lengths)
-    return draw_graph(model, labels, np.arange(n), rng), labels
+    """A graph and its nodes' classes, which are the first thing that `sample` draws."""
+    labels = np.random.default_rng(seed).choice(model.n_classes, n, p=model.class_lengths)
+    return model.sample(n, seed), labels
 
 
 def heavy_tailed(n):

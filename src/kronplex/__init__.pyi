@@ -17,4 +17,4 @@ from .io.files import write_graph as write_graph
 from .io.layers import read_multiplex as read_multiplex
 from .io.observation import read_observation as read_observation
 from .io.results import write_table as write_table
-from .wmgm.saving import load as load
+from .loading import load as load

@@ -1,8 +1,9 @@
 """Checks of options that several public functions take."""
 
 import secrets
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from numbers import Integral
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -38,3 +39,12 @@ def as_shares(name: str, values: ArrayLike) -> Array:
 def as_seed(seed: object) -> int:
     """The user's seed, or a new one that can be recorded."""
     return secrets.randbits(32) if seed is None else whole_number("seed", seed, 0)
+
+
+def choices(name: str, value: Any) -> list[Any]:
+    """One value or several, as a list."""
+    value = value.tolist() if isinstance(value, np.ndarray) else value
+    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    if not values:
+        raise InputError(f"{name} lists nothing to choose from")
+    return values

@@ -6,6 +6,7 @@ job; `side_by_side` runs independent jobs. Neither lets the thread count affect 
 
 import logging
 import os
+import re
 import threading
 import zlib
 from collections.abc import Callable, Iterable, Iterator
@@ -19,10 +20,10 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 
 import numba
 import numpy as np
-from numba.core import cgutils, event, imputils
-from numba.extending import intrinsic
+from numba.core import event
 
 from kronplex._checks import whole_number
+from kronplex._intrinsics import pointed_at, pointer_to
 from kronplex._types import Array
 
 Arguments = ParamSpec("Arguments")
@@ -40,13 +41,27 @@ _OPTIONS = {
     "fastmath": {"nsz", "arcp", "contract", "afn", "reassoc"},
     "no_cfunc_wrapper": True,
 }
+INLINE = _OPTIONS | {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
+
+_PACKAGE = Path(__file__).parent
 
 _CORES: int = numba.config.NUMBA_NUM_THREADS
 _threads = ContextVar("threads", default=_CORES)
 _abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
 
+
+def _inherited_openmp() -> bool:
+    """Whether OpenMP was started before this module: perhaps by the parent of a forked process."""
+    try:
+        return bool(numba.threading_layer() == "omp")
+    except ValueError:  # not started
+        return False
+
+
 # Numba's thread pools abort when two callers enter at once, or when a forked child enters.
 _pool_in_use = threading.Lock()
+if _inherited_openmp():
+    _pool_in_use.acquire()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=lambda: _pool_in_use.acquire(blocking=False))
 
@@ -75,13 +90,19 @@ event.register("numba:compile", FirstCompilation(_explain_wait))
 
 @cache
 def _digest(folder: Path) -> str:
-    sources = [Path(__file__), *sorted(folder.glob("*.py"))]
-    return f"{zlib.crc32(b''.join(source.read_bytes() for source in sources)):08x}"
+    """Of a folder's sources, the shared helpers, and the folders of kernels that it imports."""
+    shared = [_PACKAGE / name for name in ("_intrinsics.py", "_lanes.py", "_parallel.py")]
+    text = "".join(path.read_text("utf-8") for path in shared + sorted(folder.glob("*.py")))
+    packages = set(re.findall(r"^from kronplex\.([\w.]*kernels)", text, re.MULTILINE))
+    imported = {_PACKAGE.joinpath(*name.split(".")) for name in packages} - {folder}
+    return f"{zlib.crc32(''.join([text, *map(_digest, sorted(imported))]).encode()):08x}"
 
 
 def _compile(function: Any, like: Any, **options: Any) -> Any:
+    if numba.config.DISABLE_JIT:
+        return function
     # Numba's cache misses a change to a callee in another file, so the name that it files code
-    # under carries a digest of the kernel's whole folder.
+    # under carries a digest of all that the kernel may call.
     function.__qualname__ += "_" + _digest(Path(like.__code__.co_filename).parent)
     compiled = numba.njit(function, **_OPTIONS, **options)
     with suppress(RuntimeError):  # nowhere to write: compile in each process
@@ -90,7 +111,7 @@ def _compile(function: Any, like: Any, **options: Any) -> Any:
 
 
 def jit(function: Function) -> Function:
-    """Compile a kernel at its first call. It may call the kernels of its own folder."""
+    """Compile a kernel at its first call. It may call those of any folder named `kernels`."""
     return cast(Function, _compile(function, function))
 
 
@@ -106,33 +127,13 @@ def jit_inner(function: Function) -> Function:
 
 def jit_inline(function: Function) -> Function:
     """Like `jit_inner`, for a helper that allocates nothing and is merged into its callers."""
-    options = {"_nrt": False, "forceinline": True, "no_cpython_wrapper": True}
-    return cast(Function, numba.njit(function, **_OPTIONS, **options))
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _pointer_to(typing: Any, value: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        pointer = cgutils.alloca_once_value(builder, values[0])
-        return builder.bitcast(pointer, context.get_value_type(signature.return_type))
-
-    return numba.types.CPointer(value)(value), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _pointed_at(typing: Any, pointer: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        stored = context.get_value_type(pointer.dtype).as_pointer()
-        value = builder.load(builder.bitcast(values[0], stored))
-        return imputils.impl_ret_borrowed(context, builder, pointer.dtype, value)
-
-    return pointer.dtype(pointer), generate
+    return cast(Function, numba.njit(function, **INLINE))
 
 
 def _every_block(n_blocks: int, arguments: tuple[Any, ...]) -> None:
-    shared = _pointer_to(arguments)  # prange cannot take nested tuples any other way
+    shared = pointer_to(arguments)  # prange cannot take nested tuples any other way
     for block in numba.prange(n_blocks):
-        _kernel(np.int64(block), *_pointed_at(shared))  # type: ignore[name-defined]  # noqa: F821
+        _kernel(np.int64(block), *pointed_at(shared))  # type: ignore[name-defined]  # noqa: F821
 
 
 def parallel(
@@ -140,9 +141,10 @@ def parallel(
 ) -> Callable[Concatenate[int, Arguments], None]:
     """Turn a compiled `kernel(block, *arguments)` into `run(n_blocks, *arguments)`.
 
-    The blocks run in any order, so each must write only to its own part of the output.
+    The blocks run in any order, so each must write only to its own part of the output. Where
+    Numba's pool cannot be entered, Python threads share them out.
     """
-    source = kernel.py_func  # type: ignore[attr-defined]
+    source: Any = getattr(kernel, "py_func", kernel)
     # The kernel is bound as a global because Numba cannot cache a closure over one.
     loop = FunctionType(_every_block.__code__, globals() | {"_kernel": kernel})
     loop.__qualname__ = f"{source.__module__}.{source.__name__}"
@@ -150,9 +152,13 @@ def parallel(
 
     def run(n_blocks: int, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> None:
         threads = min(_threads.get(), n_blocks)
-        if threads < 2 or not _pool_in_use.acquire(blocking=False):
-            for block in range(n_blocks):
-                kernel(block, *arguments, **named)
+        if threads < 2 or numba.config.DISABLE_JIT or not _pool_in_use.acquire(blocking=False):
+
+            def share(first: int) -> None:
+                for block in range(first, n_blocks, threads):
+                    kernel(block, *arguments, **named)
+
+            side_by_side(share, range(threads))
             return
         try:
             before = numba.get_num_threads()

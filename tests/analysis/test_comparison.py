@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from planted_fit import PAPER, planted, variant
 
 import kronplex as kp
-from kronplex.wmgm.posterior import Posterior
+from kronplex.wmgm.uncertainty.posterior import Posterior
 
 
 def random_model(rng, base, directed=True):

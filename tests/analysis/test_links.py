@@ -7,7 +7,7 @@ from planted_fit import PAPER, VARIANTS, planted, variant
 from sklearn.metrics import roc_auc_score
 
 import kronplex as kp
-from kronplex.wmgm.analysis import pairs
+from kronplex.wmgm.model import ranking
 
 
 @pytest.mark.parametrize("name", VARIANTS)
@@ -60,13 +60,13 @@ def test_missing_edges_are_the_best_of_all_pairs(name, blur, n, count):
 def test_the_search_visits_few_pairs(blur, monkeypatch):
     n, visited = 20_000, []
     fit, graph = planted(replace(PAPER, probabilities=PAPER.probabilities / 10), n, blur)
-    offer = pairs._Leaders.offer
+    offer = ranking._Leaders.offer
 
     def counted(self, sources, targets, rates):
         visited.append(rates.size)
         offer(self, sources, targets, rates)
 
-    monkeypatch.setattr(pairs._Leaders, "offer", counted)
+    monkeypatch.setattr(ranking._Leaders, "offer", counted)
     assert kp.wmgm.missing_edges(fit, graph).attrs["exact"]
     assert sum(visited) < n * n / 100
 
@@ -79,7 +79,7 @@ def test_unobserved_pairs_are_not_called_missing():
 
 
 def test_a_search_that_was_cut_short_says_so(monkeypatch):
-    monkeypatch.setattr(pairs, "MOST_PARTNERS", 10)
+    monkeypatch.setattr(ranking, "MOST_PARTNERS", 10)
     fit, graph = planted(variant("directed", 300), 300, blur=1)
     nearly_complete = 1 - graph.to_scipy().toarray()
     strongest = np.argsort(-fit.memberships[:, 0])[:100]

@@ -5,7 +5,8 @@ import pytest
 from naive_wmgm import Dense, random_categories, random_generator
 
 import kronplex as kp
-from kronplex.wmgm.problem import Problem, Variant
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.model.variant import Specification, Variant
 
 
 @pytest.fixture
@@ -23,8 +24,10 @@ def case():
             hidden = graph.unobserved.hides(u, v, directed).reshape(n, n)
             categories = np.where(hidden, -1, categories)
         corrected, spurious = "corrected" in (extra or ""), extra == "spurious"
-        problem = Problem.of(graph, Variant(base, likelihood, corrected, spurious), levels)
-        propensities = problem.network.propensities.astype(float) if corrected else None
+        problem = Problem.of(
+            graph, Specification(base, levels, Variant(likelihood, corrected, spurious))
+        )
+        propensities = problem.graph_arrays.propensities.astype(float) if corrected else None
         values = (
             rng.dirichlet(np.full(base, 8.0)),
             random_generator(rng, base, directed),
@@ -34,7 +37,7 @@ def case():
         return SimpleNamespace(
             problem=problem,
             values=values,
-            parameters=problem.parameters(*values),
+            parameters=problem.pack(*values),
             tau=rng.dirichlet(np.full(base**levels, 0.5), n),
             dense=Dense(categories, directed, likelihood, levels, propensities),
             rng=rng,

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 
 import kronplex as kp
-from kronplex.wmgm import class_run, relabel
-from kronplex.wmgm.ascent import Ascent
-from kronplex.wmgm.class_run import ClassRun
+from kronplex.wmgm.em import costs
+from kronplex.wmgm.em.ascent import Ascent
+from kronplex.wmgm.em.class_run import ClassRun
+from kronplex.wmgm.search import relabel
 
 PUBLISHED = [
     "synthetic500",
@@ -32,7 +33,7 @@ every_extra = pytest.mark.parametrize("extra", [None, "spurious", "unobserved", 
 def test_bound_and_e_step_match_the_oracle(case, likelihood, directed, extra, base, levels):
     c = case(likelihood, directed, base=base, levels=levels, extra=extra)
     expected = c.dense.bound(c.tau, *c.values)
-    model = c.problem.model(c.parameters)
+    model = c.problem.unpack(c.parameters)
     assert kp.wmgm.elbo(c.problem.graph, model, c.tau) == pytest.approx(expected, rel=1e-10)
 
     run = ClassRun(c.problem, c.parameters, c.tau)
@@ -50,7 +51,7 @@ def test_m_step_matches_the_oracle(case, likelihood, directed, extra):
     c = case(likelihood, directed, extra=extra)
     ClassRun(c.problem, c.parameters, c.tau).iterate(1, step=0.0, learn=True)
     lengths, probabilities, ratios = c.dense.m_step(c.tau, 2)
-    model = c.problem.model(c.parameters)
+    model = c.problem.unpack(c.parameters)
     np.testing.assert_allclose(model.lengths, lengths, atol=1e-6)
     np.testing.assert_allclose(model.probabilities, probabilities, atol=1e-4)
     if likelihood == "hurdle":
@@ -63,10 +64,10 @@ def test_m_step_matches_the_oracle(case, likelihood, directed, extra):
 def test_phases_keep_exact_sums_and_reach_a_fixed_point(
     case, monkeypatch, likelihood, directed, extra
 ):
-    monkeypatch.setattr(class_run, "IN_PLACE_COST", 0)
+    monkeypatch.setattr(costs, "_SMALL_ITERATION", 0)
     c = case(likelihood, directed, n=70, extra=extra)
     ascent = Ascent(ClassRun(c.problem, c.parameters, c.tau)).settle(1)
-    assert not ascent.run.in_place
+    assert not ascent.run.monotone
     tau = ascent.run.memberships().astype(float)
     assert ascent.bound == pytest.approx(c.dense.bound(tau, *c.values), rel=2e-6)
     tau = ascent.settle(150).run.memberships().astype(float)
@@ -78,7 +79,7 @@ def test_phases_keep_exact_sums_and_reach_a_fixed_point(
 @every_extra
 @pytest.mark.parametrize("in_place_cost", [0, np.inf])
 def test_the_bound_never_falls(case, monkeypatch, likelihood, directed, extra, in_place_cost):
-    monkeypatch.setattr(class_run, "IN_PLACE_COST", in_place_cost)
+    monkeypatch.setattr(costs, "_SMALL_ITERATION", in_place_cost)
     c = case(likelihood, directed, n=60, levels=3, extra=extra)
     trace = Ascent(ClassRun(c.problem, c.parameters, c.tau)).climb(40, tolerance=0).trace
     assert len(trace) == 40
@@ -91,7 +92,7 @@ def test_weights_with_more_values_than_a_byte_has(case):
     c.dense.categories *= c.rng.integers(1, 3000, (40, 40))
     graph = kp.as_graph(c.dense.categories)
     assert len(np.unique(graph.weights)) > 256
-    model = c.problem.model(c.parameters)
+    model = c.problem.unpack(c.parameters)
     assert kp.wmgm.elbo(graph, model, c.tau) == pytest.approx(c.dense.bound(c.tau, *c.values))
 
 
@@ -115,5 +116,5 @@ def test_the_gains_of_swapping_classes_match_the_oracle(case, likelihood, direct
         swapped = c.tau.copy()
         swapped[:, [i, j]] = c.tau[:, [j, i]]
         expected.append(c.dense.bound(swapped, *c.values) - c.dense.bound(c.tau, *c.values))
-    gains = relabel.swap_gains(c.problem.form, c.parameters, state.sums, state.sizes)
+    gains = relabel.swap_gains(c.problem, c.parameters, state.sums.reshape(-1, 8, 8), state.sizes)
     np.testing.assert_allclose(gains, expected, atol=1e-3)

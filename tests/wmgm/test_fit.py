@@ -81,7 +81,7 @@ def test_a_fit_admits_that_degrees_explain_it():
 def test_the_summarys_score_is_that_of_edges_never_seen(graph, levels):
     unseen = holdout.split(kp.as_graph(graph), np.random.default_rng(1))
     found = fit(unseen.train, levels=levels, method="variational", restarts=4, seed=0)
-    truth = unseen.score(found.model, found.memberships).auc
+    truth = unseen.score(found.pair_chances).auc
     assert found.held_out.auc == pytest.approx(truth, abs=0.035)
 
 

@@ -8,9 +8,10 @@ from scipy.special import betaln, softmax
 
 import kronplex as kp
 from benchmarks.graphs import PAPER, communities, planted
-from kronplex.wmgm.chain import Chain
-from kronplex.wmgm.diagnostics import mixing
-from kronplex.wmgm.problem import Problem, Variant
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.model.variant import Specification, Variant
+from kronplex.wmgm.uncertainty.chain import Chain
+from kronplex.wmgm.uncertainty.diagnostics import mixing
 
 
 def visits(chain, sweeps):
@@ -33,7 +34,9 @@ def visits(chain, sweeps):
 def test_label_marginals_match_enumeration(case, directed, likelihood, extra, n, base, levels):
     c = case(likelihood, directed, n=n, base=base, levels=levels, extra=extra, seed=3)
     chain = Chain(c.problem, c.parameters, c.tau.astype(np.float32), c.rng)
-    chain.problem = replace(c.problem, form=c.problem.form._replace(free_lengths=False))
+    chain.problem = replace(
+        c.problem, model_arrays=c.problem.model_arrays._replace(free_lengths=False)
+    )
     chain.unknowns = chain.unknowns._replace(passes=0)
     labels = visits(chain, 8000)
     shares = np.eye(base**levels)[labels].mean(axis=0)
@@ -57,9 +60,9 @@ def test_labels_and_parameters_together_match_the_collapsed_posterior():
     def together(labels):
         return labels[:, :, None] == labels[:, None, :]
 
-    problem = Problem.of(kp.as_graph(matrix), Variant(2, "binary"), 1)
+    problem = Problem.of(kp.as_graph(matrix), Specification(2, 1, Variant("binary")))
     half = np.full((2, 2), 0.5)
-    start = problem.parameters(half[0], half, half, 0), np.full((7, 2), 0.5, np.float32)
+    start = problem.pack(half[0], half, half, 0), np.full((7, 2), 0.5, np.float32)
     labels = visits(Chain(problem, *start, np.random.default_rng(0)), 30_000)
     exact = np.tensordot(softmax(evidence), together(labellings), 1)
     np.testing.assert_allclose(together(labels).mean(axis=0), exact, atol=0.025)

@@ -1,7 +1,7 @@
 import numpy as np
 from numba import njit
 
-from kronplex.wmgm.kernels import lanes
+from kronplex import _lanes as lanes
 
 
 @njit

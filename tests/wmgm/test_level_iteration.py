@@ -3,12 +3,14 @@ import pytest
 from naive_wmgm import power
 
 from benchmarks.graphs import communities, planted
-from kronplex.wmgm import kronecker, starts
-from kronplex.wmgm.ascent import Ascent
-from kronplex.wmgm.bound import exact_bound
-from kronplex.wmgm.class_run import ClassRun
-from kronplex.wmgm.level_run import LevelRun
-from kronplex.wmgm.problem import Problem, Variant, copy
+from kronplex.wmgm.em.ascent import Ascent
+from kronplex.wmgm.em.bound import exact_bound
+from kronplex.wmgm.em.class_run import ClassRun
+from kronplex.wmgm.em.level_run import LevelRun
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.model import kronecker
+from kronplex.wmgm.model.variant import Specification, Variant
+from kronplex.wmgm.search import starts
 
 VARIANTS = [
     *[(each, None) for each in ("binary", "geometric", "hurdle")],
@@ -65,9 +67,9 @@ def test_both_iterations_reach_one_optimum_of_a_sparse_graph(likelihood, directe
     ratios = [[0.9, 0.7], [0.7, 0.8]] if likelihood == "hurdle" else None
     model = communities(3000, 4, likelihood=likelihood, directed=directed, weight_ratios=ratios)
     graph, labels = planted(model, 3000)
-    problem, tau = Problem.of(graph, Variant(2, likelihood), 4), np.eye(16)[labels]
+    problem, tau = Problem.of(graph, Specification(2, 4, Variant(likelihood))), np.eye(16)[labels]
     start = starts.random_parameters(problem, np.random.default_rng(0), starts.MIXED)
-    exact = Ascent(ClassRun(problem, copy(start), tau)).climb(60, 1e-8).run
+    exact = Ascent(ClassRun(problem, start.copy(), tau)).climb(60, 1e-8).run
     levels = Ascent(LevelRun(problem, start, marginals_of(tau, problem))).climb(60, 1e-8).run
     np.testing.assert_allclose(levels.parameters.log_cells, exact.parameters.log_cells, atol=5e-3)
     assert levels.bound == pytest.approx(exact.bound, rel=1e-4)

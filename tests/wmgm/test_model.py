@@ -5,8 +5,9 @@ from hypothesis import strategies as st
 from naive_wmgm import power
 
 import kronplex as kp
-from kronplex.wmgm import Model, kronecker, weights
-from kronplex.wmgm.sampling import draw_graph
+from kronplex.wmgm import Model
+from kronplex.wmgm.model import kronecker, weights
+from kronplex.wmgm.model.drawing import draw_graph
 
 P = [[0.8, 0.3], [0.3, 0.5]]
 

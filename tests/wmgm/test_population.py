@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from kronplex.wmgm import Model
-from kronplex.wmgm.population import core
+from kronplex.wmgm.model import population as core
 
 L, P, ONE_WAY = [0.7, 0.3], [[0.8, 0.5], [0.5, 0.4]], [[0.8, 0.2], [0.6, 0.4]]
 SCALES = np.random.default_rng(0).uniform(0.3, 2, (2, 500))

@@ -15,7 +15,7 @@ from numba.core.event import install_listener
 from kronplex._parallel import FirstCompilation
 
 # -P keeps the user's folder off the module path.
-_HELPER = "-P", "-c", "from kronplex.wmgm.gibbs import compile_sampler; compile_sampler()"
+_HELPER = "-P", "-c", "import kronplex.wmgm.uncertainty.gibbs as g; g.compile_sampler()"
 
 
 @contextmanager

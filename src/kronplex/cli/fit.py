@@ -147,7 +147,7 @@ def _candidate_lines(result: "Fit") -> str:
 def facts_of(result: "Fit", graph: "Graph") -> dict[str, Any]:
     model, posterior, scores = result.model, result.posterior, result.held_out
     facts = {name: getattr(model, name) for name in _MODEL_FACTS} | {
-        "degree_corrected": model.propensities is not None,
+        "degree_corrected": model.variant.degree_corrected,
         "elbo": result.elbo,
         "converged": result.variational.converged and (posterior is None or posterior.converged),
         "empty_classes": result.empty_classes,

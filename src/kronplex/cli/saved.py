@@ -19,16 +19,16 @@ Fitted = Annotated[Path, Argument(help="The network that was fitted.")]
 
 
 def load_fit(path: Path) -> "Fit":
-    from kronplex.wmgm.saving import load
+    from kronplex.wmgm.results.fit import Fit
 
     with progress_bar(f"Loading {path}"):
-        return load(_file_of(path))
+        return Fit.load(_file_of(path))
 
 
 def read_fitted(fit: "Fit", path: Path, read: Read) -> tuple["Graph", list[str]]:
     """The network of a fit, on the fit's nodes, and the notes for its user."""
     from kronplex.wmgm.analysis.inputs import graph_of
-    from kronplex.wmgm.weights import categorise
+    from kronplex.wmgm.model.weights import categorise
 
     graph = read(path)
     if graph.directed != fit.model.directed:

@@ -4,9 +4,8 @@ from collections.abc import Collection
 from numbers import Real
 from typing import Any
 
-from kronplex._checks import one_of, whole_number
+from kronplex._checks import choices, one_of, whole_number
 from kronplex._errors import InputError
-from kronplex.wmgm.options import choices
 
 
 def counts(name: str, values: Any, least: int, most: int | None = None) -> list[int]:

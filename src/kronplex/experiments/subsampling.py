@@ -21,10 +21,9 @@ from kronplex.experiments.trial import Trial
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.wmgm import Fit, Model, Population, fit
-from kronplex.wmgm.analysis.inputs import model_of
+from kronplex.wmgm.analysis.generators import model_of
+from kronplex.wmgm.effort import FEWEST_SWEEPS
 from kronplex.wmgm.fitting import METHODS
-from kronplex.wmgm.saving import load
-from kronplex.wmgm.schedule import FEWEST_SWEEPS
 
 DEFAULT_POPULATION = 100_000
 
@@ -115,13 +114,13 @@ def _known_truth(
     if not isinstance(data, Graph):
         if truth is not None:
             raise InputError("a population's truth is its own model: truth goes with a graph")
-        truth = data if isinstance(data, Model) else data.model
+        truth = model_of(data if isinstance(data, Model) else data.model)
     if truth is None:
         return None
     model = model_of(truth)
     if model.directed != data.directed:
         raise InputError("only one of the graph and its truth is directed")
-    own = vars(model) | {"base": model.base, "degree_corrected": model.propensities is not None}
+    own = vars(model) | {"base": model.base, "degree_corrected": model.variant.degree_corrected}
     for name, value in form.items():
         if not np.array_equal(value, own[name]) and not (name == "likelihood" and value == "auto"):
             raise InputError(f"samples are fitted like the truth, whose {name} is {own[name]}")
@@ -183,7 +182,7 @@ def _frames(
 def _fit_whole(graph: Any, journal: Journal, **options: Any) -> Model:
     path = journal.path_of("whole")
     if path and path.exists():
-        return load(path).model
+        return Fit.load(path).model
     whole = fit(graph, seed=journal.seed_of("whole"), **options)
     if path:
         replace(whole, nodes=np.arange(graph.n_nodes)).save(path)  # not every id can be saved

@@ -8,8 +8,9 @@ import numpy as np
 
 from kronplex.experiments.designs import Frame
 from kronplex.experiments.journal import Row
-from kronplex.wmgm import Fit, Model, fit, weights
-from kronplex.wmgm.analysis.comparison import least_error
+from kronplex.wmgm import Fit, Model, fit
+from kronplex.wmgm.model import weights
+from kronplex.wmgm.model.matching import least_error
 
 FITTED, TOO_FEW_EDGES = "fitted", "too few edges"
 FEWEST_EDGES = 10
@@ -66,9 +67,9 @@ class Trial:
             return row | {"status": TOO_FEW_EDGES}
 
         # Degree correction absorbs a thinning by itself, and has no form with false edges.
-        corrects = self.correct and truth.propensities is None
+        corrects = self.correct and not truth.variant.degree_corrected
         keep = cell["keep"] if corrects else 1
-        spurious = truth.false_edge_rate > 0 or (corrects and cell["noise"] > 0)
+        spurious = truth.variant.spurious or (corrects and cell["noise"] > 0)
         form = self._form(thinned=keep < 1)
         result = fit(sample, **form, spurious=spurious, seed=cell["seed"], **self.effort)
         row["false_edge_rate"] = result.model.false_edge_rate if spurious else np.nan
@@ -119,5 +120,5 @@ class Trial:
             "levels": truth.levels,
             "likelihood": likelihood,
             "bins": bins,
-            "degree_corrected": truth.propensities is not None,
+            "degree_corrected": truth.variant.degree_corrected,
         }

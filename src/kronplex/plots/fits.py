@@ -11,11 +11,11 @@ from kronplex._checks import whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.plots import style
-from kronplex.wmgm import kronecker
-from kronplex.wmgm.analysis.inputs import model_of
-from kronplex.wmgm.model import Model
-from kronplex.wmgm.posterior import Values
-from kronplex.wmgm.result import Fit
+from kronplex.wmgm.analysis.generators import model_of
+from kronplex.wmgm.model import kronecker
+from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.results.fit import Fit
+from kronplex.wmgm.uncertainty.posterior import Values
 
 _LEAST_SPAN = 1e-4  # of the bound, lest the axis magnify its rounding errors
 _MOST_CLASSES = 512  # more than a figure has pixels for
@@ -51,7 +51,9 @@ def generator(fitted: Fit | Model, levels: int | None = None, *, ax: Axes | None
         rasterized=True,
     )
     ax.set(aspect=1, xlim=(0, 1), ylim=(1, 0))
-    style.colour_bar(ax, mesh, "chance of an edge" if model.propensities is None else "edge rate")
+    style.colour_bar(
+        ax, mesh, "edge rate" if model.variant.degree_corrected else "chance of an edge"
+    )
     return ax
 
 

@@ -13,13 +13,13 @@ from kronplex.graph.core import Graph
 from kronplex.hic.tracks import bins_of
 from kronplex.plots import style
 from kronplex.wmgm.analysis.inputs import graph_of
-from kronplex.wmgm.result import Fit
+from kronplex.wmgm.fitted import Fitted
 
 _PIXELS = 500
 _MOST_LINES = 16
 
 
-def adjacency(fit: Fit, data: Any, *, ax: Axes | None = None) -> Axes:
+def adjacency(fit: Fitted, data: Any, *, ax: Axes | None = None) -> Axes:
     """The edges of the data that were fitted, with the nodes in order of their class."""
     graph = graph_of(fit, data)
     n = graph.n_nodes
@@ -31,10 +31,11 @@ def adjacency(fit: Fit, data: Any, *, ax: Axes | None = None) -> Axes:
         ax, title="Edges by class", xlabel=f"{columns}, by class", ylabel=f"{rows}, by class"
     )
     _show(ax, shares, (0, n), None if side == n else "share of pairs linked")
-    # Lines part the classes by as many of their leading digits as stay legible.
-    base, levels = fit.model.base, fit.model.levels
-    finer = min(k for k in range(levels + 1) if base ** (levels - k) <= _MOST_LINES)
-    for cut in np.unique(fit.labels // base**finer, return_counts=True)[1].cumsum()[:-1]:
+    # Lines part the classes of as many levels as stay legible.
+    sizes = (
+        np.unique(fit.labels_at(depth), return_counts=True)[1] for depth in range(fit.levels + 1)
+    )
+    for cut in [each for each in sizes if len(each) <= _MOST_LINES][-1].cumsum()[:-1]:
         ax.axhline(cut, color=style.ORANGE, linewidth=0.5)
         ax.axvline(cut, color=style.ORANGE, linewidth=0.5)
     return ax

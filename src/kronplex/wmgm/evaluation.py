@@ -1,5 +1,6 @@
 """How well a fit's kind of model predicts unseen pairs, beside simpler and freer ones."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +11,15 @@ from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress, silent
 from kronplex.graph.convert import as_graph
-from kronplex.wmgm import holdout, kronecker, selection
-from kronplex.wmgm.fitting import MAX_ITERATIONS
-from kronplex.wmgm.network import observed_categories
-from kronplex.wmgm.problem import Problem, Variant
-from kronplex.wmgm.result import Fit
-from kronplex.wmgm.stages import Stages
+from kronplex.wmgm import holdout
+from kronplex.wmgm.effort import Effort
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.model import kronecker, weights
+from kronplex.wmgm.model.adjacency import observed
+from kronplex.wmgm.model.variant import Specification
+from kronplex.wmgm.results.fit import Fit
+from kronplex.wmgm.search.driver import Search
+from kronplex.wmgm.selection.choice import judged
 
 
 def held_out(
@@ -47,23 +51,24 @@ def held_out(
     model, rng = fit.model, np.random.default_rng(seed)
     blocks = min(model.n_classes, 64) if blocks is None else blocks
     blocks = whole_number("blocks", blocks, 1, kronecker.MAX_BASE)
-    restarts = None if restarts is None else whole_number("restarts", restarts, 0)
+    effort = Effort(restarts, tolerance=1e-6, progress=progress or silent)
     graph = as_graph(data, directed=model.directed)
-    split = holdout.split(observed_categories(graph, model.likelihood, model.bins)[0], rng, share)
-    if split is None:
+    split = holdout.split(
+        observed(weights.categorise(graph, model.likelihood, model.bins))[0], rng, share
+    )
+    if split is None or not split.ranks:
         raise InputError("the graph has too few edges or non-edges to hold any out")
 
-    flags = model.propensities is not None, model.false_edge_rate > 0
-    stages = Stages(split.train, rng, restarts, MAX_ITERATIONS, 1e-6, progress or silent)
-    problem = Problem.of(split.train, Variant(model.base, model.likelihood, *flags), model.levels)
+    problem = Problem.of(split.train, Specification(model.base, model.levels, model.variant))
+    searches = {
+        "this model": Search(problem, effort, rng),
+        f"{blocks} free blocks": Search(
+            problem.resized(blocks, 1), replace(effort, share=1 / 6), rng
+        ),
+    }
     with thread_limit(threads):
-        scores = {
-            "this model": selection.scored(split, stages.search(problem, None).best()).score,
-            f"{blocks} free blocks": selection.scored(
-                split, stages.search(problem.resized(blocks, 1), None, effort=1 / 6).best()
-            ).score,
-            "configuration": split.score_degrees(),
-            "Erdős–Rényi": split.score_density(),
-        }
-    rows = [(name, score.auc, score.log_loss) for name, score in scores.items()]
+        found = {name: judged(each.best().run, split).candidate for name, each in searches.items()}
+    plain = {"configuration": split.score_degrees(), "Erdős–Rényi": split.score_density()}
+    rows = [(name, each.auc, each.log_loss) for name, each in found.items()]
+    rows += [(name, each.auc, each.loss.value) for name, each in plain.items()]
     return pd.DataFrame(rows, columns=["model", "auc", "log_loss"]).set_index("model")

@@ -2,28 +2,29 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import as_seed, one_of, whole_number
+from kronplex._checks import as_seed, one_of
 from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress, silent
 from kronplex._version import __version__
 from kronplex.graph.convert import as_graph
-from kronplex.wmgm import options, weights
-from kronplex.wmgm.model import LIKELIHOODS, Model
-from kronplex.wmgm.network import observed_categories
-from kronplex.wmgm.restoring import Restorer
-from kronplex.wmgm.result import Fit
-from kronplex.wmgm.schedule import FEWEST_SWEEPS
-from kronplex.wmgm.stages import Stages
+from kronplex.wmgm import options, stages
+from kronplex.wmgm.effort import Effort
+from kronplex.wmgm.fitted import digest_of
+from kronplex.wmgm.model import weights
+from kronplex.wmgm.model.adjacency import observed
+from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.model.variant import LIKELIHOODS, Specification
+from kronplex.wmgm.results.fit import Fit
+from kronplex.wmgm.results.restoring import Restorer
+from kronplex.wmgm.uncertainty.gibbs import sample_posterior
 
 METHODS = ("gibbs", "variational")
-MAX_ITERATIONS = 500
 
 
 def fit(
@@ -40,8 +41,8 @@ def fit(
     start: Model | Fit | None = None,
     method: str = "gibbs",
     restarts: int | None = None,
-    max_iterations: int = MAX_ITERATIONS,
-    tolerance: float = 1e-7,
+    max_iterations: int = Effort.max_iterations,
+    tolerance: float = Effort.tolerance,
     max_sweeps: int | None = None,
     seed: int | None = None,
     threads: int | None = None,
@@ -50,7 +51,7 @@ def fit(
     """Find the generator of a graph, and the classes of its nodes.
 
     Where `base`, `levels`, `degree_corrected` or `spurious` lists several values, the simplest
-    combination that predicts held-out pairs as well as the best is fitted.
+    combination that predicts held-out pairs and their weights as well as the best is fitted.
 
     Args:
         data: Anything that `as_graph` takes.
@@ -79,17 +80,12 @@ def fit(
     """
     one_of("method", method, METHODS)
     one_of("likelihood", likelihood, ("auto", *LIKELIHOODS))
-    restarts = None if restarts is None else whole_number("restarts", restarts, 0)
-    max_iterations = whole_number("max_iterations", max_iterations, 1)
+    effort = Effort(restarts, max_iterations, tolerance, max_sweeps, progress or silent)
     seed = as_seed(seed)
-    if not (isinstance(tolerance, Real) and float(tolerance) >= 0):
-        raise InputError(f"tolerance must be 0 or more, not {tolerance}")
-    if max_sweeps is not None:
-        max_sweeps = whole_number("max_sweeps", max_sweeps, FEWEST_SWEEPS)
     start = start.model if isinstance(start, Fit) else start
     if start is not None:
-        degree_corrected = degree_corrected or start.propensities is not None
-        spurious = spurious or start.false_edge_rate > 0
+        degree_corrected = degree_corrected or start.variant.degree_corrected
+        spurious = spurious or start.variant.spurious
         if likelihood == "auto":
             likelihood, bins = start.likelihood, start.bins if bins is None else bins
     bases, counts = options.sizes(base, levels, lengths, probabilities, start)
@@ -98,22 +94,27 @@ def fit(
     options.check_size(graph, bases[-1] ** (counts[-1] if counts else 1))
     likelihood, edges = weights.choose(graph, likelihood, bins)
     variants = options.variants(
-        graph.directed, bases, likelihood, degree_corrected, spurious, lengths, probabilities
+        graph, likelihood, degree_corrected, spurious, probabilities is not None
     )
-    if start is not None and len(variants) * len(counts or ()) > 1:
+    fixed = options.fixed(lengths, probabilities, bases[0], graph.directed)
+    first_levels = counts[0] if counts else 1
+    listed = [Specification(m, first_levels, each, *fixed) for each in variants for m in bases]
+    models = options.Models(listed, counts, start)
+    if start is not None and models.is_choice:
         raise InputError("a start is one model, so it cannot be combined with a choice of models")
-    categories, rows = observed_categories(graph, likelihood, edges)
+    categories, rows = observed(weights.categorise(graph, likelihood, edges))
     if categories.n_edges == 0:
         raise InputError("the graph has no edges with a weight above the first bin's lower edge")
 
     rng = np.random.default_rng(seed)
-    stages = Stages(categories, rng, restarts, max_iterations, tolerance, progress or silent)
     with thread_limit(threads):
-        search, best, held_out = stages.optimum(variants, counts, start)
-        optimum = stages.variational(search, best)
+        found = stages.find_optimum(categories, models, effort, rng)
+        optimum, problem = stages.variational(found, effort), found.ascent.run.problem
         model, memberships, posterior = optimum.model, optimum.memberships, None
         if method == "gibbs":
-            model, memberships, posterior = stages.posterior(search.problem, optimum, max_sweeps)
+            model, memberships, posterior = sample_posterior(
+                problem, model, memberships, effort, rng
+            )
 
     restore = Restorer(graph, rows, edges)
     model, memberships = restore.model(model), restore.memberships(model, memberships)
@@ -136,7 +137,9 @@ def fit(
         "version": __version__,
     }
     # Where the generator presses against 1, the likeliest one falls short of the real edges.
-    is_plain = likelihood != "geometric" and model.propensities is None and probabilities is None
+    is_plain = (
+        likelihood != "geometric" and not model.variant.degree_corrected and probabilities is None
+    )
     return Fit(
         graph.nodes,
         categories.n_edges,
@@ -144,11 +147,13 @@ def fit(
         memberships,
         optimum,
         posterior,
-        held_out,
+        found.held_out,
         settings,
         graph.provenance,
         graph.notes,
         matches_edges=is_plain and graph.unobserved is None,
+        selection=found.selection,
+        graph_digest=digest_of(graph),
     )
 
 

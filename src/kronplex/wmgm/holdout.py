@@ -5,15 +5,16 @@ the scores allow for; the non-edges are a uniform sample. Of a dense graph, a sh
 made unobserved, as thinning would blur chances near 1.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
+from kronplex._scores import auc
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.wmgm.model import Model
-from kronplex.wmgm.network import degree_propensities, entries_from
-from kronplex.wmgm.prediction import pair_probabilities
+from kronplex.wmgm.model.adjacency import degree_propensities, entries_from, linked
 
 SHARE = 0.1
 FEWEST_SCORED = 5
@@ -24,24 +25,27 @@ _CLIP = 1e-12, 0.999
 
 
 @dataclass(frozen=True, eq=False)
-class Score:
-    """How well chances predict the hidden pairs."""
+class Loss:
+    """A sum of means over independent samples, such as the edges and the non-edges."""
 
-    auc: float
-    losses: tuple[Array, Array]  # of the edges and the non-edges, weighted by their shares of pairs
+    samples: tuple[Array, ...]
 
     @property
-    def log_loss(self) -> float:
-        """Nats a pair."""
-        return float(sum(part.mean() for part in self.losses))
+    def value(self) -> float:
+        return float(sum(part.mean() for part in self.samples))
 
-    def clearly_worse_than(self, other: "Score", errors: float = 1) -> bool:
-        """Whether the log loss is higher by more than so many standard errors of the difference."""
-        differences = (
-            mine - theirs for mine, theirs in zip(self.losses, other.losses, strict=True)
-        )
+    def clearly_above(self, other: "Loss", errors: float = 1) -> bool:
+        """Whether it is higher by more than so many standard errors of the difference."""
+        differences = map(np.subtract, self.samples, other.samples)
         error = np.sqrt(sum(part.var() / len(part) for part in differences))
-        return bool(self.log_loss - other.log_loss > errors * error)
+        return bool(self.value - other.value > errors * error)
+
+
+class PairScore(NamedTuple):
+    """How well chances predict the hidden pairs. The loss is the log loss in nats a pair."""
+
+    auc: float
+    loss: Loss
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,32 +54,33 @@ class Split:
 
     train: Graph
     edges: Array  # (2, m)
+    weights: Array  # (m,) of those edges
     non_edges: Array
     density: float  # of the whole graph
     kept: float  # the factor by which the training graph's chances are thinned
 
-    def score(self, model: Model, memberships: Array) -> Score:
-        pairs = self.edges, self.non_edges
-        return self._score(*(pair_probabilities(model, memberships, *each) for each in pairs))
+    @property
+    def ranks(self) -> bool:
+        """Whether there are non-edges to rank the edges against. If not, only weights tell."""
+        return len(self.non_edges[0]) >= FEWEST_SCORED
 
-    def score_degrees(self) -> Score:
-        """The configuration model."""
-        outgoing, incoming = degree_propensities(self.train)
-        return self._score(*(outgoing[u] * incoming[v] for u, v in (self.edges, self.non_edges)))
-
-    def score_density(self) -> Score:
-        """The Erdős–Rényi model."""
-        density = self.train.n_edges / self.train.n_pairs
-        return self._score(*(np.full(len(u), density) for u, _ in (self.edges, self.non_edges)))
-
-    def _score(self, present: Array, absent: Array) -> Score:
-        rising, others = np.sort(present), np.sort(absent)
-        below = np.searchsorted(others, rising, "left") + np.searchsorted(others, rising, "right")
+    def score(self, chances: Callable[[Array, Array], Array]) -> PairScore:
+        """Score a function of source and target rows, which was fitted to the training graph."""
+        present, absent = chances(*self.edges), chances(*self.non_edges)
         losses = (
             -self.density * np.log(np.clip(present / self.kept, *_CLIP)),
             -(1 - self.density) * np.log1p(-np.clip(absent / self.kept, *_CLIP)),
         )
-        return Score(float(below.mean() / 2 / len(others)), losses)
+        return PairScore(auc(present, absent), Loss(losses[: 1 + self.ranks]))
+
+    def score_degrees(self) -> PairScore:
+        """The configuration model."""
+        outgoing, incoming = degree_propensities(self.train)
+        return self.score(lambda u, v: outgoing[u] * incoming[v])
+
+    def score_density(self) -> PairScore:
+        """The Erdős–Rényi model."""
+        return self.score(lambda u, v: np.full(len(u), self.train.n_edges / self.train.n_pairs))
 
 
 def split(graph: Graph, rng: np.random.Generator, share: float = SHARE) -> Split | None:
@@ -84,15 +89,18 @@ def split(graph: Graph, rng: np.random.Generator, share: float = SHARE) -> Split
     if density < _DENSE:
         train, edges = _thin(graph, share, rng)
         pairs = _observed_pairs(graph, min(50 * edges.shape[1], _MOST_SCORED), rng)
-        non_edges, kept = pairs[:, ~_linked(graph, pairs)], train.n_edges / graph.n_edges
+        non_edges, kept = pairs[:, ~linked(graph, pairs)], train.n_edges / graph.n_edges
     else:
         pairs = _observed_pairs(graph, round(share * graph.n_pairs), rng)
         train = graph.hiding(np.zeros(graph.n_nodes, bool), pairs.T)
-        linked = _linked(graph, pairs)
-        edges, non_edges, kept = pairs[:, linked], pairs[:, ~linked], 1.0
-    if min(edges.shape[1], non_edges.shape[1], train.n_edges) < FEWEST_SCORED:
-        return None
-    return Split(train, edges[:, :_MOST_SCORED], non_edges[:, :_MOST_SCORED], density, kept)
+        present = linked(graph, pairs)
+        edges, non_edges, kept = pairs[:, present], pairs[:, ~present], 1.0
+    edges, non_edges = edges[:, :_MOST_SCORED], non_edges[:, :_MOST_SCORED]
+    entries = entries_from(graph, *edges)
+    weights = np.ones(len(entries)) if graph.weights is None else graph.weights[entries]
+    hidden = Split(train, edges, weights, non_edges, density, kept)
+    enough = min(len(weights), train.n_edges) >= FEWEST_SCORED
+    return hidden if enough and (hidden.ranks or graph.weights is not None) else None
 
 
 def _thin(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, Array]:
@@ -127,10 +135,3 @@ def _observed_pairs(graph: Graph, count: int, rng: np.random.Generator) -> Array
     pairs = np.where(turned, pairs[::-1], pairs)
     observed = slice(None) if hidden is None else ~hidden.hides(pairs[0], pairs[1], graph.directed)
     return rng.permutation(pairs[:, observed], axis=1)
-
-
-def _linked(graph: Graph, pairs: Array) -> Array:
-    entries = entries_from(graph, pairs[0], pairs[1])
-    inside = entries < graph.indptr[pairs[0] + 1]
-    linked: Array = inside & (graph.indices.take(entries, mode="clip") == pairs[1])
-    return linked

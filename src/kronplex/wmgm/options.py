@@ -1,27 +1,41 @@
 """Checking the options that say which models are fitted."""
 
-from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import whole_number
+from kronplex._checks import choices, whole_number
 from kronplex._errors import InputError
+from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.wmgm import kronecker
-from kronplex.wmgm.model import Model, check_generator, check_lengths, check_variant
-from kronplex.wmgm.problem import MAX_MEMBERSHIPS, Variant
+from kronplex.wmgm.em.problem import MAX_MEMBERSHIPS
+from kronplex.wmgm.model import kronecker
+from kronplex.wmgm.model.adjacency import is_banded
+from kronplex.wmgm.model.generator import Model, check_generator, check_lengths
+from kronplex.wmgm.model.variant import Specification, Variant
 
 
-def choices(name: str, value: Any) -> list[Any]:
-    """One value or several, as a list."""
-    value = value.tolist() if isinstance(value, np.ndarray) else value
-    values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-    if not values:
-        raise InputError(f"{name} lists nothing to choose from")
-    return values
+@dataclass(frozen=True, eq=False)
+class Models:
+    """What the user asked for.
+
+    Attributes:
+        specifications: One for each base and variant, the plainest first, at the first levels.
+        levels: The values of K to try, rising. None asks for K to be grown.
+        start: Where the first run begins.
+    """
+
+    specifications: list[Specification]
+    levels: list[int] | None
+    start: Model | None
+
+    @property
+    def is_choice(self) -> bool:
+        return self.levels is None or len(self.levels) * len(self.specifications) > 1
 
 
 def sizes(
@@ -63,41 +77,32 @@ def check_size(graph: Graph, n_classes: int) -> None:
         )
 
 
+def variants(
+    graph: Graph, likelihood: str, degree_corrected: Any, spurious: Any, fixed_probabilities: bool
+) -> list[Variant]:
+    """Every combination that this graph can have, the plainest first. If it has none, say why."""
+    flags = product(_flags("degree_corrected", degree_corrected), _flags("spurious", spurious))
+    wanted = [Variant(likelihood, *each) for each in flags]
+    conflict = partial(
+        Variant.conflict, banded=is_banded(graph), fixed_probabilities=fixed_probabilities
+    )
+    if reason := conflict(wanted[0]):
+        raise InputError(reason)
+    return [each for each in wanted if not conflict(each)]
+
+
+def fixed(
+    lengths: ArrayLike | None, probabilities: ArrayLike | None, base: int, directed: bool
+) -> tuple[Array | None, Array | None]:
+    if probabilities is not None:
+        probabilities = check_generator("probabilities", probabilities, base, directed)
+        if not probabilities.any():
+            raise InputError("probabilities that are all 0 cannot give a graph with edges")
+    return None if lengths is None else check_lengths(lengths), probabilities
+
+
 def _flags(name: str, value: Any) -> list[bool]:
     values = choices(name, value)
     if any(each not in (False, True) for each in values):
         raise InputError(f"{name} must be True, False or both, not {value!r}")
     return sorted(set(map(bool, values)))
-
-
-def variants(
-    directed: bool,
-    bases: list[int],
-    likelihood: str,
-    degree_corrected: Any,
-    spurious: Any,
-    lengths: ArrayLike | None,
-    probabilities: ArrayLike | None,
-) -> list[Variant]:
-    """Every combination that exists, the plainest first. If none does, say why."""
-    fixed = (
-        None if lengths is None else check_lengths(lengths),
-        None
-        if probabilities is None
-        else check_generator("probabilities", probabilities, bases[0], directed),
-    )
-    if fixed[1] is not None and not fixed[1].any():
-        raise InputError("probabilities that are all 0 cannot give a graph with edges")
-    corrections, noises = _flags("degree_corrected", degree_corrected), _flags("spurious", spurious)
-    found: list[Variant] = []
-    for corrected, noisy, base in product(corrections, noises, bases):
-        try:
-            check_variant(likelihood, corrected, noisy)
-            if corrected and probabilities is not None:
-                raise InputError("degree correction cannot be combined with fixed probabilities")
-        except ValueError:
-            if not found:
-                raise
-        else:
-            found.append(Variant(base, likelihood, corrected, noisy, *fixed))
-    return found

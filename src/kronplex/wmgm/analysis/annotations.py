@@ -10,8 +10,8 @@ import pandas as pd
 from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex.graph.cells import encode_ids
-from kronplex.wmgm.analysis.inputs import check_fit
-from kronplex.wmgm.result import Fit
+from kronplex.wmgm.analysis.inputs import check_fitted
+from kronplex.wmgm.fitted import Fitted
 
 _MOST_SHOWN = 8
 MAX_CELLS = 100_000_000
@@ -53,7 +53,7 @@ class Agreement(Summarised):
         return lines
 
 
-def annotate(fit: Fit, annotations: Mapping[Any, Any] | pd.Series) -> Agreement:
+def annotate(fit: Fitted, annotations: Mapping[Any, Any] | pd.Series) -> Agreement:
     """Cross each node's likeliest class with its annotation, such as a cell type or neuropil.
 
     Args:
@@ -63,7 +63,7 @@ def annotate(fit: Fit, annotations: Mapping[Any, Any] | pd.Series) -> Agreement:
     """
     from sklearn.metrics import adjusted_mutual_info_score
 
-    check_fit(fit)
+    check_fitted(fit)
     known = _by_spelling(annotations)
     spelled = pd.Index([str(node) for node in fit.nodes.tolist()], dtype=object)
     matched = known.index.isin(spelled)

@@ -13,11 +13,10 @@ from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
 from kronplex.graph import statistics
 from kronplex.graph.core import Graph
-from kronplex.wmgm import weights
 from kronplex.wmgm.analysis.inputs import graph_of
-from kronplex.wmgm.model import Model
-from kronplex.wmgm.network import observed_categories
-from kronplex.wmgm.result import Fit
+from kronplex.wmgm.fitted import Fitted
+from kronplex.wmgm.model import weights
+from kronplex.wmgm.model.adjacency import observed
 
 MAX_SAMPLES = 1000
 
@@ -101,7 +100,7 @@ class Check(Summarised):
 
 
 def check(
-    fit: Fit,
+    fit: Fitted,
     data: Any,
     *,
     samples: int = 10,
@@ -130,7 +129,7 @@ def check(
 
     def measure(sample_seed: int | None) -> tuple[int, dict[str, Histogram]]:
         checkpoint()
-        measured = _histograms(fit.model, graph if sample_seed is None else draw(sample_seed))
+        measured = _histograms(fit, graph if sample_seed is None else draw(sample_seed))
         finished.append(sample_seed)
         if progress:
             progress("Checking", len(finished) / (samples + 1))
@@ -143,17 +142,15 @@ def check(
     return Check(edges[0], np.array(edges[1:]), distributions)
 
 
-def _histograms(model: Model, graph: Graph) -> tuple[int, dict[str, Histogram]]:
+def _histograms(fit: Fitted, graph: Graph) -> tuple[int, dict[str, Histogram]]:
     """The number of edges that the model sees in a graph, and the counts of each statistic."""
-    graph = observed_categories(graph, model.likelihood, model.bins)[0]
+    graph = fit.as_seen(observed(graph)[0])
     names = ["out_degree", "in_degree"] if graph.directed else ["degree"]
     by_node = dict(zip(names, statistics.degrees(graph), strict=False))
     by_node["clustering"] = statistics.clustering(graph)
     found = {name: np.unique(values, return_counts=True) for name, values in by_node.items()}
-    if model.likelihood != "binary":
+    if fit.weighted:
         values, counts = weights.histogram(graph)
-        if model.typical_weights is not None:
-            values = model.typical_weights[values.astype(int) - 1]
         found["weight"] = values, counts // (1 if graph.directed else 2)
     if graph.directed:
         mutual = statistics.count_reciprocated(graph)

@@ -8,11 +8,11 @@ import pandas as pd
 from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array
-from kronplex.wmgm.analysis.inputs import central, model_of, posterior_of
-from kronplex.wmgm.analysis.matching import closest_order
-from kronplex.wmgm.model import Model
-from kronplex.wmgm.posterior import check_level
-from kronplex.wmgm.result import Fit
+from kronplex.wmgm.analysis.generators import central, model_of, posterior_of
+from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.model.matching import align, least_error
+from kronplex.wmgm.results.fit import Fit
+from kronplex.wmgm.uncertainty.posterior import check_level
 
 _PARAMETERS = "lengths", "probabilities", "weight_ratios"
 _PAIRED_DRAWS = 4000
@@ -104,7 +104,7 @@ def compare(
     _check_comparable(one, two)
     check_level(level)
     density = None
-    if match_density or one.propensities is not None:
+    if match_density or one.variant.degree_corrected:
         density = min(float(_level_density(m.lengths, m.probabilities)[0, 0]) for m in (one, two))
         one, two = (
             replace(m, probabilities=_scaled(m.lengths, m.probabilities, density).clip(max=1))
@@ -138,13 +138,6 @@ def compare(
     )
 
 
-def align(target: Model, other: Model, lengths_weight: float = 1) -> tuple[Array, float]:
-    """The order of `other`'s base classes that is closest to `target`, and the distance there."""
-    base = target.base
-    weights = np.stack([lengths_weight * np.eye(base), np.ones((base, base))]) / (base + base**2)
-    return closest_order(_tables(target), _tables(other), weights)
-
-
 def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:
     """The paper's error: the mean of |estimate − truth| / truth over the free parameters.
 
@@ -155,21 +148,6 @@ def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:
     return least_error(model_of(estimate), model_of(truth))[1]
 
 
-def least_error(found: Model, true: Model) -> tuple[Array, float]:
-    """The order of `found`'s base classes with the least `parameter_error`, and that error."""
-    if found.base != true.base:
-        raise InputError(f"the generators differ in their base (M): {found.base} and {true.base}")
-    free_lengths = np.diag(np.arange(true.base) < true.base - 1)
-    pairs = np.ones((true.base, true.base))
-    free = np.stack([free_lengths, pairs if found.directed or true.directed else np.triu(pairs)])
-    target, other = _tables(true), _tables(found)
-    return closest_order(target, other, free / free.sum() / np.where(target > 0, target, 1))
-
-
-def _tables(model: Model) -> Array:
-    return np.stack([np.diag(model.lengths), model.probabilities])
-
-
 def _check_comparable(one: Model, two: Model) -> None:
     def traits(model: Model) -> dict[str, object]:
         return {
@@ -177,7 +155,7 @@ def _check_comparable(one: Model, two: Model) -> None:
             "levels (K)": model.levels,
             "likelihood": model.likelihood,
             "weight bins": None if model.bins is None else model.bins.tolist(),
-            "degree correction": model.propensities is not None,
+            "degree correction": model.variant.degree_corrected,
         }
 
     for (name, left), right in zip(traits(one).items(), traits(two).values(), strict=True):

@@ -10,11 +10,10 @@ from scipy.special import logsumexp, softmax
 from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array
-from kronplex.wmgm import kronecker
-from kronplex.wmgm.analysis.inputs import central, model_of, posterior_of
-from kronplex.wmgm.analysis.pairs import propensities
-from kronplex.wmgm.model import Model
-from kronplex.wmgm.result import Fit
+from kronplex.wmgm.analysis.generators import central, model_of, posterior_of
+from kronplex.wmgm.model import kronecker
+from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.results.fit import Fit
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -149,7 +148,7 @@ def linking(fitted: Fit | Model) -> Linking:
     if isinstance(fitted, Fit):
         shares = _class_pairs(fitted)
     else:
-        scale = 1 if model.propensities is None else model.propensities.mean(axis=1).prod()
+        scale = model.propensities_of(1).mean(axis=1).prod()
         shares = np.outer(model.class_lengths, model.class_lengths) * scale
     within = float(shares.diagonal() @ rates.diagonal())
     return Linking(within, max(float((shares * rates).sum()) - within, 0.0))
@@ -158,7 +157,7 @@ def linking(fitted: Fit | Model) -> Linking:
 def _class_pairs(fit: Fit) -> Array:
     """(Q, Q) the share of the pairs of distinct nodes in each pair of classes, by propensity."""
     n_nodes, n_classes = fit.memberships.shape
-    scales = propensities(fit)
+    scales = fit.model.propensities_of(n_nodes)
     masses, selves = np.zeros((2, n_classes)), np.zeros((n_classes, n_classes))
     for chunk in kronecker.row_chunks(n_nodes, n_classes):
         rows = fit.memberships[chunk]

@@ -1,0 +1,51 @@
+"""The vector instructions in NumPy, for running kernels with `NUMBA_DISABLE_JIT=1`."""
+
+from typing import Any
+
+import numpy as np
+
+from kronplex._intrinsics import LANES
+from kronplex._types import Array
+
+
+class _Vector(np.ndarray):
+    """Like a register, it is never changed in place."""
+
+    __iadd__: Any = np.ndarray.__add__
+    __isub__: Any = np.ndarray.__sub__
+    __imul__: Any = np.ndarray.__mul__
+
+
+def _place(array: Array, index: tuple[int, ...]) -> Array:
+    return np.lib.stride_tricks.as_strided(array[index[:-1]][index[-1] :], (LANES,))
+
+
+def spread(value: Any) -> Array:
+    return np.full(LANES, value, np.float32).view(_Vector)
+
+
+def load(array: Array, index: tuple[int, ...]) -> Array:
+    return spread(_place(array, index))
+
+
+def store(array: Array, index: tuple[int, ...], value: Array) -> None:
+    _place(array, index)[:] = value
+
+
+def add_to(array: Array, index: tuple[int, ...], value: Array) -> None:
+    _place(array, index)[:] += value
+
+
+def prefetch(array: Array, index: tuple[int, ...]) -> None:
+    """Python has no way to ask for memory ahead of time."""
+
+
+def total(vector: Array) -> float:
+    return float(vector.sum())
+
+
+def largest(vector: Array) -> float:
+    return float(vector.max())
+
+
+maximum, minimum = np.maximum, np.minimum

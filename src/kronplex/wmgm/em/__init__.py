@@ -1,0 +1,1 @@
+"""One run of variational EM, from one start to one optimum of the bound."""

@@ -1,0 +1,122 @@
+"""The serial steps around the exact sweep, and whole iterations of a graph of one block."""
+
+from kronplex._intrinsics import LANES
+from kronplex._lanes import load, spread, store
+from kronplex._parallel import jit, jit_lean
+from kronplex._types import Array
+from kronplex.wmgm.em.kernels.class_sweep import (
+    ENTROPY_ROW,
+    SIZE_ROW,
+    ClassState,
+    ClassWork,
+    update_block,
+)
+from kronplex.wmgm.em.kernels.m_step import learn_from_sums
+from kronplex.wmgm.em.kernels.structs import (
+    FIRST,
+    PAIRS,
+    GraphArrays,
+    ModelArrays,
+    Parameters,
+)
+from kronplex.wmgm.em.kernels.sums import (
+    add_pairs,
+    add_to_table,
+    count_digits,
+    expected_log_joint,
+    fill_coefficients,
+    fill_log_prior,
+    fold,
+)
+
+
+@jit_lean
+def publish_phase(phase: int, state: ClassState, work: ClassWork) -> None:
+    """Let the next phases see this one's new memberships."""
+    n_slots, rows = len(work.totals), state.memberships
+    first, stop = work.bounds[phase * n_slots], work.bounds[(phase + 1) * n_slots]
+    for column in range(0, rows.shape[1], LANES):
+        change = spread(0.0)
+        for node in range(first, stop):
+            new = load(work.fresh, (node, column))
+            change += new - load(rows, (node, column))
+            store(rows, (node, column), new)
+        store(work.sizes, (0, 1, column), change)
+    for q in range(len(state.sizes)):
+        state.sizes[q] += work.sizes[0, 1, q]
+
+
+@jit_lean
+def fill_tables(
+    model: ModelArrays, parameters: Parameters, pair_share: float, work: ClassWork
+) -> None:
+    """Stack the tables of the channels, with a row for each class of the neighbour."""
+    fill_coefficients(model, parameters, work.coefficients)
+    fill_log_prior(model, parameters, work.log_prior)
+    work.tables[:] = 0
+    width = len(work.log_prior)
+    n_channels = len(work.tables) // width - 1
+    for channel in range(n_channels):
+        side, i = divmod(channel, len(work.statistics))
+        values, rows = work.coefficients[work.statistics[i]], work.tables[channel * width :]
+        add_to_table(model, values, side, work.identity, rows)
+    for side in range(int(2 * pair_share)):
+        values, rows = work.coefficients[PAIRS], work.tables[n_channels * width :]
+        add_to_table(model, values, side, work.identity, rows)
+
+
+@jit_lean
+def finish_sweep(
+    model: ModelArrays,
+    parameters: Parameters,
+    pair_share: float,
+    state: ClassState,
+    work: ClassWork,
+) -> float:
+    """Turn the slots' totals into the state's sums, and return the bound."""
+    width, totals = len(work.log_prior), work.totals[0]
+    n_channels = len(work.tables) // width - 1
+    for slot in range(1, len(work.totals)):
+        for row in range(len(totals)):
+            for column in range(width):
+                totals[row, column] += work.totals[slot, row, column]
+    entropy = 0.0
+    for q in range(len(state.sizes)):
+        state.sizes[q] = totals[SIZE_ROW, q]
+        entropy += totals[ENTROPY_ROW, q]
+    state.sums[:] = 0
+    add_pairs(work.pair_places, state.sizes, state.sizes, pair_share, state.sums[PAIRS])
+    for q in range(len(state.sizes)):
+        for h in range(len(state.sizes)):
+            place = work.pair_places[q, h]
+            others = state.sums[PAIRS, place] - pair_share * totals[n_channels * width + h, q]
+            state.sums[PAIRS, place] = max(others, 0.0)
+            for channel in range(n_channels):
+                side, i = divmod(channel, len(work.statistics))
+                mine, theirs = (h, q) if side else (q, h)
+                state.sums[work.statistics[i], place] += totals[channel * width + theirs, mine]
+    work.totals[:] = 0
+    fold(model, state.sums, work.identity, state.statistics)
+    count_digits(model, state.sizes, work.identity, state.digit_counts)
+    joint = expected_log_joint(parameters, work.coefficients, state.statistics, state.digit_counts)
+    return joint + entropy
+
+
+@jit
+def iterate_in_place(
+    graph: GraphArrays,
+    model: ModelArrays,
+    parameters: Parameters,
+    state: ClassState,
+    work: ClassWork,
+    step: float,
+    learn: bool,
+    trace: Array,
+) -> None:
+    """Whole iterations on a graph of one block, whose nodes are updated one at a time."""
+    for iteration in range(len(trace)):
+        if learn:
+            learn_from_sums(model, parameters, state.statistics, state.digit_counts)
+        fill_tables(model, parameters, graph.pair_share, work)
+        update_block(FIRST, FIRST, graph, state, work, step)
+        trace[iteration] = finish_sweep(model, parameters, graph.pair_share, state, work)

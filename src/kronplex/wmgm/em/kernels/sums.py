@@ -1,0 +1,109 @@
+"""Tables and sums over pairs of classes, which both iterations and the sampler share.
+
+Every likelihood is linear in the statistics of a pair: log Pr(r) = n + [r > 0]·e + r·w for
+weight category r, and an unobserved pair takes its n back.
+"""
+
+import math
+
+from kronplex._parallel import jit_inline, jit_lean
+from kronplex._types import Array
+from kronplex.wmgm.em.kernels.newton import add_to_cells, log_product
+from kronplex.wmgm.em.kernels.structs import (
+    BINARY,
+    EDGE_LAW,
+    EDGES,
+    HURDLE,
+    N_STATISTICS,
+    PAIRS,
+    UNOBSERVED,
+    WEIGHT,
+    WEIGHT_LAW,
+    ModelArrays,
+    Parameters,
+)
+from kronplex.wmgm.model.kernels.likelihood import log_absent, log_weight, present
+
+SMALLEST_SHARE = 1e-12  # the floor of a length and of the false-edge rate
+
+
+@jit_inline
+def pair_terms(model: ModelArrays, parameters: Parameters, signature: int) -> tuple[float, ...]:
+    """n, e, w and log P. With degree correction, e is that of an edge with a single hit."""
+    log_p = log_product(parameters.log_cells[EDGE_LAW], model.factors, signature)
+    as_rate, false_rate = model.degree_corrected, parameters.false_rate[0]
+    absent, log_ratio = log_absent(log_p, as_rate, false_rate), 0.0
+    edge = log_p if as_rate else present(log_p, as_rate, false_rate)[0] - absent
+    if model.likelihood != BINARY:
+        law = WEIGHT_LAW if model.likelihood == HURDLE else EDGE_LAW
+        log_ratio = log_product(parameters.log_cells[law], model.factors, signature)
+        edge += log_weight(log_ratio, 0.0)[0]
+    return absent, edge, log_ratio, log_p
+
+
+@jit_lean
+def fill_coefficients(model: ModelArrays, parameters: Parameters, out: Array) -> None:
+    """The (statistics, signatures) coefficients n, e, w and −n."""
+    for signature in range(len(model.factors)):
+        absent, edge, log_ratio, _ = pair_terms(model, parameters, signature)
+        out[PAIRS, signature], out[UNOBSERVED, signature] = absent, -absent
+        out[EDGES, signature], out[WEIGHT, signature] = edge, log_ratio
+
+
+@jit_inline
+def add_to_table(model: ModelArrays, values: Array, side: int, places: Array, out: Array) -> None:
+    """Add a value by signature to out[h, places[q]], for pairs (q, h), or (h, q) on side 1."""
+    signatures = model.signatures if side else model.turned
+    for h in range(len(places)):
+        for q in range(len(places)):
+            out[h, places[q]] += values[signatures[h, q]]
+
+
+@jit_inline
+def fill_log_prior(model: ModelArrays, parameters: Parameters, out: Array) -> None:
+    for q in range(len(model.digits)):
+        out[q] = 0.0
+        for level in range(model.digits.shape[1]):
+            out[q] += math.log(parameters.lengths[model.digits[q, level]])
+
+
+@jit_lean
+def add_pairs(places: Array, outgoing: Array, incoming: Array, share: float, out: Array) -> None:
+    """Add the pairs between classes of these sizes, each node's with itself too, to out[places]."""
+    for q in range(len(places)):
+        for h in range(len(places)):
+            out[places[q, h]] += share * outgoing[q] * incoming[h]
+
+
+@jit_inline
+def fold(model: ModelArrays, sums: Array, order: Array, out: Array) -> None:
+    """Add up (statistics, Q·Q) sums by signature, with class order[q] in the place of q."""
+    out[:] = 0
+    for statistic in range(N_STATISTICS):
+        for q in range(len(order)):
+            for h in range(len(order)):
+                out[statistic, model.signatures[q, h]] += sums[
+                    statistic, order[q] * len(order) + order[h]
+                ]
+
+
+@jit_inline
+def count_digits(model: ModelArrays, sizes: Array, order: Array, out: Array) -> None:
+    """How often each base class occurs, over all nodes and levels."""
+    out[:] = 0
+    for q in range(len(order)):
+        add_to_cells(out, model.digits, q, sizes[order[q]])
+
+
+@jit_inline
+def expected_log_joint(
+    parameters: Parameters, coefficients: Array, statistics: Array, digit_counts: Array
+) -> float:
+    """The bound without the memberships' entropy."""
+    result = 0.0
+    for digit in range(len(digit_counts)):
+        result += digit_counts[digit] * math.log(parameters.lengths[digit])
+    for statistic in range(len(statistics)):
+        for signature in range(statistics.shape[1]):
+            result += coefficients[statistic, signature] * statistics[statistic, signature]
+    return result

@@ -1,0 +1,98 @@
+"""Laying a graph and a model out for the kernels.
+
+A pair is either listed or left to the closed-form term of all pairs. Edges are listed, and so are
+scattered unobserved pairs, which take that term back. Where only near pairs were observed, all of
+those are listed and there is no such term.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from kronplex._types import Array
+from kronplex.graph.core import Graph
+from kronplex.wmgm.em.kernels.structs import (
+    EDGES,
+    N_STATISTICS,
+    UNOBSERVED,
+    WEIGHT,
+    GraphArrays,
+    Links,
+    ModelArrays,
+)
+from kronplex.wmgm.model import kronecker, weights
+from kronplex.wmgm.model.adjacency import degree_propensities, entries_from, is_banded
+from kronplex.wmgm.model.variant import LIKELIHOODS, Specification
+
+
+def lay_out(graph: Graph, degree_corrected: bool) -> GraphArrays:
+    """The arrays of a graph whose weights are categories, and which has no masked nodes."""
+    banded = is_banded(graph)
+    listed, categories = _encode(graph)
+    features = np.zeros((N_STATISTICS, len(categories)), np.float32)
+    features[EDGES], features[WEIGHT] = categories > 0, categories
+    features[UNOBSERVED] = -1 if banded else categories == 0
+
+    outgoing = _links(listed, categories)
+    incoming = _links(listed.reversed(), categories) if graph.directed else outgoing
+    propensities = degree_propensities(graph) if degree_corrected else np.ones((2, graph.n_nodes))
+    n_sides = 1 + graph.directed
+    pair_share = 0.0 if banded else n_sides / 2
+    sides = outgoing, incoming
+    return GraphArrays(sides, n_sides, pair_share, features, propensities.astype(np.float32))
+
+
+def _encode(graph: Graph) -> tuple[Graph, Array]:
+    """The listed pairs, with their codes as weights, and the category of each code."""
+    if graph.unobserved is not None:
+        # For the moment, the listed pairs without an edge take a category above all others.
+        above = 2 if graph.weights is None else int(graph.weights.max()) + 1
+        matrix = graph.to_scipy() + _listed_without_edge(graph) * above
+        listed, categories = _encode(Graph.from_csr(matrix, graph.nodes, graph.directed))
+        return listed, categories * (categories < above)
+    if graph.weights is None or graph.weights.dtype == np.uint8:
+        return graph, np.arange(256)
+    distinct = weights.histogram(graph)[0]
+    codes = weights.rank(graph.weights, np.append(0, distinct[:-1]))
+    return replace(graph, weights=codes), np.append(0, distinct)
+
+
+def _listed_without_edge(graph: Graph) -> sparse.csr_array:
+    hidden, n = graph.unobserved, graph.n_nodes
+    assert hidden is not None
+    ones = np.ones(len(hidden.pairs), np.int64)
+    scattered = sparse.csr_array((ones, tuple(hidden.pairs.T)), shape=(n, n))
+    scattered = scattered if graph.directed else scattered + scattered.T
+    if hidden.reach is None:
+        return scattered
+    counts = hidden.reach - np.arange(n) - 1
+    indptr = np.append(0, np.cumsum(counts))
+    targets = np.arange(indptr[-1]) + np.repeat(np.arange(n) + 1 - indptr[:-1], counts)
+    band = sparse.csr_array((np.ones(len(targets), np.int64), targets, indptr), shape=(n, n))
+    return band + band.T - scattered - graph.to_scipy().sign()
+
+
+def _links(listed: Graph, categories: Array) -> Links:
+    nodes, codes = np.arange(listed.n_nodes), listed.weights
+    if codes is None:  # all are 1, which needs no array if it stands for plain edges
+        codes = np.ones(0 if categories[1] == 1 else len(listed.indices), np.uint8)
+    lower = entries_from(listed, nodes, nodes)
+    return Links(listed.indptr, listed.indices.view(np.uint32), lower, codes)
+
+
+def index_model(specification: Specification, directed: bool) -> ModelArrays:
+    base, levels, variant = specification.base, specification.levels, specification.variant
+    signatures, factors = kronecker.signatures(base, levels, directed)
+    return ModelArrays(
+        LIKELIHOODS.index(variant.likelihood),
+        variant.degree_corrected,
+        variant.spurious,
+        specification.lengths is None,
+        specification.probabilities is None,
+        kronecker.cells(base, directed),
+        kronecker.digits(base, levels).astype(np.int32),
+        signatures,
+        np.ascontiguousarray(signatures.T) if directed else signatures,
+        factors,
+    )

@@ -1,0 +1,86 @@
+"""What the search asks of a run, whichever iteration it makes."""
+
+from abc import ABC, abstractmethod
+from typing import Self
+
+import numpy as np
+
+from kronplex._parallel import checkpoint
+from kronplex._types import Array
+from kronplex.wmgm.em.costs import PHASES
+from kronplex.wmgm.em.kernels.structs import Parameters
+from kronplex.wmgm.em.problem import Problem
+
+
+class Run(ABC):
+    """EM from one start. It owns `parameters`, and changes them.
+
+    Attributes:
+        bound: The bound after the last iteration, as this iteration reckons it.
+        state: The arrays, besides the parameters, that an iteration changes.
+        monotone: Whether nodes move one at a time, so that the bound cannot fall.
+        batch: How many iterations are worth one call.
+    """
+
+    problem: Problem
+    parameters: Parameters
+    bound: float
+    state: tuple[Array, ...]
+    monotone = False
+    batch = 1
+
+    @classmethod
+    @abstractmethod
+    def from_marginals(cls, problem: Problem, parameters: Parameters, marginals: Array) -> Self:
+        """From (n, K, M) marginals, with each node's levels independent."""
+
+    @classmethod
+    @abstractmethod
+    def from_memberships(cls, problem: Problem, parameters: Parameters, memberships: Array) -> Self:
+        """From (n, Q) memberships."""
+
+    @abstractmethod
+    def memberships(self) -> Array:
+        """(n, Q) float32."""
+
+    @abstractmethod
+    def marginals(self) -> Array:
+        """(n, K, M) float32."""
+
+    def carried_to(self, problem: Problem) -> Self:
+        """A copy of this run on another graph of the same nodes."""
+        return self.from_memberships(problem, self.parameters.copy(), self.memberships())
+
+    def elbo(self, memberships: Array) -> float:
+        """The paper's Eq. 3, given the run's own memberships."""
+        return self.bound
+
+    def iterate(self, count: int, step: float, learn: bool) -> Array:
+        """Do `count` iterations (an M-step if `learn`, then an E-step) and return their bounds."""
+        trace = np.empty(count)
+        for iteration in range(count):
+            if learn:
+                self._maximise(step)
+            self._fill_tables()
+            for phase in range(PHASES):
+                checkpoint()
+                self._update(phase, step)
+            trace[iteration] = self._finish(step)
+        return trace
+
+    def _measure(self) -> None:
+        self.bound = float(self.iterate(1, step=0.0, learn=False)[0])
+
+    @abstractmethod
+    def _maximise(self, step: float) -> None: ...
+
+    @abstractmethod
+    def _fill_tables(self) -> None: ...
+
+    @abstractmethod
+    def _update(self, phase: int, step: float) -> None:
+        """Move the nodes of one phase, in parallel, by `step` of the way to their update."""
+
+    @abstractmethod
+    def _finish(self, step: float) -> float:
+        """Complete the sums of a sweep, and return its bound."""

@@ -1,0 +1,45 @@
+"""Degrees and lookups that the models and their scores share."""
+
+import numpy as np
+
+from kronplex._types import Array
+from kronplex.graph.core import Graph
+from kronplex.wmgm.model.kernels.neighbours import first_entries
+
+
+def degree_propensities(graph: Graph) -> Array:
+    """(2, n) degrees plus ½, scaled so that their products add up to the observed edges."""
+    n, outgoing = graph.n_nodes, np.diff(graph.indptr)
+    incoming = np.bincount(graph.indices, minlength=n) if graph.directed else outgoing
+    smoothed = np.array([outgoing, incoming]) + 0.5
+    density = graph.n_edges / graph.n_pairs
+    propensities: Array = smoothed / smoothed.mean() * np.sqrt(density)
+    return propensities
+
+
+def entries_from(graph: Graph, nodes: Array, targets: Array) -> Array:
+    """The first entry in each node's row that does not point below its target."""
+    entries, pairs = np.empty(len(nodes), np.int64), np.array([nodes, targets], np.int64)
+    first_entries(graph.indptr, graph.indices, pairs[0], pairs[1], entries)
+    return entries
+
+
+def linked(graph: Graph, pairs: Array) -> Array:
+    """Whether each of these (2, m) pairs of rows is an edge."""
+    entries = entries_from(graph, pairs[0], pairs[1])
+    inside = entries < graph.indptr[pairs[0] + 1]
+    found: Array = inside & (graph.indices.take(entries, mode="clip") == pairs[1])
+    return found
+
+
+def is_banded(graph: Graph) -> bool:
+    """Whether only near pairs were observed, as in a contact map."""
+    return graph.unobserved is not None and graph.unobserved.reach is not None
+
+
+def observed(graph: Graph) -> tuple[Graph, Array | slice]:
+    """The graph without its masked nodes, and the rows that stay."""
+    if graph.unobserved is None or not graph.unobserved.masked.any():
+        return graph, slice(None)
+    rows = np.flatnonzero(~graph.unobserved.masked)
+    return graph.subgraph(graph.nodes[rows]), rows

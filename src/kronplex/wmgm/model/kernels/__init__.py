@@ -1,0 +1,1 @@
+"""Serial loops over plain arrays."""

@@ -1,1 +1,0 @@
-"""A fixed graph that is never stored."""

@@ -1,0 +1,1 @@
+"""What a fit returns, how it reads, and how it is saved."""

@@ -1,0 +1,164 @@
+"""What a fit returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import scipy
+
+from kronplex._checks import whole_number
+from kronplex._errors import InputError
+from kronplex._types import Array, FilePath
+from kronplex.graph.core import Graph
+from kronplex.wmgm.fitted import Fitted
+from kronplex.wmgm.model import kronecker, prediction, weights
+from kronplex.wmgm.model.drawing import draw_graph, draw_labels
+from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.model.ranking import highest_non_edges
+from kronplex.wmgm.results import schema, wording
+from kronplex.wmgm.results.variational import Variational
+from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
+from kronplex.wmgm.uncertainty.posterior import Interval, Posterior
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Fit(Fitted):
+    """A generator fitted to a graph, and the classes of the graph's nodes.
+
+    It also has the `nodes`, `n_edges` and `provenance` of any fitted model.
+
+    Attributes:
+        model: The posterior mean. The variational optimum with that method, or where the
+            posterior is not `identified`.
+        memberships: (n, Q) float32: the chance of each class for each node.
+        variational: The optimum of the bound.
+        posterior: The Gibbs sampler's draws; None with the variational method.
+        held_out: How well the model predicts; None if the graph is too small to tell.
+        settings: The options of the fit, with the seed that was used and the version of kronplex.
+        notes: What was inferred, merged and dropped on the way in.
+        matches_edges: Whether samples are scaled to expect `n_edges`.
+        selection: How the model was chosen, if there was a choice.
+    """
+
+    nodes: Array
+    n_edges: int
+    model: Model
+    memberships: Array
+    variational: Variational
+    posterior: Posterior | None = None
+    held_out: HeldOut | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+    matches_edges: bool = False
+    selection: Selection = field(default_factory=Selection)
+    graph_digest: str | None = None
+
+    @property
+    def directed(self) -> bool:
+        return self.model.directed
+
+    @property
+    def weighted(self) -> bool:
+        return self.model.likelihood != "binary"
+
+    @property
+    def levels(self) -> int:
+        return self.model.levels
+
+    @property
+    def elbo(self) -> float:
+        """The lower bound on the log-likelihood at the variational optimum."""
+        return self.variational.elbo
+
+    @cached_property
+    def labels(self) -> Array:
+        labels: Array = self.memberships.argmax(axis=1)
+        return labels
+
+    def labels_at(self, depth: int) -> Array:
+        finer = self.levels - whole_number("depth", depth, 0, self.levels)
+        return self.labels // int(self.model.base**finer)
+
+    @cached_property
+    def entropy(self) -> Array:
+        """(n,) the entropy of each node's memberships, in nats."""
+        chunks = kronecker.row_chunks(*self.memberships.shape)
+        terms = (scipy.special.entr(self.memberships[chunk]) for chunk in chunks)
+        sums = [each.sum(axis=1, dtype=np.float64) for each in terms]
+        return np.concatenate(sums).clip(min=0)
+
+    @property
+    def empty_classes(self) -> Array:
+        """The classes that are expected to hold less than half a node."""
+        return np.flatnonzero(self.memberships.sum(axis=0, dtype=np.float64) < 0.5)
+
+    @property
+    def candidates(self) -> pd.DataFrame:
+        """The models that were tried, with their held-out scores. Empty if there was no choice."""
+        tried = self.selection.candidates
+        return pd.DataFrame(map(vars, tried), columns=list(Candidate.__annotations__))
+
+    def interval(self, level: float = 0.95) -> Interval:
+        """The central credible interval of each parameter."""
+        if self.posterior is None:
+            raise InputError("intervals need the method 'gibbs'; this fit is variational")
+        return self.posterior.interval(level)
+
+    def node_table(self) -> pd.DataFrame:
+        """A row for each node: its id, its class, the chance of that class, and its entropy."""
+        confidence = self.memberships[np.arange(len(self.nodes)), self.labels]
+        columns = {"class": self.labels, "confidence": confidence, "entropy": self.entropy}
+        return pd.DataFrame({"node": self.nodes} | columns)
+
+    def as_seen(self, graph: Graph) -> Graph:
+        model = self.model
+        return weights.rounded(graph, model.likelihood, model.bins, model.typical_weights)
+
+    def pair_chances(self, sources: Array, targets: Array) -> Array:
+        return prediction.pair_chances(self.model, self.memberships, sources, targets)
+
+    def false_chances(self, chances: Array) -> Array | None:
+        rate = self.model.false_edge_rate
+        return (1 - chances) / (1 - rate) * rate / chances if rate else None
+
+    def likeliest_non_edges(self, graph: Graph, count: int) -> tuple[Array, Array, bool]:
+        return highest_non_edges(self.model, self.memberships, graph, count)
+
+    def sample(self, seed: int | None = None) -> Graph:
+        """A new graph on the same nodes, whose classes and generator are a draw from the fit."""
+        rng = np.random.default_rng(seed)
+        if self.posterior is None:
+            model, labels = self.model, draw_labels(self.memberships, rng)
+        else:  # drawing each node by itself would part linked nodes, and lose edges
+            number = int(rng.integers(len(self.posterior.labels)))
+            model, labels = self.posterior.joint_draw(self.model, number)
+        n_edges = self.n_edges if self.matches_edges else None
+        return draw_graph(model, labels, self.nodes, rng, n_edges)
+
+    def save(self, path: FilePath) -> None:
+        """Write the fit to one file, atomically. `kronplex.load` reads it."""
+        schema.save(path, self)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Fit":
+        """Open a file that `save` wrote, in any release so far. Nothing in it is run."""
+        return schema.load(path, cls)
+
+    def summary(self) -> dict[str, str]:
+        """What was fitted and found, as labelled lines."""
+        model, direction = self.model, "directed" if self.directed else "undirected"
+        lines = {
+            "graph": f"{len(self.nodes):,} nodes, {self.n_edges:,} {direction} edges",
+            "model": wording.of_model(model, self.selection),
+            **wording.of_parameters(model, self.interval() if self.posterior else None),
+            "prediction": wording.of_prediction(self.held_out),
+            "classes": wording.of_classes(self.memberships, self.empty_classes),
+            "search": wording.of_search(self.variational),
+        }
+        if self.posterior is not None:
+            lines["sampler"] = wording.of_sampler(self.posterior)
+        return lines | {"new nodes": wording.of_new_nodes(model, self.memberships)}

@@ -1,0 +1,1 @@
+"""Many runs: where they start, and the moves between optima."""

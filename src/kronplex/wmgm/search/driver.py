@@ -1,0 +1,141 @@
+"""The search for the best optimum of the bound: many starts, and then chains of moves.
+
+Its effort is counted in runs, and follows from the problem and from what the runs find, never
+from a clock. Every run has its own stream of random numbers, so threads do not affect the result.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import TypeVar
+
+import numpy as np
+
+from kronplex._parallel import side_by_side
+from kronplex.wmgm.effort import Effort
+from kronplex.wmgm.em.ascent import Ascent
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.search import moves, relabel, starts
+from kronplex.wmgm.search.starts import Start
+
+Job = TypeVar("Job")
+
+_TRIAL_TOLERANCE = 1e-6
+# The most iterations of a trial. Large graphs gain more from another move than from a long tail.
+_SMALL_TRIAL, _LARGE_START, _LARGE_MOVE = 120, 40, 20
+_LONE_ROUND = 24  # runs after which the two chains of a lone leader go on from the better
+_SAME_OPTIMUM = 1e-5  # bounds closer than this, relatively, count as one optimum
+_AGREEMENT = 3  # starts that must share the best optimum for the search to be cut short
+
+
+class Search:
+    """One search, whose first run begins at `first` if that is given."""
+
+    def __init__(
+        self, problem: Problem, effort: Effort, rng: np.random.Generator, first: Start | None = None
+    ) -> None:
+        self.problem, self.effort, self.rng, self.first = problem, effort, rng, first
+        default = round(effort.share * problem.costs.restarts)
+        restarts = default if effort.restarts is None else effort.restarts
+        self.runs, self.budget = 0, 1 + restarts * (problem.base > 1)
+        self.small = problem.costs.small
+        self.plentiful = self.small and self.budget > 100
+
+    def best(self) -> Ascent:
+        """The best run found, climbed to convergence."""
+        leaders, agreed = self._starts()
+        if agreed:
+            patience = len(moves.repertoire(self.problem))
+            leaders = self._chains(leaders[:1], self.budget - self.runs, patience)
+        while self.runs < self.budget and not agreed:
+            leaders = self._round(leaders)
+        best, most, tolerance = leaders[0], self.effort.max_iterations, self.effort.tolerance
+        while not best.ended_at(tolerance) and len(best.trace) < most:
+            self.effort.progress("Converging", len(best.trace) / most)
+            best.climb(min(len(best.trace) + 16, most), tolerance)
+        return best
+
+    def _starts(self) -> tuple[list[Ascent], bool]:
+        """The best distinct optima of independent starts, and whether several found the first."""
+        keep = int(np.clip(self.budget // 50, 1, 8)) if self.small else 1
+        most = min(max(self.budget // 6, 4), (self.budget + 1) // 2)
+        # Where starts are cheap, a few more keep three unlucky ones from ending the search.
+        fewest = len(starts.KINDS) * (3 if self.plentiful else 1)
+        leaders: list[Ascent] = []
+        bounds: list[float] = []
+        while len(bounds) < most:
+            numbers = range(len(bounds), min(len(bounds) + (4 if self.small else 1), most))
+            found = self._each(self._start, numbers)
+            bounds += [ascent.bound for ascent in found]
+            leaders = _distinct(leaders + found)[:keep]
+            if self.effort.restarts is None and len(bounds) >= fewest:
+                agreeing = sum(not _above(leaders[0].bound, bound) for bound in bounds)
+                if agreeing >= _AGREEMENT:
+                    return leaders, True
+        return leaders, False
+
+    def _start(self, number: int, rng: np.random.Generator) -> tuple[Ascent, int]:
+        problem = self.problem
+        if number == 0 and self.first is not None:
+            ascent = self.first(rng)
+        elif number % 2 and problem.costs.places_classes:
+            ascent = relabel.through_free_blocks(problem, None, rng, iterations=15)
+        else:
+            kind = starts.KINDS[number // (1 + problem.costs.places_classes) % len(starts.KINDS)]
+            parameters = starts.random_parameters(problem, rng, kind)
+            ascent = starts.from_parameters(problem, parameters, rng)
+        return self._trial(ascent, _LARGE_START), 1
+
+    def _round(self, leaders: list[Ascent]) -> list[Ascent]:
+        """Spend a share of the remaining runs on moves, and return the better half."""
+        runs = (self.budget - self.runs) / len(leaders).bit_length()
+        chains = leaders
+        if self.plentiful and len(leaders) % 2:  # a second chain from the best keeps threads busy
+            chains = [*leaders, leaders[0]]
+            runs = min(runs, _LONE_ROUND) if len(leaders) == 1 else runs
+        length = math.ceil(runs / len(chains))
+        return self._chains(chains, length, patience=length)[: max(len(leaders) // 2, 1)]
+
+    def _chains(self, leaders: list[Ascent], length: int, patience: int) -> list[Ascent]:
+        """Try moves on each leader, and keep those that raise its bound."""
+        repertoire = moves.repertoire(self.problem)
+
+        def chain(best: Ascent, rng: np.random.Generator) -> tuple[Ascent, int]:
+            tried = failures = 0
+            while tried < length and failures < patience:
+                move = repertoire[tried % len(repertoire)]
+                ascent = self._trial(move(best.run, rng), _LARGE_MOVE, rival=best.bound)
+                tried, failures = tried + 1, 0 if _above(ascent.bound, best.bound) else failures + 1
+                best = ascent if ascent.bound > best.bound else best
+                self.effort.progress(
+                    "Searching", min((self.runs + tried * len(leaders)) / self.budget, 1)
+                )
+            return best, tried
+
+        return _distinct(self._each(chain, leaders))
+
+    def _trial(self, ascent: Ascent, if_large: int, rival: float = -math.inf) -> Ascent:
+        iterations = min(_SMALL_TRIAL if self.small else if_large, self.effort.max_iterations)
+        return ascent.climb(iterations, max(_TRIAL_TOLERANCE, self.effort.tolerance), rival)
+
+    def _each(
+        self, work: Callable[[Job, np.random.Generator], tuple[Ascent, int]], jobs: Sequence[Job]
+    ) -> list[Ascent]:
+        """Do jobs side by side, and count their runs. A job that is alone keeps all threads."""
+        self.effort.progress("Searching", min(self.runs / self.budget, 1))
+        seeded = zip(jobs, self.rng.spawn(len(jobs)), strict=True)
+        results = side_by_side(lambda job: work(*job), seeded)
+        self.runs += sum(count for _, count in results)
+        return [ascent for ascent, _ in results]
+
+
+def _above(bound: float, other: float) -> bool:
+    return bound - other > _SAME_OPTIMUM * abs(other) + 1e-3
+
+
+def _distinct(ascents: list[Ascent]) -> list[Ascent]:
+    """One run for each optimum, the best first."""
+    kept: list[Ascent] = []
+    for ascent in sorted(ascents, key=lambda each: -each.bound):
+        if not kept or _above(kept[-1].bound, ascent.bound):
+            kept.append(ascent)
+    return kept

@@ -1,0 +1,119 @@
+"""Fitting classes as free blocks, and giving them the places in the Kronecker power that suit them.
+
+EM cannot exchange two classes, and it cannot see a split that the generator has no room for. A
+free block model has neither trouble, and its Q×Q sums are enough to score every placing.
+"""
+
+from functools import cache
+
+import numpy as np
+
+from kronplex._parallel import checkpoint
+from kronplex._types import Array
+from kronplex.wmgm.em.ascent import Ascent
+from kronplex.wmgm.em.class_run import ClassRun
+from kronplex.wmgm.em.kernels.structs import Parameters
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.em.run import Run
+from kronplex.wmgm.model import kronecker
+from kronplex.wmgm.search import starts
+from kronplex.wmgm.search.kernels.orders import score_orders
+
+
+@cache
+def _pairs(count: int) -> tuple[Array, ...]:
+    return np.triu_indices(count, 1)
+
+
+@cache
+def _swaps(count: int) -> Array:
+    """An order for each swap of two things."""
+    i, j = _pairs(count)
+    orders, swap = np.tile(np.arange(count), (len(i), 1)), np.arange(len(i))
+    orders[swap, i], orders[swap, j] = j, i
+    return orders
+
+
+@cache
+def _flips(base: int, levels: int) -> Array:
+    """The identity, and an order for each swap of two base classes at one level."""
+    digits, orders = kronecker.digits(base, levels), [np.arange(base**levels)]
+    for level in range(levels):
+        place = base ** (levels - 1 - level)
+        orders += list(orders[0] + (_swaps(base)[:, digits[:, level]] - digits[:, level]) * place)
+    return np.array(orders)
+
+
+def swap_gains(problem: Problem, parameters: Parameters, sums: Array, sizes: Array) -> Array:
+    """What each of `_swaps` adds to the bound while the parameters stay as they are."""
+    model = problem.model_arrays
+    tables = problem.coefficients(parameters)[:, model.signatures]
+    # moved[q, h]: the terms of class h, if it alone took the place of q.
+    moved = (tables @ sums.mT + tables.mT @ sums).sum(axis=0)
+    moved += np.outer(np.log(parameters.lengths)[model.digits].sum(axis=1), sizes)
+
+    def contrast(squares: Array) -> Array:
+        i, j = _pairs(len(sizes))
+        excess = squares.diagonal(axis1=-2, axis2=-1)[..., None] - squares
+        both_ways: Array = (excess + excess.mT)[..., i, j]
+        return both_ways
+
+    # The product mends the terms between the two classes, which both move.
+    gains: Array = (contrast(tables) * contrast(sums)).sum(axis=0) - contrast(moved)
+    return gains
+
+
+def reordered(run: Run, memberships: Array, rng: np.random.Generator, tries: int) -> Ascent:
+    summed = ClassRun(run.problem, run.parameters, memberships)
+    return _placed(run.problem, summed, rng, tries)
+
+
+def _placed(problem: Problem, run: ClassRun, rng: np.random.Generator, tries: int) -> Ascent:
+    """A run of `problem` on another run's classes, in the best order that swaps lead to.
+
+    The first try starts from their present order, and the others from random ones. An order is
+    scored after an M-step of its own, which is dear, so only the Q most promising swaps get one.
+    """
+    model, sums, sizes = problem.model_arrays, run.state.sums, run.state.sizes
+    squares = sums.reshape(-1, len(sizes), len(sizes))
+    flips, swaps = _flips(problem.base, problem.levels), _swaps(problem.n_classes)
+    parameters = starts.random_parameters(problem, rng, starts.MIXED)
+    parameters.false_rate[:] = run.parameters.false_rate
+
+    def scores_of(orders: Array) -> Array:
+        scores = np.empty(len(orders))
+        score_orders(model, parameters, sums, sizes, orders, scores)
+        return scores
+
+    def improved(order: Array) -> tuple[float, Array]:
+        for _ in range(4 * problem.n_classes):
+            checkpoint()
+            scores_of(order[None])  # which leaves its parameters
+            gains = swap_gains(problem, parameters, squares[:, order][:, :, order], sizes[order])
+            promising = swaps[np.argsort(-gains, kind="stable")[: problem.n_classes]]
+            orders = order[np.vstack([flips, promising])]
+            scores = scores_of(orders)
+            if scores.max() < scores[0] + 0.01:
+                break
+            order = orders[scores.argmax()]
+        return scores.max(), order
+
+    firsts = [flips[0], *(rng.permutation(problem.n_classes) for _ in range(tries - 1))]
+    _, order = max(map(improved, firsts), key=lambda each: each[0])
+    scores_of(order[None])
+    return Ascent(ClassRun(problem, parameters, run.memberships()[:, order]))
+
+
+def through_free_blocks(
+    problem: Problem, memberships: Array | None, rng: np.random.Generator, iterations: int
+) -> Ascent:
+    """Fit Q free blocks, from these memberships or from random ones, and then place them."""
+    free = problem.resized(problem.n_classes, 1)
+    kind = (starts.COMMUNITIES, starts.MIXED)[rng.integers(2)]
+    parameters = starts.random_parameters(free, rng, kind)
+    settling = starts.SETTLING_SWEEPS if memberships is None else 0
+    if memberships is None:
+        memberships = starts.random_marginals(free, 1, rng)[:, 0]
+    blocks = ClassRun(free, parameters, memberships)
+    Ascent(blocks).settle(settling).climb(iterations, tolerance=1e-5)
+    return _placed(problem, blocks, rng, tries=3)

@@ -1,0 +1,1 @@
+"""How far a fitted generator may be from the truth."""

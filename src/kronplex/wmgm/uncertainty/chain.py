@@ -1,0 +1,108 @@
+"""One chain of the Gibbs sampler, and its memory."""
+
+from collections.abc import Iterable
+
+import numpy as np
+from scipy import sparse
+
+from kronplex._lanes import aligned_zeros, padded
+from kronplex._types import Array
+from kronplex.wmgm.em.kernels.structs import HURDLE, N_STATISTICS, Parameters
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.model import kronecker
+from kronplex.wmgm.model.drawing import draw_labels
+from kronplex.wmgm.uncertainty.kernels.label_sweep import Labelling
+from kronplex.wmgm.uncertainty.kernels.parameter_draws import Unknowns
+from kronplex.wmgm.uncertainty.kernels.sweeps import Alignment, Draws, sweep
+
+_ALIGNED_NODES = 2000
+
+
+class Chain:
+    """A chain that starts from labels drawn from the memberships of an optimum."""
+
+    def __init__(
+        self, problem: Problem, parameters: Parameters, memberships: Array, rng: np.random.Generator
+    ) -> None:
+        self.problem, self.parameters, self.rng = problem, parameters, rng
+        n_signatures, n_sides = len(problem.model_arrays.factors), problem.graph_arrays.n_sides
+        q = problem.n_classes
+        block = problem.base**problem.costs.levels_a_pass
+        width = padded(q - block + padded(block))  # room to load past the last block
+        self.state = Labelling(
+            labels=draw_labels(memberships, rng).astype(np.uint16),
+            statistics=np.zeros((N_STATISTICS + 1, n_signatures)),
+            counts=np.zeros((n_signatures, N_STATISTICS), np.int64),
+            features=problem.graph_arrays.features.T.astype(np.int64, order="C"),
+            digit_counts=np.zeros(problem.base),
+            identity=np.arange(q),
+            block=block,
+            rotations=_rotations(problem),
+            tables=aligned_zeros(3, n_sides, q, width),
+            log_prior=aligned_zeros(width),
+            masses=np.zeros((3, q)),
+            fields=aligned_zeros(n_sides, width),
+            logits=aligned_zeros(padded(block)),
+        )
+        self.coefficients = np.zeros((N_STATISTICS, n_signatures))
+        self.unknowns = _unknowns(problem)
+        self.alignment = _alignment(problem, memberships)
+
+    def advance(self, count: int) -> tuple[Draws, Array]:
+        """The aligned parameters and labels of the next sweeps, a row for each."""
+        problem, base = self.problem, self.problem.base
+        draws = Draws(np.empty((count, base)), np.empty((count, 2, base, base)), np.empty(count))
+        labels = np.empty((count, problem.n_nodes), np.uint16)
+        sweep(
+            problem.graph_arrays,
+            problem.model_arrays,
+            self.parameters,
+            self.state,
+            self.unknowns,
+            self.alignment,
+            self.coefficients,
+            self.rng,
+            draws,
+            labels,
+        )
+        return draws, labels
+
+
+def joined(parts: Iterable[Draws]) -> Draws:
+    return Draws(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _rotations(problem: Problem) -> Array:
+    step = problem.costs.levels_a_pass
+    shifts = [step] * ((problem.levels - 1) // step)
+    digits = [np.roll(problem.model_arrays.digits, by, axis=1) for by in [*shifts, -sum(shifts)]]
+    return kronecker.classes(np.array(digits), problem.base).astype(np.uint16)
+
+
+def _unknowns(problem: Problem) -> Unknowns:
+    model, n_cells = problem.model_arrays, int(problem.model_arrays.cells.max()) + 1
+    signatures = np.arange(len(model.factors)).repeat(problem.levels)
+    touched = sparse.csr_array((np.ones(len(signatures)), (model.factors.ravel(), signatures)))
+    touched = sparse.vstack([touched, touched, np.ones((1, len(model.factors)))], format="csr")
+    free = [model.free_probabilities, model.likelihood == HURDLE, model.spurious]
+    places = np.flatnonzero(np.repeat(free, [n_cells, n_cells, 1]))
+    rows = touched[places]
+    indptr, indices = rows.indptr.astype(np.int64), rows.indices.astype(np.int64)
+    return Unknowns(places, indptr, indices, problem.costs.parameter_passes)
+
+
+def _alignment(problem: Problem, memberships: Array) -> Alignment:
+    base, levels = problem.base, problem.levels
+    nodes = np.arange(0, problem.n_nodes, -(-problem.n_nodes // _ALIGNED_NODES))
+    marginals = kronecker.marginals(memberships[nodes], base, levels)
+    return Alignment(
+        nodes=nodes,
+        reference=marginals - marginals.mean(axis=0),
+        overlap=np.zeros((levels, base, levels, base), np.float32),
+        scores=np.zeros((max(base, levels),) * 2),
+        digit_names=np.arange(base),
+        level_names=np.arange(levels),
+        earlier_names=np.arange(levels),
+        exchanges=np.zeros((levels, levels)),
+        renamed=np.zeros(problem.n_classes, np.uint16),
+    )

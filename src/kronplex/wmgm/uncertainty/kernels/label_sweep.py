@@ -1,0 +1,210 @@
+"""The Gibbs sweep: a new class for each node in turn, given the others.
+
+A pass redraws the lowest levels of every label, whose classes lie side by side in the tables, so
+that an edge costs one load for any Q. The tables do not change when the levels are reordered, so
+the next pass reaches other levels by rotating the labels' digits.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from kronplex import _lanes as lanes
+from kronplex._intrinsics import LANES
+from kronplex._lanes import Lanes, load, spread, store
+from kronplex._parallel import jit_inline
+from kronplex._types import Array
+from kronplex.wmgm.em.kernels.newton import add_to_cells
+from kronplex.wmgm.em.kernels.structs import (
+    BINARY,
+    EDGES,
+    N_STATISTICS,
+    PAIRS,
+    UNOBSERVED,
+    WEIGHT,
+    GraphArrays,
+    ModelArrays,
+    Parameters,
+)
+from kronplex.wmgm.em.kernels.sums import add_pairs, add_to_table, fill_log_prior
+from kronplex.wmgm.model.kernels.likelihood import beyond_one_hit
+from kronplex.wmgm.model.kernels.neighbours import span
+
+FURTHER_HITS = 4  # with degree correction: the Poisson counts behind the edges, less one each
+
+
+class Labelling(NamedTuple):
+    labels: Array  # (n,) uint16
+    statistics: Array  # (statistics + 1, signatures)
+    counts: Array  # (signatures, statistics) int64, which add up faster than floats
+    features: Array  # (codes, statistics) int64
+    digit_counts: Array  # (M,)
+    identity: Array  # (Q,)
+    block: int  # the number of classes that a pass chooses among
+    rotations: Array  # (passes, Q) uint16, applied after each pass; together, the identity
+    tables: Array  # (3, sides, Q, padded Q) float32: n, e and w, a row for the neighbour's class
+    log_prior: Array  # (padded Q,) float32
+    masses: Array  # (3, Q) the classes' sums of outgoing and incoming propensities, and products
+    fields: Array  # (sides, padded Q) float32, the term of all pairs
+    logits: Array  # (padded block,) float32
+
+
+@jit_inline
+def fill_tables(
+    model: ModelArrays, parameters: Parameters, coefficients: Array, state: Labelling
+) -> None:
+    fill_log_prior(model, parameters, state.log_prior)
+    state.tables[:] = 0
+    for statistic in range(EDGES + 1 if model.likelihood == BINARY else WEIGHT + 1):
+        for side in range(state.tables.shape[1]):
+            table = state.tables[statistic, side]
+            add_to_table(model, coefficients[statistic], side, state.identity, table)
+
+
+@jit_inline
+def _weigh_classes(graph: GraphArrays, state: Labelling) -> None:
+    state.masses[:] = 0
+    for node in range(len(state.labels)):
+        outgoing, incoming = graph.propensities[0, node], graph.propensities[1, node]
+        state.masses[0, state.labels[node]] += outgoing
+        state.masses[1, state.labels[node]] += incoming
+        state.masses[2, state.labels[node]] += outgoing * incoming
+
+
+@jit_inline
+def _add_to_field(state: Labelling, side: int, h: int, mass: float) -> None:
+    for at in range(0, state.fields.shape[1], LANES):
+        change = mass * load(state.tables, (PAIRS, side, h, at))
+        store(state.fields, (side, at), load(state.fields, (side, at)) + change)
+
+
+@jit_inline
+def _listed_terms(
+    node: int, side: int, at: int, graph: GraphArrays, model: ModelArrays, state: Labelling
+) -> Lanes:
+    """What a node's listed pairs on one side add to the logits of eight classes."""
+    links, tables, features, result = graph.sides[side], state.tables, graph.features, spread(0)
+    entries = span(links.indptr[node], links.indptr[node + 1])
+    if model.likelihood == BINARY and not model.degree_corrected and len(links.codes) == 0:
+        for entry in entries:
+            result += load(tables, (EDGES, side, state.labels[links.indices[entry]], at))
+        return result
+    for entry in entries:
+        other = links.indices[entry]
+        h, code = state.labels[other], links.codes[entry] if len(links.codes) else np.uint8(1)
+        terms = features[EDGES, code] * load(tables, (EDGES, side, h, at))
+        terms += features[WEIGHT, code] * load(tables, (WEIGHT, side, h, at))
+        if model.degree_corrected:
+            scale = graph.propensities[side, node] * graph.propensities[1 - side, other]
+            rate = (-scale) * load(tables, (PAIRS, side, h, at))
+            terms += beyond_one_hit(rate) if features[EDGES, code] else rate
+        elif features[UNOBSERVED, code]:
+            terms -= features[UNOBSERVED, code] * load(tables, (PAIRS, side, h, at))
+        result += terms
+    return result
+
+
+@jit_inline
+def _choose(logits: Array, count: int, uniform: float) -> int:
+    top = logits[0]
+    for i in range(1, count):
+        top = max(top, logits[i])
+    for at in range(0, count, LANES):
+        store(logits, (at,), lanes.exp(lanes.minimum(load(logits, (at,)) - top, 0.0)))
+    for i in range(1, count):
+        logits[i] += logits[i - 1]
+    choice = 0
+    for i in range(count - 1):
+        choice += logits[i] < uniform * logits[count - 1]
+    return choice
+
+
+@jit_inline
+def redraw_block(
+    graph: GraphArrays, model: ModelArrays, state: Labelling, rng: np.random.Generator
+) -> None:
+    """One pass over the nodes."""
+    propensities, n_fields = graph.propensities, graph.n_sides * (graph.pair_share > 0)
+    _weigh_classes(graph, state)
+    state.fields[:] = 0
+    for side in range(n_fields):
+        for h in range(len(model.digits)):
+            _add_to_field(state, side, h, state.masses[1 - side, h])
+
+    for node in range(len(state.labels)):
+        old = int(state.labels[node])
+        first = old - old % state.block
+        for column in range(0, state.block, LANES):
+            at = first + column
+            logits = load(state.log_prior, (at,))
+            for side in range(graph.n_sides):
+                logits += _listed_terms(node, side, at, graph, model, state)
+            for side in range(n_fields):
+                own = propensities[1 - side, node] * load(state.tables, (PAIRS, side, old, at))
+                logits += propensities[side, node] * (load(state.fields, (side, at)) - own)
+            store(state.logits, (column,), logits)
+        new = first + _choose(state.logits, state.block, rng.random())
+        state.labels[node] = new
+        for side in range(n_fields if new != old else 0):
+            _add_to_field(state, side, old, -propensities[1 - side, node])
+            _add_to_field(state, side, new, propensities[1 - side, node])
+
+
+@jit_inline
+def _hits(rate: float, uniform: float) -> float:
+    """A Poisson count, given that it is not 0, by inversion."""
+    if uniform < 1 - rate / 2:
+        return 1.0
+    if rate > 500:  # the terms would underflow; the count's spread is small beside its mean
+        return rate
+    count, chance = 1.0, rate / math.expm1(rate)
+    while uniform > chance > 0:
+        uniform -= chance
+        count += 1
+        chance *= rate / count
+    return count
+
+
+@jit_inline
+def count(
+    graph: GraphArrays, model: ModelArrays, state: Labelling, rng: np.random.Generator
+) -> None:
+    """Sum the statistics by signature under the present labels."""
+    links, labels = graph.sides[0], state.labels
+    statistics, counts = state.statistics, state.counts
+    statistics[:] = 0
+    counts[:] = 0
+    state.digit_counts[:] = 0
+    _weigh_classes(graph, state)
+    masses, pairs = state.masses, statistics[PAIRS]
+    add_pairs(model.signatures, masses[0], masses[1], graph.pair_share, pairs)
+    for q in range(len(model.digits)):
+        pairs[model.signatures[q, q]] -= graph.pair_share * masses[2, q]
+
+    for node in range(len(labels)):
+        q = labels[node]
+        add_to_cells(state.digit_counts, model.digits, q, 1.0)
+        signatures = model.signatures[q]
+        stop = links.lower[node] if graph.n_sides == 1 else links.indptr[node + 1]
+        for entry in span(links.indptr[node], stop):
+            place = np.uint32(signatures[labels[links.indices[entry]]])
+            if len(links.codes):
+                for statistic in range(EDGES, N_STATISTICS):
+                    counts[place, statistic] += state.features[links.codes[entry], statistic]
+            else:
+                counts[place, EDGES] += 1
+        for entry in span(links.indptr[node], stop if model.degree_corrected else 0):
+            other = links.indices[entry]
+            scale = graph.propensities[0, node] * graph.propensities[1, other]
+            if len(links.codes) and not state.features[links.codes[entry], EDGES]:
+                statistics[UNOBSERVED, signatures[labels[other]]] += scale - 1
+            else:
+                rate = -scale * state.tables[PAIRS, 0, labels[other], q]
+                statistics[FURTHER_HITS, signatures[labels[other]]] += _hits(rate, rng.random()) - 1
+    for signature in range(len(counts)):
+        for statistic in range(EDGES, N_STATISTICS):
+            plain = counts[signature, EDGES] * state.features[1, statistic]
+            statistics[statistic, signature] += (
+                counts[signature, statistic] if len(links.codes) else plain
+            )
