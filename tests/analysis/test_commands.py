@@ -35,7 +35,7 @@ def test_check(run):
     assert {k: v["distance"] for k, v in facts["statistics"].items()} == expected.distances
     assert len(pd.read_csv("out/distributions.csv")) == len(expected.to_pandas())
     assert "clustering" in run("check a/fit.npz a.csv")
-    assert "the fit was made on" in run("check a b.csv --json")["notes"][-1]
+    assert "the fit was made on" in run("check a b.csv", 2)
 
 
 def test_links(run):

@@ -46,7 +46,7 @@ def test_a_fit_is_printed_saved_and_repeated_by_its_reports_command(run):
 
 def test_a_range_of_levels_is_chosen_from(run, monkeypatch):
     line = "fit graph.csv --restarts 4 --method variational --seed 0 --out out"
-    monkeypatch.setattr("kronplex.plots.page.write_page", lambda *_: None)
+    monkeypatch.setattr("kronplex.plots.page._picture", lambda plot: "")
     status, out, _ = run(f"{line} --levels 2-3")
     assert status == 0
     assert "levels 3, binary likelihood; chosen among 2" in out
@@ -86,12 +86,6 @@ def test_matplotlib_is_not_imported_without_a_report(run):
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("set()\n")
-
-
-def test_the_data_files_outlive_a_report_that_fails(run):
-    Path("out/report.html").mkdir(parents=True)
-    assert run(f"fit graph.csv --levels 3 {QUICK} --out out")[0] == 2
-    assert len(kp.load("out/fit.npz").nodes) == 200
 
 
 @pytest.mark.parametrize(

@@ -113,6 +113,30 @@ def test_a_torn_cell_is_redone_and_threads_do_not_matter(tmp_path):
     )
 
 
+def test_a_torn_fit_of_the_whole_graph_is_redone(tmp_path):
+    graph, options = CLEAR.sample(60, seed=0), QUICK | {"levels": 2, "out": tmp_path}
+    first = subsample(graph, 30, **options)
+    whole = max((tmp_path / "cells").iterdir(), key=lambda path: path.stat().st_size)
+    whole.write_bytes(whole.read_bytes()[:500])
+    assert_frame_equal(subsample(graph, 30, **options).table, first.table)
+    assert np.array_equal(kp.load(whole).model.probabilities, first.truth.probabilities)
+
+
+def test_a_folder_opens_with_its_truth_and_its_finished_rows(tmp_path):
+    def look(stage, share):
+        if share == 0.5:
+            assert len(kp.load(tmp_path).table) == 2
+            with pytest.raises(ValueError, match="another run is using"):
+                subsample(MODEL, [20, 30], out=tmp_path, **QUICK)
+            looked.append(stage)
+
+    looked = []
+    result = subsample(MODEL, [20, 30], out=tmp_path, progress=look, **QUICK)
+    assert looked
+    assert_frame_equal(kp.load(tmp_path).table, result.table)
+    assert_frame_equal(kp.load(tmp_path).summary(), result.summary())
+
+
 @pytest.mark.parametrize(
     ("options", "message"),
     [

@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 from kronplex.cli.options import Json, Out
 from kronplex.cli.output import report
-from kronplex.cli.saved import Saved, load_fit, write_results
+from kronplex.cli.saved import Saved, load_fit
 
 
 def annotate(
@@ -23,9 +23,11 @@ def annotate(
 ) -> None:
     """Set a fit's classes against annotations, such as cell types."""
     import kronplex as kp
+    from kronplex.cli.folder import ResultFolder
 
+    folder = ResultFolder(out, "annotate", inputs=[table, via], basis=[fit])
     result = kp.wmgm.annotate(load_fit(fit), kp.read_annotations(table, column, ids=ids, via=via))
     counts = result.table
-    write_results(out, {"contingency.csv": counts.reset_index(allow_duplicates=True)}, [table, via])
+    folder.write({"contingency.csv": counts.reset_index(allow_duplicates=True)})
     axes = {"classes": counts.index, "annotations": counts.columns, "table": counts.to_numpy()}
     report(vars(result) | axes, as_json, summary=result.summary())

@@ -7,15 +7,7 @@ from typer import Option
 from kronplex.cli.options import Json, Out, Seed, Threads
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
-from kronplex.cli.saved import (
-    Fitted,
-    Read,
-    Saved,
-    claim_folder,
-    load_fit,
-    read_fitted,
-    write_results,
-)
+from kronplex.cli.saved import Fitted, Read, Saved, load_fit, read_fitted
 
 
 @reads_graph
@@ -35,10 +27,12 @@ def check(
 ) -> None:
     """Compare a network with graphs drawn from its fit."""
     from kronplex import wmgm
+    from kronplex.cli.folder import ResultFolder
 
-    claim_folder(out, [])
+    names = ["distributions.csv", *(["held_out.csv"] if held_out else [])]
+    folder = ResultFolder(out, "check", names, inputs=[file, *side_files(read)], basis=[fit])
     saved = load_fit(fit)
-    graph, notes = read_fitted(saved, file, read)
+    graph = read_fitted(saved, file, read)
     with progress_bar("Checking") as bar:
         result = wmgm.check(saved, graph, samples=samples, seed=seed, threads=threads, progress=bar)
         tables, summary = {"distributions.csv": result.to_pandas()}, result.summary()
@@ -47,7 +41,7 @@ def check(
             tables["held_out.csv"] = scores.reset_index()
             for name, auc, loss in scores.itertuples():
                 summary[name] = f"held-out AUC {auc:.3f}, log loss {loss:.4g}"
-    write_results(out, tables, [file, *side_files(read)])
+    folder.write(tables)
     figures = "distance", "noise", "data_mean", "sample_mean"
     facts = {
         "n_edges": result.n_edges,
@@ -58,4 +52,4 @@ def check(
         },
         "held_out": scores.to_dict("index") if held_out else None,
     }
-    report(facts, as_json, summary=summary, notes=notes)
+    report(facts, as_json, summary=summary, notes=graph.notes)

@@ -2,7 +2,7 @@
 
 from itertools import combinations
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -10,7 +10,12 @@ from kronplex._errors import InputError
 from kronplex.cli.options import Json, Out, Seed, Threads, given, numbers, panel, refuse
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
-from kronplex.cli.saved import Read, claim_folder, load_fit, write_results
+from kronplex.cli.saved import Read, load_fit
+
+if TYPE_CHECKING:
+    from kronplex.wmgm import Fit
+
+_TABLES = _DIFFERENCES, _DISTANCES = "differences.csv", "distances.csv"
 
 _fitting = panel("Fitting networks alike")
 
@@ -43,10 +48,8 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Compare the generators of regions, animals or conditions."""
-    import numpy as np
-    import pandas as pd
-
     import kronplex as kp
+    from kronplex.cli.folder import ResultFolder
 
     if len(files) < 2:
         raise InputError("give two or more files to compare")
@@ -65,7 +68,7 @@ def compare(
     notes = []
     if networks:
         saved = [f"fit{number + 1}.npz" for number in range(len(files))]
-        claim_folder(out, saved, inputs)
+        folder = ResultFolder(out, "compare", [*saved, *_TABLES], inputs=inputs)
         graphs = [read(file) for file in files]
         with progress_bar("Fitting") as bar:
             fits = kp.wmgm.fit_together(graphs, seed=seed, threads=threads, progress=bar, **options)
@@ -74,23 +77,38 @@ def compare(
             notes += [f"{file}: {note}" for note in fit.notes]
     else:
         refuse(options, "needs --networks")
+        folder = ResultFolder(out, "compare", basis=files)
         fits = [load_fit(file) for file in files]
 
+    names = [str(file) for file in files]
+    tables, summary = compared(fits, names, match_density)
+    folder.write(results | tables)
+    facts = {
+        "files": names,
+        "distances": tables[_DISTANCES].iloc[:, 1:].to_numpy(),
+        "differences": tables[_DIFFERENCES].to_dict("records"),
+    }
+    report(facts, as_json, summary=summary, notes=notes)
+
+
+def compared(
+    fits: list["Fit"], names: list[str], match_density: bool
+) -> tuple[dict[str, Any], dict[str, str]]:
+    """The tables of all pairs of fits, by file name, and the lines of their summary."""
+    import numpy as np
+    import pandas as pd
+
+    from kronplex import wmgm
+
     distances = np.zeros((len(fits), len(fits)))
-    tables = []
+    differences = []
     summary: dict[str, str] = {}
     for i, j in combinations(range(len(fits)), 2):
-        result = kp.wmgm.compare(fits[i], fits[j], match_density=match_density)
+        result = wmgm.compare(fits[i], fits[j], match_density=match_density)
         distances[i, j] = distances[j, i] = result.distance
-        tables.append(
-            result.to_pandas().assign(first_file=str(files[i]), second_file=str(files[j]))
-        )
+        differences.append(result.to_pandas().assign(first_file=names[i], second_file=names[j]))
         lines = result.summary()
-        pair = {f"{files[i]} → {files[j]}": f"distance {lines.pop('distance')}"}
+        pair = {f"{names[i]} → {names[j]}": f"distance {lines.pop('distance')}"}
         summary |= pair | (lines if len(fits) == 2 else {})
-    differences, names = pd.concat(tables), [str(file) for file in files]
-    results["differences.csv"] = differences
-    results["distances.csv"] = pd.DataFrame(distances, names, names).reset_index(names="")
-    write_results(out, results, inputs)
-    facts = {"files": names, "distances": distances, "differences": differences.to_dict("records")}
-    report(facts, as_json, summary=summary, notes=notes)
+    square = pd.DataFrame(distances, names, names).reset_index(names="")
+    return {_DIFFERENCES: pd.concat(differences), _DISTANCES: square}, summary

@@ -8,9 +8,9 @@ from typer import Option
 
 from kronplex.cli.info import graph_facts
 from kronplex.cli.options import File, Json, Out, Seed, Threads
-from kronplex.cli.output import progress_bar, report, tell
+from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
-from kronplex.cli.saved import Read, claim_folder
+from kronplex.cli.saved import Read
 
 _FILES = (
     "insulation.bedGraph",
@@ -39,15 +39,13 @@ def domains(
     """Find a contact map's domains, by the entropy of a fit and by insulation."""
     import kronplex as kp
     from kronplex import hic
+    from kronplex.cli.folder import ResultFolder
 
     # All that can fail comes before the wait for the fit.
+    folder = ResultFolder(out, "domains", _FILES, inputs=[file, reference, *side_files(read)])
     graph = read(file)
     known = None if reference is None else kp.read_bed(reference)
     found = {"insulation": hic.insulation_domains(graph, window)}
-    claim_folder(out, _FILES, [file, reference, *side_files(read)])
-    if out is not None:
-        kp.write_table(hic.insulation_track(graph, window), out / "insulation.bedGraph")
-        kp.write_table(found["insulation"], out / "insulation_domains.bed")
     with progress_bar() as progress:
         fit = kp.wmgm.fit(
             graph,
@@ -59,11 +57,9 @@ def domains(
             progress=progress,
         )
     found["entropy"] = hic.entropy_domains(graph, fit, max_entropy, min_bins)
-    if out is not None:
-        fit.save(out / "fit.npz")
-        kp.write_table(hic.entropy_track(graph, fit), out / "entropy.bedGraph")
-        kp.write_table(found["entropy"], out / "domains.bed")
-        tell(f"wrote the fit, two tracks and two lists of domains to {out}")
+    tracks = hic.insulation_track(graph, window), hic.entropy_track(graph, fit)
+    results = tracks[0], found["insulation"], fit, tracks[1], found["entropy"]
+    folder.write(dict(zip(_FILES, results, strict=True)))
     facts, summary = graph_facts(graph) | {"seed": fit.settings["seed"]}, {}
     for method, table in found.items():
         facts[method] = {"n_domains": len(table)}

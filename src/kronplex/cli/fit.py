@@ -8,11 +8,21 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Context
 
 from kronplex.cli.info import graph_facts
-from kronplex.cli.options import Json, Out, Seed, Threads, numbers, panel, square, whole_numbers
+from kronplex.cli.options import (
+    File,
+    Json,
+    Out,
+    Seed,
+    Threads,
+    numbers,
+    panel,
+    square,
+    whole_numbers,
+)
 from kronplex.cli.output import progress_bar, report
-from kronplex.cli.page import REPORT, inputs_of, writing_report
+from kronplex.cli.page import REPORT, inputs_of, page_of
 from kronplex.cli.reading import reads_graph
-from kronplex.cli.saved import claim_folder, load_fit, write_results
+from kronplex.cli.saved import Read, load_fit
 
 if TYPE_CHECKING:
     from kronplex.graph.core import Graph
@@ -41,7 +51,8 @@ _model, _effort = panel("Model"), panel("Effort")
 @reads_graph
 def fit(
     context: Context,
-    graph: "Graph",
+    read: Read,
+    file: File,
     base: Annotated[
         str | None, _model("M, or a range to choose from, as 2-3. 2 if not given.")
     ] = None,
@@ -79,8 +90,10 @@ def fit(
     """Find the generator of a network, and the classes of its nodes."""
     from kronplex import wmgm
     from kronplex.cli.first_run import sampler_compiled_aside
+    from kronplex.cli.folder import ResultFolder
 
-    claim_folder(out, [*FILES, REPORT], inputs_of(context))
+    folder = ResultFolder(out, "fit", [*FILES, REPORT], inputs=inputs_of(context))
+    graph = read(file)
     aside = sampler_compiled_aside(threads) if method == "gibbs" else nullcontext()
     with aside, progress_bar("Fitting") as progress:
         result = wmgm.fit(
@@ -104,15 +117,12 @@ def fit(
             progress=progress,
         )
     if out is not None:
-        if (out / _FIT).exists():  # an earlier fit's candidates would pass for this one's
-            (out / _CANDIDATES).unlink(missing_ok=True)
-        write_results(out, files_of(result))
-        check = check_of(result, graph, threads)
-        with writing_report(context, out, "The generator", result.settings["seed"]) as page:
-            from kronplex.plots import sections
+        from kronplex.plots import sections
 
-            page.append(sections.of_input(graph, inputs_of(context)))
-            page += sections.of_fit(result, graph, check)
+        parts = [sections.of_input(graph, inputs_of(context))]
+        parts += sections.of_fit(result, graph, check_of(result, graph, threads))
+        page = page_of(context, "The generator", parts, result.settings["seed"])
+        folder.write(files_of(result) | {REPORT: page})
     summary = result.summary()
     if len(result.candidates):
         summary["candidates"] = _candidate_lines(result)
@@ -152,6 +162,8 @@ def facts_of(result: "Fit", graph: "Graph") -> dict[str, Any]:
         "converged": result.variational.converged and (posterior is None or posterior.converged),
         "empty_classes": result.empty_classes,
         "held_out": scores and asdict(scores) | {"beats_degrees": scores.beats_degrees},
+        "candidates": result.candidates.to_dict("records"),
+        "capped": result.selection.capped,
         "seed": result.settings["seed"],
     }
     if posterior is not None:

@@ -8,9 +8,11 @@ from kronplex._errors import InputError
 from kronplex.cli.options import Json, Out, panel
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
-from kronplex.cli.saved import Fitted, Read, Saved, load_fit, read_fitted, write_results
+from kronplex.cli.saved import Fitted, Read, Saved, load_fit, read_fitted
 
 _SHOWN = 10
+_TABLES = "suspect.csv", "missing.csv", "reliability.csv"
+_DENOISED = "denoised.csv", "denoised.npz"
 
 _denoising = panel("Denoising, into denoised.csv and .npz")
 
@@ -31,18 +33,22 @@ def links(
 ) -> None:
     """Rank a network's suspect edges and its likely missing ones."""
     from kronplex import wmgm
+    from kronplex.cli.folder import ResultFolder
 
     denoising = denoise or remove is not None or add != 0
     if denoising and out is None:
         raise InputError("denoising needs --out, for the new network")
+    names = [*_TABLES, *(_DENOISED if denoising else ())]
+    folder = ResultFolder(out, "links", names, inputs=[file, *side_files(read)], basis=[fit])
     saved = load_fit(fit)
-    graph, notes = read_fitted(saved, file, read)
+    graph = read_fitted(saved, file, read)
+    notes = list(graph.notes)
     files: dict[str, Any] = {}
     with progress_bar("Ranking edges"):
         if denoising:
             remove = remove if denoise or remove else 0
             cleaned = wmgm.denoise(saved, graph, remove=remove, add=add)
-            files = {"denoised.csv": cleaned, "denoised.npz": cleaned}
+            files = dict.fromkeys(_DENOISED, cleaned)
             notes.append(cleaned.notes[-1])
         rankings = {
             "suspect": wmgm.suspect_edges(saved, graph, count),
@@ -51,7 +57,7 @@ def links(
         if out is not None:
             files |= {f"{name}.csv": table for name, table in rankings.items()}
             files["reliability.csv"] = wmgm.link_reliability(saved, graph)
-    write_results(out, files, [file, *side_files(read)])
+    folder.write(files)
     exact = rankings["missing"].attrs["exact"]
     if not exact:
         notes.append("the search for missing edges reached its limit, so likelier pairs may exist")

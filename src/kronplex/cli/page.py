@@ -1,14 +1,12 @@
 """The HTML report that `--out` leaves beside a command's data files."""
 
 import shlex
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from typer import Context
-
-from kronplex.cli.output import progress_bar, tell
 
 if TYPE_CHECKING:
     from kronplex.plots.page import Section
@@ -23,18 +21,15 @@ def inputs_of(context: Context) -> list[str]:
     return [str(path) for name in _INPUTS if (path := context.params.get(name))]
 
 
-@contextmanager
-def writing_report(context: Context, out: Path, title: str, seed: int) -> Iterator[list["Section"]]:
-    """Yield a list to put the report's sections in, and then write it."""
-    with progress_bar("Writing the report"):
-        from kronplex.plots.page import write_page
+def page_of(
+    context: Context, title: str, sections: Sequence["Section"], seed: int
+) -> Callable[[Path], None]:
+    """A function that writes the report to a path."""
+    from kronplex.plots.page import write_page
 
-        sections: list[Section] = []
-        yield sections
-        named = Path(file).name if (file := context.params.get("file")) else None
-        heading = f"{title} of {named}" if named else title
-        write_page(out / REPORT, heading, sections, _command(context, seed))
-    tell(f"wrote {out / REPORT}")
+    named = Path(file).name if (file := context.params.get("file")) else None
+    heading = f"{title} of {named}" if named else title
+    return partial(write_page, title=heading, sections=sections, command=_command(context, seed))
 
 
 def _command(context: Context, seed: int) -> str:

@@ -20,9 +20,8 @@ from kronplex.cli.options import (
     numbers,
 )
 from kronplex.cli.output import progress_bar, report
-from kronplex.cli.page import REPORT, inputs_of, writing_report
+from kronplex.cli.page import REPORT, inputs_of, page_of
 from kronplex.cli.reading import MinWeight, Where, parse_where
-from kronplex.cli.saved import claim_folder, write_results
 
 if TYPE_CHECKING:
     from kronplex.graph.multiplex import Multiplex
@@ -145,6 +144,7 @@ def reconstruct(
     """Find the probability of every edge in every layer of a multiplex."""
     from kronplex import io, multiplex
     from kronplex._checks import as_seed
+    from kronplex.cli.folder import ResultFolder
 
     if observe is None and (same_nodes or keep_weights or member or where or min_weight):
         raise InputError(
@@ -164,6 +164,7 @@ def reconstruct(
         "layer": layer,
         "weight": weight,
     }
+    folder = ResultFolder(out, "reconstruct", [PROBABILITIES, REPORT], inputs=inputs_of(context))
     truth = advice = None
     with progress_bar() as progress:
         progress("Reading", 0)
@@ -196,7 +197,6 @@ def reconstruct(
                 weights=keep_weights,
             )
         _refuse_one_layer(seen)
-        claim_folder(out, [PROBABILITIES, REPORT], inputs_of(context))
         result = multiplex.reconstruct(
             seen,
             method,
@@ -209,8 +209,6 @@ def reconstruct(
             threads=threads,
             progress=progress,
         )
-    if out is not None:  # before the advice, which takes far longer and may be interrupted
-        write_results(out, files_of(result))
     if budget is not None:
         with progress_bar() as progress:
             advice = multiplex.advise_budget(
@@ -221,11 +219,11 @@ def reconstruct(
     score = None if trial is None else trial[1]
     lines, trust = summaries(result, score, advice)
     if out is not None:
-        with writing_report(context, out, "The layers", seed) as page:
-            from kronplex.plots import sections
+        from kronplex.plots import sections
 
-            page.append(sections.of_input(seen, inputs_of(context)))
-            page += sections.of_reconstruction(result, lines, trust, result.notes, trial, advice)
+        parts = [sections.of_input(seen, inputs_of(context))]
+        parts += sections.of_reconstruction(result, lines, trust, result.notes, trial, advice)
+        folder.write(files_of(result) | {REPORT: page_of(context, "The layers", parts, seed)})
     notes = [*seen.notes, *result.notes]
     if out is None and truth is None:
         notes.append("pass --out DIR to save the probabilities")

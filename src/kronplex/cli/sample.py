@@ -10,9 +10,10 @@ from kronplex._errors import InputError
 from kronplex.cli.info import graph_facts
 from kronplex.cli.options import Json, Seed, given, numbers, panel, square
 from kronplex.cli.output import progress_bar, report, tell
-from kronplex.cli.saved import load_fit, write_results
+from kronplex.cli.saved import load_fit
 
 if TYPE_CHECKING:
+    from kronplex.cli.folder import ResultFolder
     from kronplex.wmgm import Model
 
 _generator = panel("A generator, in place of a fit")
@@ -43,6 +44,7 @@ def sample(
         likelihood=likelihood,
         directed=directed or None,
     )
+    folder, names = _claim(out, fit, seed)
     if fit is not None and not generator:
         saved = load_fit(fit)
         draw = saved.sample if nodes is None else partial(saved.model.sample, nodes)
@@ -55,12 +57,23 @@ def sample(
 
     if out is None:
         tell("note: the sample is not kept; --out writes it")
-    elif out.suffix.lower() in (".csv", ".gz", ".npz"):
-        write_results(out.parent, {out.name: graph}, [fit])
-    else:
-        write_results(out, {"sample.csv": graph, "sample.npz": graph}, [fit])
+    folder.write(dict.fromkeys(names, graph))
     summary = {"nodes": graph.n_nodes, "edges": graph.n_edges, "directed": graph.directed}
     report(graph_facts(graph), as_json, summary=summary | {"total weight": graph.total_weight})
+
+
+def _claim(
+    out: Path | None, fit: Path | None, seed: int | None
+) -> tuple["ResultFolder", list[str]]:
+    """A sample is part of its fit's run only under the names that the command chooses."""
+    from kronplex.cli.folder import ResultFolder
+
+    names, basis = ["sample.csv", "sample.npz"], [] if fit is None else [fit]
+    if out is not None and out.suffix.lower() in (".csv", ".gz", ".npz"):
+        out, names, basis = out.parent, [out.name], []
+    unrepeatable = names if seed is None else []
+    command = "sample" if basis else None
+    return ResultFolder(out, command, unrepeatable, inputs=[fit], basis=basis), names
 
 
 def generator_of(

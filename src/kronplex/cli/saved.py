@@ -1,79 +1,142 @@
-"""What commands share in reading saved fits, and in saving their results."""
+"""Reading a saved fit, and its network in the way that the fit read it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument
 
 from kronplex._errors import InputError
-from kronplex.cli.output import progress_bar, tell
+from kronplex.cli.options import given, numbers
+from kronplex.cli.output import progress_bar
+from kronplex.cli.reading import parse_where
 
 if TYPE_CHECKING:
+    from kronplex import wmgm
     from kronplex.graph.core import Graph
     from kronplex.wmgm import Fit
 
 Read = Callable[..., "Graph"]
 Saved = Annotated[Path, Argument(help="A saved fit, or the folder that holds it.")]
-Fitted = Annotated[Path, Argument(help="The network that was fitted.")]
+Fitted = Annotated[
+    Path, Argument(help="The network that was fitted. It is read with the fit's own options.")
+]
+
+_SIDE_FILES = "node_table", "unobserved"
+_HIDING = {"unobserved", "max_distance"}
 
 
 def load_fit(path: Path) -> "Fit":
-    from kronplex.wmgm.results.fit import Fit
-
-    with progress_bar(f"Loading {path}"):
-        return Fit.load(_file_of(path))
-
-
-def read_fitted(fit: "Fit", path: Path, read: Read) -> tuple["Graph", list[str]]:
-    """The network of a fit, on the fit's nodes, and the notes for its user."""
-    from kronplex.wmgm.analysis.inputs import graph_of
-    from kronplex.wmgm.model.weights import categorise
-
-    graph = read(path)
-    if graph.directed != fit.model.directed:
-        graph = read(path, directed=fit.model.directed)
-    graph = graph_of(fit, graph)
-    n_edges = categorise(graph, fit.model.likelihood, fit.model.bins).n_edges
-    if n_edges == fit.n_edges:
-        return graph, list(graph.notes)
-    unlike = f"{path} has {n_edges:,} edges, but the fit was made on {fit.n_edges:,}"
-    if graph.provenance.get("sha256") == fit.provenance.get("sha256"):
-        raise InputError(f"{unlike} of them: give the reading options that it was fitted with")
-    return graph, [*graph.notes, unlike]
-
-
-def claim_folder(out: Path | None, names: Iterable[str], inputs: Iterable[Any] = ()) -> None:
-    """Make the folder for these files, unless one would replace an input. Do it before a wait."""
-    if out is None:
-        return
-    if out.exists() and not out.is_dir():
-        raise InputError(f"--out takes a folder, but {out} is a file")
-    standing = [out / name for name in names if (out / name).exists()]
-    for given in (_file_of(Path(path)) for path in inputs if path):
-        if given.exists() and any(map(given.samefile, standing)):
-            raise InputError(f"a result would replace the input {given}: choose another --out")
-    out.mkdir(parents=True, exist_ok=True)
-
-
-def write_results(out: Path | None, results: Mapping[str, Any], inputs: Iterable[Any] = ()) -> None:
-    """Write tables, graphs and fits into a folder, by file name, unless one would replace input."""
-    if out is None:
-        return
     import kronplex as kp
 
-    claim_folder(out, results, inputs)
-    for name, result in results.items():
-        with progress_bar(f"Writing {out / name}"):
-            if isinstance(result, kp.Graph):
-                kp.write_graph(result, out / name)
-            elif isinstance(result, kp.wmgm.Fit):
-                result.save(out / name)
-            else:
-                kp.write_table(result, out / name)
-        tell(f"wrote {out / name}")
+    with progress_bar(f"Loading {path}"):
+        saved = kp.load(path)
+    if not isinstance(saved, kp.wmgm.Fit):
+        raise InputError(f"{path} holds no fit, but a saved {type(saved).__name__.lower()}")
+    return saved
 
 
-def _file_of(path: Path) -> Path:
-    """A folder stands for the fit that it holds."""
-    return path / "fit.npz" if path.is_dir() else path
+def read_fitted(fit: "wmgm.Fitted", path: Path, read: Read) -> "Graph":
+    """The network of a fit, on the fit's nodes. Any other network is refused."""
+    from kronplex import read_graph
+
+    asked = _asked(read)
+    try:
+        return _verified(fit, path, _as_recorded(fit, path, asked))
+    except InputError:
+        # A copy that is already prepared will do, if the digest can vouch for all that matters.
+        if fit.graph_digest and not _HIDING & {*asked, *fit.provenance.get("options", ())}:
+            with suppress(InputError), progress_bar(f"Reading {path}"):
+                return _verified(fit, path, read_graph(path, **asked))
+        raise
+
+
+def _as_recorded(fit: "wmgm.Fitted", path: Path, asked: Mapping[str, Any]) -> "Graph":
+    """The file as the fit read it. The user's options may add to the fit's, but change nothing."""
+    recorded = dict(fit.provenance.get("options", {}))
+    for name in filter(recorded.get, _SIDE_FILES):
+        recorded[name] = _side_file(fit, name, path, asked.get(name))
+    graph = _replayed(fit, path, {**recorded, **asked})
+    changed = [name for name, value in asked.items() if value != recorded.get(name)]
+    if changed and graph.provenance["sha256"] == fit.provenance.get("sha256"):
+        fitted = graph
+        with suppress(InputError):  # a later reader may need to be told more
+            fitted = _replayed(fit, path, recorded)
+        if not _alike(graph, fitted):
+            raise InputError(
+                f"{path} is not the network that was fitted if it is read with this "
+                f"{', '.join(map(_flag, changed))}: leave that out, as the fit knows its options"
+            )
+    return graph
+
+
+def _verified(fit: "wmgm.Fitted", path: Path, graph: "Graph") -> "Graph":
+    from kronplex.wmgm.analysis.inputs import graph_of
+    from kronplex.wmgm.fitted import digest_of
+
+    source = graph.provenance["sha256"]
+    graph = graph_of(fit, graph)
+    n_edges = fit.as_seen(graph).n_edges
+    if n_edges != fit.n_edges:
+        why = f"it has {n_edges:,} edges, but the fit was made on {fit.n_edges:,}"
+    elif fit.graph_digest is not None and fit.graph_digest != digest_of(graph):
+        why = "its edges or their weights are not the same"
+    elif fit.graph_digest is None and source != fit.provenance.get("sha256", source):
+        why = f"this fit knows it only as the file {fit.provenance['input']}, byte for byte"
+    else:
+        return graph
+    raise InputError(f"{path} differs from the network that was fitted: {why}")
+
+
+def _asked(read: Any) -> dict[str, Any]:
+    """The user's reading options, as `read_graph` takes them."""
+    options = read.keywords | {"threads": None}
+    options["weight_bins"] = numbers("--weight-bins", options.get("weight_bins"))
+    options["where"] = parse_where(options.get("where"))
+    return given(**options)
+
+
+def _side_file(fit: "wmgm.Fitted", option: str, network: Path, asked: Path | None) -> Path:
+    """A fit keeps the name and hash of each further file that was read, but not its folder."""
+    from kronplex.cli.record import sha256_of
+
+    name, record = fit.provenance["options"][option], fit.provenance[option]
+    for path in [asked] if asked else [Path(name), network.with_name(record["input"])]:
+        if path.is_file() and sha256_of(path) == record["sha256"]:
+            return path
+    flag = _flag(option)
+    raise InputError(
+        f"the fit was made with {flag} {record['input']}, and that file has moved or changed: "
+        f"give it, as it was, with {flag}"
+    )
+
+
+def _replayed(fit: "wmgm.Fitted", path: Path, options: Mapping[str, Any]) -> "Graph":
+    """The file as these options read it, after any further steps that were taken in Python."""
+    from kronplex import as_graph, prepare, read_graph
+
+    with progress_bar(f"Reading {path}"):
+        graph = read_graph(path, **options)
+        taken = list(graph.provenance.get("steps", ()))
+        steps = {name: getattr(prepare, name) for name in prepare.__all__ if name != "with_nodes"}
+        steps["as_graph"] = as_graph
+        for step in fit.provenance.get("steps", ()):
+            name, *settings = step.values()
+            if step in taken:
+                taken.remove(step)
+            elif name in steps:
+                graph = steps[name](graph, *settings)
+        if graph.directed != fit.directed and "directed" not in options:
+            return _replayed(fit, path, {**options, "directed": fit.directed})
+    return graph
+
+
+def _alike(graph: "Graph", other: "Graph") -> bool:
+    from kronplex.experiments.journal import fingerprint
+
+    return graph.nodes.tolist() == other.nodes.tolist() and fingerprint(graph) == fingerprint(other)
+
+
+def _flag(option: str) -> str:
+    return f"--{option.replace('_', '-')}"

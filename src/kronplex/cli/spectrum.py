@@ -6,7 +6,7 @@ from typer import Option
 
 from kronplex.cli.options import Json, Out
 from kronplex.cli.output import report
-from kronplex.cli.saved import Saved, load_fit, write_results
+from kronplex.cli.saved import Saved, load_fit
 
 
 def spectrum(
@@ -21,10 +21,12 @@ def spectrum(
     import numpy as np
 
     from kronplex import wmgm
+    from kronplex.cli.folder import ResultFolder
 
+    folder = ResultFolder(out, "spectrum", basis=[fit])
     saved = load_fit(fit)
     result = wmgm.spectrum(saved, np.arange(-100, 101) * max_order / 100)
-    write_results(out, {"spectrum.csv": result.to_pandas()})
+    folder.write({"spectrum.csv": result.to_pandas()})
     facts, summary = dict(vars(result)), result.summary()
     for name, subject in ("generator", saved.model), ("nodes", saved):
         shares = wmgm.linking(subject)

@@ -8,12 +8,13 @@ from typer import Argument, Context, Option
 from kronplex._errors import InputError
 from kronplex.cli.options import Json, Seed, Threads, counts, given, names, numbers, panel, refuse
 from kronplex.cli.output import progress_bar, report, tell
-from kronplex.cli.page import REPORT, inputs_of, writing_report
+from kronplex.cli.page import REPORT, inputs_of, page_of
 from kronplex.cli.reading import parse_where, reads_graph
 from kronplex.cli.sample import generator_of
-from kronplex.cli.saved import Read, claim_folder, load_fit, write_results
+from kronplex.cli.saved import Read, load_fit
 
 if TYPE_CHECKING:
+    from kronplex.cli.folder import ResultFolder
     from kronplex.experiments import Experiment, Sweep
     from kronplex.graph.multiplex import Multiplex
     from kronplex.wmgm import Model
@@ -79,6 +80,7 @@ def subsample(
 ) -> None:
     """Find how much of a network must be observed, and how, to get its generator right."""
     from kronplex import experiments
+    from kronplex.cli.folder import ResultFolder
 
     if not error > 0:
         raise InputError(f"--error must be positive, as 0.05 for 5%, not {error}")
@@ -101,6 +103,8 @@ def subsample(
         restarts=restarts,
         max_sweeps=max_sweeps,
     )
+    files = [*(f"{name}.csv" for name in _TABLES), REPORT]
+    folder = ResultFolder(out, "subsample", files, inputs=inputs_of(context))
     run: Any = experiments.subsample
     data: Any
     if shares is not None:
@@ -118,13 +122,12 @@ def subsample(
             if generator:
                 options["truth"] = _model(generator, options, data.directed)
 
-    claim_folder(out, [*(f"{name}.csv" for name in _TABLES), REPORT], inputs_of(context))
     options |= {"repeats": repeats, "seed": seed, "threads": threads, "scheduler": scheduler}
     with progress_bar("Preparing the experiment") as progress:
         result = run(data, out=out, progress=progress, **options)
     if out is None:
         tell("note: the table is not kept; --out writes it, and lets a stopped experiment resume")
-    _present(context, data, result, error, out, as_json)
+    _present(context, data, result, error, None if out is None else folder, as_json)
 
 
 def _present(
@@ -132,7 +135,7 @@ def _present(
     data: Any,
     result: "Experiment | Sweep",
     error: float,
-    out: Path | None,
+    folder: "ResultFolder | None",
     as_json: bool,
 ) -> None:
     """Write the tables and the report, and print the summary."""
@@ -140,28 +143,27 @@ def _present(
 
     seed, wanted = result.settings["seed"], f"{100 * error:g}%"
     facts: dict[str, Any] = {"cells": len(result.table), "seed": seed}
-    tables = {"table": result.table, "summary": result.summary()}
+    tables = tables_of(result, error)
     shown = {"Summary": in_percent(tables["summary"])}
     if isinstance(result, Experiment):
         facts |= {name: getattr(result.truth, name) for name in _TRUTH_FACTS}
-        least = tables["smallest_sample"] = result.smallest_sample(error)
+        least = tables["smallest_sample"]
         blanks = "; a dash where no size of the grid will do" if least["size"].hasnans else ""
         shown[f"Smallest sample with a mean error of {wanted} or less{blanks}"] = least
-        if result.table["population"].nunique() > 1:
-            law = tables["power_law"] = result.power_law(error)
+        if (law := tables.get("power_law")) is not None:
             shown["Its share of the population, as prefactor × population^exponent"] = law
 
-    if out is not None:
-        write_results(out, {f"{name}.csv": table for name, table in tables.items()})
-        title = "Samples" if context.params["file"] else "Samples of a generator"
-        with writing_report(context, out, title, seed) as page:
-            from kronplex.plots import sections
+    if folder is not None:
+        from kronplex.plots import sections
 
-            page.append(sections.of_input(data, inputs_of(context)))
-            if isinstance(result, Experiment):
-                page += sections.of_experiment(result, shown)
-            else:
-                page += sections.of_sweep(result, shown)
+        parts = [sections.of_input(data, inputs_of(context))]
+        if isinstance(result, Experiment):
+            parts += sections.of_experiment(result, shown)
+        else:
+            parts += sections.of_sweep(result, shown)
+        title = "Samples" if context.params["file"] else "Samples of a generator"
+        files = {f"{name}.csv": table for name, table in tables.items()}
+        folder.write(files | {REPORT: page_of(context, title, parts, seed)})
 
     summary = facts | {"seed": str(seed)}  # without commas, so that it can be pasted
     if isinstance(result, Experiment):
@@ -171,6 +173,17 @@ def _present(
     if not as_json:
         for heading, table in shown.items():
             print(f"\n{heading}\n{as_text(table)}")
+
+
+def tables_of(result: "Experiment | Sweep", error: float) -> dict[str, Any]:
+    from kronplex.experiments import Experiment
+
+    tables = {"table": result.table, "summary": result.summary()}
+    if isinstance(result, Experiment):
+        tables["smallest_sample"] = result.smallest_sample(error)
+        if result.table["population"].nunique() > 1:
+            tables["power_law"] = result.power_law(error)
+    return tables
 
 
 def _model(generator: dict[str, Any], options: dict[str, Any], directed: bool) -> "Model":

@@ -75,16 +75,22 @@ def sweep(
     observing = {"sampling": sampling, "aggregate": aggregate}
     multiplex.observe(0, sampling=sampling, aggregate=aggregate)  # refuses bad options at once
     settings = {"data": fingerprint(multiplex), "methods": methods, "shares": shares}
-    journal = Journal.open(out, settings | observing | {"repeats": repeats}, seed)
-    cells = [
+    with Journal.open(out, settings | observing | {"repeats": repeats}, seed) as journal:
+        table = runner.run(_SweepTask(multiplex, observing), sweep_cells(journal), journal)
+    return Sweep(table, journal.settings)
+
+
+def sweep_cells(journal: Journal) -> list[Row]:
+    """The methods share each seed, and so each observation."""
+    methods, shares, repeats = (journal.settings[key] for key in ("methods", "shares", "repeats"))
+    return [
         {"method": method, "share": share, "repeat": repeat, "seed": journal.seed_of(share, repeat)}
         for method, share, repeat in product(methods, shares, range(repeats))
     ]
-    return Sweep(runner.run(_Trial(multiplex, observing), cells, journal), journal.settings)
 
 
 @dataclass(frozen=True, eq=False)
-class _Trial:
+class _SweepTask:
     multiplex: Multiplex
     observing: Mapping[str, Any]
 

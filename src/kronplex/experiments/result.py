@@ -23,11 +23,12 @@ class Experiment:
     Attributes:
         table: A row for each sample, with the columns that docs/experiments.md lists.
         truth: What errors are measured from: the generator, or the fit of the whole graph.
+            None in a folder that did not keep it, whose summary then has no `bias`.
         settings: The grid and the options, with the seed that was used.
     """
 
     table: pd.DataFrame
-    truth: Model
+    truth: Model | None
     settings: Mapping[str, Any]
 
     def summary(self) -> pd.DataFrame:
@@ -45,9 +46,12 @@ class Experiment:
             error_sd=("error", "std"),
             coverage=("coverage", "mean"),
         )
-        true = pd.Series(scored(self.truth))
-        off = (groups[list(true.index)].mean() - true).abs() / true.where(true > 0, 1)
-        return summary.assign(bias=off.mean(axis=1), seconds=groups["seconds"].mean()).reset_index()
+        bias = np.nan
+        if self.truth is not None:
+            true = pd.Series(scored(self.truth))
+            off = (groups[list(true.index)].mean() - true).abs() / true.where(true > 0, 1)
+            bias = off.mean(axis=1)
+        return summary.assign(bias=bias, seconds=groups["seconds"].mean()).reset_index()
 
     def smallest_sample(self, error: float) -> pd.DataFrame:
         """For each design and population, the least size whose mean error is at most `error`.
@@ -77,7 +81,8 @@ class Experiment:
         return pd.DataFrame(rows, columns=[*_METHOD, "populations", "prefactor", "exponent"])
 
     def __repr__(self) -> str:
-        return f"Errors against {self.truth}\n{as_text(in_percent(self.summary()))}"
+        truth = self.truth or "a model that was not saved"
+        return f"Errors against {truth}\n{as_text(in_percent(self.summary()))}"
 
 
 def in_percent(table: pd.DataFrame) -> pd.DataFrame:

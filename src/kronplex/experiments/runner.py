@@ -40,12 +40,12 @@ class Runner:
             cluster.check(self.scheduler)
 
     def run(self, task: Task, cells: list[Row], journal: Journal) -> pd.DataFrame:
-        """A row for each cell, in their order. A cell without a `seed` is given its own."""
-        cells = [cell | {"seed": cell.get("seed", journal.seed_of(cell))} for cell in cells]
+        """A row for each cell, in their order."""
         rows = [journal.recall(cell) for cell in cells]
         pending = {number: cells[number] for number, row in enumerate(rows) if row is None}
         self._report(len(cells) - len(pending), len(cells))
         if pending:
+            journal.check_version()
             with closing(self._finish(task, pending)) as finished:
                 for done, (number, row) in enumerate(finished, len(cells) - len(pending) + 1):
                     journal.keep(cells[number], row)

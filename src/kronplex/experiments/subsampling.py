@@ -1,7 +1,7 @@
 """`subsample`: how well a generator is recovered from parts of its graph."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from itertools import product
 from typing import Any
@@ -17,7 +17,7 @@ from kronplex.experiments.designs import DEFAULT_KEEP, DESIGNS, Frame
 from kronplex.experiments.journal import Journal, Row, fingerprint
 from kronplex.experiments.result import Experiment
 from kronplex.experiments.runner import Runner, check_cells
-from kronplex.experiments.trial import Trial
+from kronplex.experiments.trial import SampleTask
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.wmgm import Fit, Model, Population, fit
@@ -89,7 +89,7 @@ def subsample(
     form = {name: value for name, value in form.items() if value is not None}
     known = _known_truth(data, truth, form)
     grid = _grid(data, populations, sizes, designs, keep, noise)
-    cells = _cells(grid, whole_number("repeats", repeats, 1))
+    cells = sample_cells(grid, whole_number("repeats", repeats, 1))
     for frame, design in product(_frames(data, grid, 0).values(), grid["designs"]):
         frame.check(design, grid["sizes"][-1], grid["noise"][-1])
     one_of("method", method, METHODS)
@@ -100,11 +100,12 @@ def subsample(
 
     settings = {"data": fingerprint(data), "truth": fingerprint(known), **grid, "repeats": repeats}
     settings |= {"correct": bool(correct), **effort, **form}
-    journal = Journal.open(out, settings, seed)
-    if known is None:
-        known = _fit_whole(data, journal, threads=threads, progress=progress, **form, **effort)
-    frames = _frames(data, grid, journal.settings["seed"])
-    table = runner.run(Trial(frames, known, bool(correct), effort), cells, journal)
+    with Journal.open(out, settings, seed, known) as journal:
+        if known is None:
+            known = _fit_whole(data, journal, threads=threads, progress=progress, **form, **effort)
+        frames = _frames(data, grid, journal.settings["seed"])
+        task = SampleTask(frames, known, bool(correct), effort)
+        table = runner.run(task, journal.seeded(cells), journal)
     return Experiment(table, known, journal.settings)
 
 
@@ -157,7 +158,7 @@ def _grid(
     }
 
 
-def _cells(grid: dict[str, list[Any]], repeats: int) -> list[Row]:
+def sample_cells(grid: Mapping[str, list[Any]], repeats: int) -> list[Row]:
     methods = [
         (design, keep)
         for design in grid["designs"]
@@ -180,10 +181,10 @@ def _frames(
 
 
 def _fit_whole(graph: Any, journal: Journal, **options: Any) -> Model:
-    path = journal.path_of("whole")
-    if path and path.exists():
-        return Fit.load(path).model
+    if (model := journal.recall_whole()) is not None:
+        return model
+    journal.check_version()
     whole = fit(graph, seed=journal.seed_of("whole"), **options)
-    if path:
+    if path := journal.path_of("whole"):
         replace(whole, nodes=np.arange(graph.n_nodes)).save(path)  # not every id can be saved
     return whole.model

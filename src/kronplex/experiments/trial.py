@@ -39,7 +39,7 @@ def scored(truth: Model) -> dict[str, float]:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class SampleTask:
     """What all cells share.
 
     Attributes:

@@ -10,7 +10,7 @@ import pandas as pd
 from scipy import sparse
 
 from kronplex._errors import InputError
-from kronplex._store import atomic_path
+from kronplex._store import atomic_path, open_archive
 from kronplex._types import FilePath
 from kronplex.graph.convert import as_graph, check_shape, from_matrix, with_notes
 from kronplex.graph.core import Graph
@@ -25,7 +25,7 @@ def read(path: FilePath, directed: bool | None, member: str | None = None) -> Gr
     """The graph of a matrix that SciPy or `write` saved, or of one array that NumPy saved."""
     with Path(path).open("rb") as file:
         with parsing(_WHAT):
-            archive = np.lib.npyio.NpzFile(file, allow_pickle=False)
+            archive = open_archive(file)
             shape = tuple(map(int, archive["shape"])) if "format" in archive else None
         if shape is None:
             return _read_dense(archive, directed, member)

@@ -82,6 +82,7 @@ def of_fit(fit: "Fit", graph: Graph, check: "Check | None") -> list[Section]:
 
 
 def of_experiment(result: "Experiment", tables: Mapping[str, pd.DataFrame]) -> list[Section]:
+    assert result.truth is not None  # only a folder that was opened again can lack it
     table, curves = result.table, partial(plots.sampling_curves, result)
     found: Plots = {
         "The mean error over the repeats, and its standard deviation.": curves,

@@ -1,0 +1,186 @@
+"""Where every command writes its results, under the rules of docs/results.md."""
+
+import os
+import tempfile
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from kronplex import _folders
+from kronplex._errors import InputError
+from kronplex._store import errors_naming
+from kronplex.cli import unrecorded
+from kronplex.cli.output import progress_bar, tell
+from kronplex.cli.record import Record, Written, is_regular, read_record, sha256_of, write_record
+from kronplex.loading import file_of
+
+
+class ResultFolder:
+    """A command's claim on `--out`. Make it before the wait, and before loading the `basis`.
+
+    Args:
+        out: The folder. With None, nothing is checked or written.
+        command: Its name, or None for files that stand by themselves and belong to no run.
+        names: The files that will be written, so that an obstacle is refused now. A quick command
+            that always writes the same may leave them out: a file is no obstacle to its own copy.
+        inputs: The paths that the command reads. None is replaced or removed.
+        basis: The saved models, or their folders, that the results are derived from. Without any,
+            the results are a new run.
+    """
+
+    def __init__(
+        self,
+        out: Path | None,
+        command: str | None,
+        names: Collection[str] = (),
+        *,
+        inputs: Iterable[Path | str | None] = (),
+        basis: Iterable[Path] = (),
+    ) -> None:
+        self._out, self._command, self._claimed = out, command, bool(names)
+        if out is None:
+            return
+        _check_writable(out)
+        models = [file_of(path) for path in basis]
+        read = [*models, *(file_of(Path(path)) for path in inputs if path)]
+        self._inputs = [path for path in read if path.exists()]
+        self._basis = tuple(map(sha256_of, models))
+        with _folders.at_rest(out):
+            self._proven = unrecorded.proven(out, read_record(out), models) if command else {}
+            self._plan(out, names)
+
+    def write(self, results: Mapping[str, Any]) -> None:
+        """Write all or none. Each is a table, a graph, a model, or a function that takes a path."""
+        if (out := self._out) is None:
+            return
+        with _folders.at_rest(out):
+            self._adopt_copies(out, results)
+            try:
+                self._plan(out, results)
+            except InputError as error:
+                if not self._claimed:
+                    raise
+                spare = Path(tempfile.mkdtemp(prefix="kronplex-"))  # the wait shall not be lost
+                _save(results, spare, spare)
+                raise InputError(f"{error}. This run's results are in {spare}") from error
+        with _folders.staging(out) as stage:
+            _save(results, stage, out)
+            record, removed, notes = self._plan(out, results)
+            for name in results:
+                record[name] = Written(sha256_of(stage / name), self._command, self._basis)
+            with errors_naming(out / _folders.HIDDEN / _folders.RECORD):
+                write_record(record, stage / _folders.RECORD)
+            _folders.switch(out, removed)
+        for line in [*(f"wrote {out / name}" for name in results), *notes]:
+            tell(line)
+
+    def _plan(self, out: Path, names: Collection[str]) -> tuple[Record, list[str], list[str]]:
+        """What stays on record, what goes, and what to tell the user; or a refusal."""
+        known = self._proven | read_record(out)
+        for name in sorted(names, key=lambda name: not self._is_input(out / name)):
+            self._check_replaceable(out / name, known.get(name))
+        standing = {name: each for name, each in known.items() if os.path.lexists(out / name)}
+        removed, notes = [], []
+        for name in self._outdated(out, known, standing.keys()):
+            written = standing.pop(name)
+            if name in names:
+                continue
+            if not written.matches(out / name):
+                notes.append(f"note: kept {out / name}, of the earlier run, as it was edited")
+            elif self._is_input(out / name):
+                standing[name] = replace(written, command=None, basis=())
+            else:
+                removed.append(name)
+                notes.append(f"removed {out / name}, of the earlier run")
+        if any(self._proven[name].is_primary for name in self._proven.keys() & names):
+            doubtful = unrecorded.perhaps_derived(out) - known.keys()
+            notes += [f"note: kept {out / name}, perhaps of the earlier run" for name in doubtful]
+        return standing, removed, notes
+
+    def _check_replaceable(self, path: Path, written: Written | None) -> None:
+        if not os.path.lexists(path):
+            return
+        if self._is_input(path):
+            raise InputError(f"a result would replace the input {path}: choose another --out")
+        if written is None:
+            why = "which kronplex has no record of writing"
+        elif not written.matches(path):
+            why = "which has changed since kronplex wrote it"
+        elif written.is_primary and self._command is None:
+            why = f"which is part of a run of `kronplex {written.command}`"
+        else:
+            return
+        raise InputError(f"a result would replace {path}, {why}: move it, or choose another --out")
+
+    def _outdated(self, out: Path, known: Record, present: Collection[str]) -> list[str]:
+        """The files of another run than this. A command may only displace a run of its own."""
+        if self._command is None:
+            return []
+        run = {name: known[name] for name in present if known[name].command}
+        models = {each.sha256 for each in run.values() if each.is_primary}
+        sources = models or {source for each in run.values() for source in each.basis}
+        if not sources.isdisjoint(self._basis):
+            return [
+                name
+                for name, each in run.items()
+                if each.basis and each.command == self._command and each.basis != self._basis
+            ]
+        # A run is still its command's once the user has deleted its first files.
+        makers = {each.command for each in known.values() if each.is_primary}
+        if not makers and self._command not in (derivers := {e.command for e in run.values()}):
+            makers = derivers
+        if self._basis and models:
+            held = "another run than these results come from"
+        elif run and (others := makers - {self._command}):
+            held = f"another run, of `kronplex {min(map(str, others))}`"
+        else:
+            return list(run)
+        raise InputError(f"{out} holds {held}, and a folder holds one: choose another --out")
+
+    def _adopt_copies(self, out: Path, results: Mapping[str, Any]) -> None:
+        """Take for our own each unknown file that is, byte for byte, what would replace it."""
+        known = self._proven | read_record(out)
+        for name in results.keys() - known.keys():
+            if is_regular(out / name):
+                with tempfile.TemporaryDirectory() as trial:
+                    _save({name: results[name]}, Path(trial), out)
+                    copy = Written(sha256_of(Path(trial, name)), None)
+                if copy.matches(out / name):
+                    self._proven[name] = copy
+
+    def _is_input(self, path: Path) -> bool:
+        return path.exists() and any(each.exists() and path.samefile(each) for each in self._inputs)
+
+
+def _check_writable(out: Path) -> None:
+    nearest = next(path for path in (out, *out.parents) if os.path.lexists(path))
+    if not nearest.is_dir():
+        raise InputError(f"--out needs a folder, but {nearest} is a file")
+    with errors_naming(out), tempfile.TemporaryFile(dir=nearest):
+        pass
+
+
+def _save(results: Mapping[str, Any], place: Path, out: Path) -> None:
+    """Write the results in `place`, but speak of them as in `out`."""
+    for name, result in results.items():
+        try:
+            with progress_bar(f"Writing {out / name}"), errors_naming(out / name):
+                _save_one(result, place / name)
+        except InputError as error:
+            raise InputError(str(error).replace(str(place / name), str(out / name))) from error
+
+
+def _save_one(result: Any, path: Path) -> None:
+    import pandas as pd
+
+    import kronplex as kp
+
+    if callable(result):
+        result(path)
+    elif isinstance(result, pd.DataFrame):
+        kp.write_table(result, path)
+    elif isinstance(result, kp.Graph):
+        kp.write_graph(result, path)
+    else:
+        result.save(path)

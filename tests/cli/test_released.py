@@ -1,0 +1,119 @@
+"""What kronplex 0.1.0 saved still opens, and its commands run again into their folders."""
+
+import shutil
+import tarfile
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+
+import kronplex as kp
+from kronplex.cli import main
+from kronplex.experiments import Experiment, Sweep
+
+RELEASED = Path(__file__).parents[1] / "released"
+QUICK = "--method variational --restarts 0"
+COMMANDS = {
+    "results": f"fit edges.csv --levels 1-2 --weight-bins 0,1,3 {QUICK}",
+    "links": "links corrected edges.csv",
+    "layers": "reconstruct layers.edges --observe 0.5 --method em",
+    "comparison": f"compare edges.csv other.csv --networks --levels 2 {QUICK}",
+    "of_generator": "subsample --lengths 0.6,0.4 --probabilities 0.9,0.3,0.3,0.7 --levels 2 "
+    f"--sizes 20 --populations 100,1000 --repeats 2 --error 0.5 {QUICK} --seed 0",
+}
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch):
+    shutil.copytree(RELEASED, tmp_path, dirs_exist_ok=True)
+    with tarfile.open(RELEASED / "results.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("kronplex.plots.page._picture", lambda plot: "")
+
+    def run(line, status=0):
+        with pytest.raises(SystemExit) as stop:
+            main(line.split())
+        assert stop.value.code == status, capsys.readouterr().err
+        return capsys.readouterr().err
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("of_graph", Experiment), ("of_generator", Experiment), ("sweep", Sweep)]
+)
+def test_an_experiment_opens_with_the_table_that_it_gave(name, kind):
+    result = kp.load(RELEASED / name)
+    assert isinstance(result, kind)
+    assert_frame_equal(result.table, pd.read_csv(RELEASED / name / "table.csv"))
+    assert "repeats" in repr(result)
+    assert not (RELEASED / name / ".kronplex").exists()
+
+
+def test_only_a_fitted_truth_was_saved():
+    assert kp.load(RELEASED / "of_graph").summary()["bias"].notna().all()
+    assert kp.load(RELEASED / "of_generator").truth is None
+
+
+def test_a_later_release_returns_a_finished_experiment_but_adds_to_none(run, monkeypatch):
+    monkeypatch.setattr("kronplex.experiments.journal.__version__", "9")
+    options = {"repeats": 2, "levels": 2, "method": "variational", "restarts": 0, "out": "of_graph"}
+    graph = kp.read_graph("edges.csv")
+    table = kp.experiments.subsample(graph, [20, 30], **options).table
+    assert_frame_equal(table, pd.read_csv("of_graph/table.csv"))
+    min(
+        Path("of_graph/cells").glob("?" * 24 + ".npz"), key=lambda cell: cell.stat().st_size
+    ).unlink()
+    with pytest.raises(kp.InputError, match="cannot finish"):
+        kp.experiments.subsample(graph, [20, 30], **options)
+    assert len(kp.load("of_graph").table) == 3
+
+
+def test_a_graph_opens_whole():
+    graph, listed = (kp.read_graph(RELEASED / name) for name in ("graph.npz", "edges.csv"))
+    assert graph.nodes.tolist() == [*listed.nodes.tolist(), 40, 41]
+    assert np.array_equal(graph.edges(), listed.edges())
+    assert graph.annotations["side"].tolist()[-2:] == ["left", "right"]
+    assert len(graph.unobserved.pairs) == 1
+
+
+def test_an_old_fit_replays_its_options_and_takes_more_results(run):
+    assert kp.load("results").provenance["options"] == {"weight_bins": [0, 1, 3]}
+    run("links results edges.csv --count 5 --out results")
+    assert pd.read_csv("results/reliability.csv")["weight"].max() == 3
+    assert Path("results/spectrum.csv").exists()
+    assert "differs" in run("check results other.csv", 2)
+
+
+@pytest.mark.parametrize("folder", COMMANDS)
+def test_a_command_runs_again_into_its_folder(run, folder):
+    Path(folder, "contingency.csv").write_text("mine")
+    run(f"{COMMANDS[folder]} --out {folder}")
+    assert Path(folder, "contingency.csv").read_text() == "mine"
+    if folder == "results":
+        assert not {"missing.csv", "suspect.csv", "reliability.csv", "spectrum.csv"} & {
+            path.name for path in Path(folder).iterdir()
+        }
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "results/nodes.csv",
+        "results/report.html",
+        "links/missing.csv",
+        "links/reliability.csv",
+        "layers/probabilities.csv",
+        "comparison/differences.csv",
+        "of_generator/summary.csv",
+    ],
+)
+def test_an_old_file_that_was_edited_is_not_replaced(run, name):
+    path = Path(name)
+    edited = b"".join(path.read_bytes().splitlines(keepends=True)[:-1])
+    path.write_bytes(edited)
+    assert "no record" in run(f"{COMMANDS[path.parent.name]} --out {path.parent}", 2)
+    assert path.read_bytes() == edited
