@@ -1,4 +1,3 @@
-from dataclasses import replace
 from itertools import product
 
 import numpy as np
@@ -34,9 +33,7 @@ def visits(chain, sweeps):
 def test_label_marginals_match_enumeration(case, directed, likelihood, extra, n, base, levels):
     c = case(likelihood, directed, n=n, base=base, levels=levels, extra=extra, seed=3)
     chain = Chain(c.problem, c.parameters, c.tau.astype(np.float32), c.rng)
-    chain.problem = replace(
-        c.problem, model_arrays=c.problem.model_arrays._replace(free_lengths=False)
-    )
+    c.problem.model_arrays = c.problem.model_arrays._replace(free_lengths=False)
     chain.unknowns = chain.unknowns._replace(passes=0)
     labels = visits(chain, 8000)
     shares = np.eye(base**levels)[labels].mean(axis=0)

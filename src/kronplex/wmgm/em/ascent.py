@@ -8,16 +8,13 @@ import numpy as np
 from kronplex._parallel import checkpoint
 from kronplex._types import Array
 from kronplex.wmgm.em.class_run import ClassRun
+from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.level_run import LevelRun
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.em.run import Run
 
 _ROUNDING = 2e-7  # of the bound, in float32
 _SMALLEST_STEP = 1 / 64
-
-
-def run_type(problem: Problem) -> type[Run]:
-    return ClassRun if problem.costs.exact else LevelRun
 
 
 @dataclass(eq=False)
@@ -40,7 +37,7 @@ class Ascent:
     def converged_to(self, tolerance: float) -> bool:
         return self.ended_at(tolerance) and not self.stalled
 
-    def settle(self, sweeps: int) -> "Ascent":
+    def settle(self, sweeps: int = 3) -> "Ascent":
         """Let memberships follow the parameters, before the parameters follow them."""
         for _ in range(sweeps):
             self._advance(1, learn=False)
@@ -76,3 +73,9 @@ class Ascent:
             if self.step <= _SMALLEST_STEP:
                 return np.full(count, run.bound)
             self.step /= 2
+
+
+def begin(problem: Problem, parameters: Parameters, classes: Array) -> Ascent:
+    """A run of the iteration that suits the problem, on a copy of the parameters. See `Run`."""
+    kind = ClassRun if problem.costs.exact else LevelRun
+    return Ascent(kind(problem, parameters.copy(), classes))

@@ -11,11 +11,12 @@ from scipy import sparse
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
-from kronplex.wmgm.em.kernels.structs import PAIRS, Parameters
+from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker, weights
 from kronplex.wmgm.model.adjacency import observed
 from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.model.kernels.likelihood import PAIRS
 from kronplex.wmgm.model.variant import Specification
 
 

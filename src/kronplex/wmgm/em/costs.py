@@ -6,15 +6,11 @@ and never measured, so a result does not depend on the machine.
 """
 
 import math
-from dataclasses import dataclass
-from functools import cached_property
 
-import numpy as np
-
-from kronplex._intrinsics import LANES
-from kronplex._lanes import padded
+from kronplex._lanes import LANES, padded
 from kronplex.graph.core import Graph
 from kronplex.wmgm.effort import FEWEST_SWEEPS
+from kronplex.wmgm.em.kernels.structs import GraphArrays
 from kronplex.wmgm.model.variant import Specification
 
 PHASES = 16  # of a sweep that threads share
@@ -34,119 +30,72 @@ def searched_share(graph: Graph) -> float:
     return share if len(graph.indices) > _HUGE and share < 0.5 and not graph.unobserved else 1.0
 
 
-@dataclass(frozen=True)
 class Costs:
-    """Of one problem. A channel is a sum over the listed pairs of one side."""
+    """What a problem's steps cost, and how many of them are made.
 
-    specification: Specification
-    n_nodes: int
-    n_entries: int
-    n_sides: int
-    n_channels: int
-    n_signatures: int
-    banded: bool
+    Attributes:
+        few_classes: Whether a node's Q memberships are about as easy to carry as its K·M marginals.
+        exact: Whether the iteration is the exact one, which a band needs and degree correction
+            cannot have.
+        small: Whether threads gain more from separate runs than from sharing an iteration.
+        levels_a_pass: How many levels of a label the sampler redraws together.
+        sweep_caps: The most sweeps of a chain, and of one that has nearly mixed by then.
+    """
 
-    @property
-    def few_classes(self) -> bool:
-        """Whether a node's Q memberships are about as easy to carry as its K·M marginals."""
-        model = self.specification
+    def __init__(
+        self, model: Specification, graph: GraphArrays, n_statistics: int, n_signatures: int
+    ) -> None:
+        n_nodes, n_classes, variant = graph.propensities.shape[1], model.n_classes, model.variant
+        n_entries, banded = graph.n_sides * len(graph.sides[0].indices), graph.pair_share == 0
         few = max(MOST_PLACED, 2 * model.levels * model.base)
-        return model.n_classes <= few or self.n_nodes * model.n_classes**2 <= 5_000_000
+        self.few_classes = n_classes <= few or n_nodes * n_classes**2 <= 5_000_000
+        self.exact = banded or (self.few_classes and not variant.degree_corrected)
+        self.places_classes = self.exact and model.levels > 1 and 1 < n_classes <= MOST_PLACED
 
-    @property
-    def exact(self) -> bool:
-        """Degree correction has only the many-level iteration, and a band only the exact one."""
-        return self.banded or (self.few_classes and not self.specification.variant.degree_corrected)
+        entry, node, phases = _iteration(model, self.exact, graph.n_sides, n_statistics)
+        self.iteration = iteration = n_entries * entry + n_nodes * node + phases
+        self.entries_a_node = node / entry
+        self.small, self.affordable = iteration < _SMALL_ITERATION, iteration <= _DEAREST_ITERATION
+        self.iterations_a_call = _within(1 + _CALL / iteration, 1, 8)
+        self.slots = _within(iteration / (PHASES * _BLOCK), 1, MOST_SLOTS)
+        placing = 1e3 * n_classes**3 * self.places_classes
+        self.restarts = _within(_SEARCH / (25 * iteration + placing), 24, 300)
 
-    @property
-    def places_classes(self) -> bool:
-        model = self.specification
-        return self.exact and model.levels > 1 and 1 < model.n_classes <= MOST_PLACED
+        fitting = int(math.log(LANES + 1.5, max(model.base, 2)))  # in one vector
+        self.levels_a_pass = model.levels if n_classes <= 2 * LANES else max(fitting, 1)
+        # Cells are more tightly coupled the more levels multiply them, and with false edges.
+        self.parameter_passes = -(-model.levels // 2) * (5 if variant.spurious else 1)
+        parameters = self.parameter_passes * n_signatures * model.levels * 300
+        sweep = _label_sweep(model, self.levels_a_pass, n_nodes, n_entries) + parameters
+        self.chains = 4 if sweep < _CHEAP_SWEEP else 2
+        # Between two looks at Ctrl-C, and with a few megabytes of labels.
+        self.sweeps_a_call = _within(_UNINTERRUPTED / sweep, 1, 1 + (1 << 22) // n_nodes)
+        self.first_round = _within(_FIRST_ROUND / sweep, 50 + 200 // self.chains, 2000)
+        usual, of_all = _within(_SAMPLING_AN_ENTRY * n_entries, *_SAMPLING), self.chains * sweep
+        cap = _within(usual / of_all, FEWEST_SWEEPS, 5000)
+        self.sweep_caps = cap, _within(_SAMPLING[1] / of_all, cap, min(10 * cap, 20_000))
 
-    @cached_property
-    def _by_part(self) -> tuple[float, float, float]:
-        """What an iteration spends on an entry, on a node, and on its phases."""
-        model, variant = self.specification, self.specification.variant
-        if self.exact:
-            width = padded(model.n_classes)
-            return 1.5 * width / LANES, 60 + (self.n_channels + 1) * width**2 / 5, 0
-        width = padded(model.levels * model.base, 2 * LANES)
-        n_laws = 1 + (variant.likelihood != "binary")
-        entry = (5 + 3 * n_laws + 3 * variant.degree_corrected) * width / (2 * LANES)
-        node = 200 + 1.5 * model.n_classes + n_laws * self.n_sides * width**2 / 3
-        return entry, node, PHASES * (3e4 + model.n_classes**2 / 4)
 
-    @property
-    def iteration(self) -> float:
-        entry, node, phases = self._by_part
-        return self.n_entries * entry + self.n_nodes * node + phases
+def _iteration(model: Specification, exact: bool, sides: int, statistics: int) -> tuple[float, ...]:
+    """What an EM iteration spends on an entry, on a node, and on its phases."""
+    if exact:
+        width = padded(model.n_classes)
+        return 1.5 * width / LANES, 60 + (sides * statistics + 1) * width**2 / 5, 0
+    width = padded(model.levels * model.base, 2 * LANES)
+    n_laws = 1 + (model.variant.likelihood != "binary")
+    entry = (5 + 3 * n_laws + 3 * model.variant.degree_corrected) * width / (2 * LANES)
+    node = 200 + 1.5 * model.n_classes + n_laws * sides * width**2 / 3
+    return entry, node, PHASES * (3e4 + model.n_classes**2 / 4)
 
-    @property
-    def entries_a_node(self) -> float:
-        return self._by_part[1] / self._by_part[0]
 
-    @property
-    def small(self) -> bool:
-        """Whether threads gain more from separate runs than from sharing an iteration."""
-        return self.iteration < _SMALL_ITERATION
+def _label_sweep(model: Specification, levels_a_pass: int, n_nodes: int, n_entries: int) -> float:
+    """What the sampler spends on redrawing all labels and counting their pairs."""
+    passes, tiles = -(-model.levels // levels_a_pass), padded(model.base**levels_a_pass) // LANES
+    variant = model.variant
+    entry = 8 if variant.degree_corrected else 1.2 if variant.likelihood == "binary" else 2.2
+    labels = n_entries * entry * tiles + n_nodes * (50 + model.n_classes / 3)
+    return passes * labels + 1.5 * n_entries + 8 * model.n_classes**2
 
-    @property
-    def affordable(self) -> bool:
-        return self.iteration <= _DEAREST_ITERATION
 
-    @property
-    def iterations_a_call(self) -> int:
-        return 1 + min(int(_CALL / self.iteration), 7)
-
-    @property
-    def slots(self) -> int:
-        return int(np.clip(self.iteration / (PHASES * _BLOCK), 1, MOST_SLOTS))
-
-    @property
-    def restarts(self) -> int:
-        placing = 1e3 * self.specification.n_classes**3 * self.places_classes
-        return int(np.clip(_SEARCH / (25 * self.iteration + placing), 24, 300))
-
-    @property
-    def levels_a_pass(self) -> int:
-        """How many levels of a label the sampler redraws together."""
-        if self.specification.n_classes <= 2 * LANES:
-            return self.specification.levels
-        return max(int(math.log(LANES + 1.5, self.specification.base)), 1)
-
-    @property
-    def parameter_passes(self) -> int:
-        """Cells are more tightly coupled the more levels multiply them, and with false edges."""
-        model = self.specification
-        return -(-model.levels // 2) * (5 if model.variant.spurious else 1)
-
-    @cached_property
-    def sweep(self) -> float:
-        """A sweep of the sampler."""
-        model, variant, levels = self.specification, self.specification.variant, self.levels_a_pass
-        passes, tiles = -(-model.levels // levels), padded(model.base**levels) // LANES
-        entry = 8 if variant.degree_corrected else 1.2 if variant.likelihood == "binary" else 2.2
-        labels = self.n_entries * entry * tiles + self.n_nodes * (50 + model.n_classes / 3)
-        parameters = self.parameter_passes * self.n_signatures * model.levels * 300
-        return passes * labels + 1.5 * self.n_entries + 8 * model.n_classes**2 + parameters
-
-    @property
-    def chains(self) -> int:
-        return 4 if self.sweep < _CHEAP_SWEEP else 2
-
-    @property
-    def sweeps_a_call(self) -> int:
-        """Between two looks at Ctrl-C, and with a few megabytes of labels."""
-        return int(np.clip(_UNINTERRUPTED / self.sweep, 1, 1 + (1 << 22) // self.n_nodes))
-
-    @property
-    def first_round(self) -> int:
-        return int(np.clip(_FIRST_ROUND / self.sweep, 50 + 200 // self.chains, 2000))
-
-    @property
-    def sweep_caps(self) -> tuple[int, int]:
-        """The most sweeps of a chain, and of one that has nearly mixed by then."""
-        budget = np.clip(_SAMPLING_AN_ENTRY * self.n_entries, *_SAMPLING)
-        usual, most = np.array([budget, _SAMPLING[1]]) / (self.chains * self.sweep)
-        cap = int(np.clip(usual, FEWEST_SWEEPS, 5000))
-        return cap, int(np.clip(most, cap, min(10 * cap, 20_000)))
+def _within(value: float, least: float, most: float) -> int:
+    return int(min(max(value, least), most))

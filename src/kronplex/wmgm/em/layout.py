@@ -12,18 +12,11 @@ from scipy import sparse
 
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.wmgm.em.kernels.structs import (
-    EDGES,
-    N_STATISTICS,
-    UNOBSERVED,
-    WEIGHT,
-    GraphArrays,
-    Links,
-    ModelArrays,
-)
+from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, GraphArrays, Links, ModelArrays
 from kronplex.wmgm.model import kronecker, weights
 from kronplex.wmgm.model.adjacency import degree_propensities, entries_from, is_banded
-from kronplex.wmgm.model.variant import LIKELIHOODS, Specification
+from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, UNOBSERVED, WEIGHT
+from kronplex.wmgm.model.variant import Specification
 
 
 def lay_out(graph: Graph, degree_corrected: bool) -> GraphArrays:
@@ -85,7 +78,8 @@ def index_model(specification: Specification, directed: bool) -> ModelArrays:
     base, levels, variant = specification.base, specification.levels, specification.variant
     signatures, factors = kronecker.signatures(base, levels, directed)
     return ModelArrays(
-        LIKELIHOODS.index(variant.likelihood),
+        variant.likelihood != "binary",
+        WEIGHT_LAW if variant.likelihood == "hurdle" else EDGE_LAW,
         variant.degree_corrected,
         variant.spurious,
         specification.lengths is None,

@@ -4,26 +4,19 @@ from typing import Self
 
 import numpy as np
 
-from kronplex._intrinsics import LANES
-from kronplex._lanes import aligned_zeros, padded
+from kronplex._lanes import LANES, aligned_zeros, padded
 from kronplex._types import Array
 from kronplex.wmgm.em.bound import exact_bound
 from kronplex.wmgm.em.costs import PHASES
 from kronplex.wmgm.em.kernels import level_fields, level_sweep
 from kronplex.wmgm.em.kernels.level_sweep import BATCH, ENTROPY, FALSE_EDGES, LINE, LISTED
 from kronplex.wmgm.em.kernels.m_step import maximise_parameters
-from kronplex.wmgm.em.kernels.structs import (
-    EDGE_LAW,
-    GEOMETRIC,
-    HURDLE,
-    PAIRS,
-    WEIGHT_LAW,
-    Parameters,
-)
+from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, Parameters
 from kronplex.wmgm.em.kernels.sums import SMALLEST_SHARE, add_pairs
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.em.run import Run
 from kronplex.wmgm.model import kronecker
+from kronplex.wmgm.model.kernels.likelihood import PAIRS
 
 
 class LevelRun(Run):
@@ -31,9 +24,9 @@ class LevelRun(Run):
 
     state: level_sweep.LevelState
 
-    def __init__(self, problem: Problem, parameters: Parameters, marginals: Array) -> None:
+    def __init__(self, problem: Problem, parameters: Parameters, classes: Array) -> None:
+        super().__init__(problem, parameters, classes)
         n, base, levels = problem.n_nodes, problem.base, problem.levels
-        self.problem, self.parameters = problem, parameters
         n_fields = 2 if problem.graph.directed and problem.variant.degree_corrected else 1
         n_slots, width = problem.costs.slots, padded(levels * base, LINE)
 
@@ -55,13 +48,18 @@ class LevelRun(Run):
             logits=aligned_zeros(n, width),
             fields=aligned_zeros(PHASES, n_fields, n_places),
             sizes=np.zeros((PHASES, n_fields, n_places)),
-            gradients=np.zeros((2, base, base)),
-            digit_counts=np.zeros(base),
-            scalars=np.zeros(3),
+            gradients=np.zeros((n_slots, 2, base, base)),
+            digit_counts=np.zeros((n_slots, base)),
+            scalars=np.zeros((n_slots, 3)),
         )
+        marginals = classes if classes.ndim == 3 else kronecker.marginals(classes, base, levels)
         flat = marginals.reshape(n, -1)
         self.state.logits[:, : levels * base] = np.log(np.maximum(flat, SMALLEST_SHARE))
         self.work = level_sweep.LevelWork(
+            levels=levels,
+            n_laws=1 + self._model.weighted,
+            as_rate=self._model.degree_corrected,
+            false_rate=parameters.false_rate,
             bounds=problem.blocks(PHASES * n_slots),
             n_columns=n_columns,
             to_halves=np.ascontiguousarray(from_halves.T),
@@ -76,27 +74,13 @@ class LevelRun(Run):
             vectors=aligned_zeros(n_slots, level_sweep.N_VECTORS, max(width, n_halves)),
             grid=aligned_zeros(n_slots, n_places),
             recent_sizes=aligned_zeros(n_slots, n_fields, n_places),
-            gradients=np.zeros((n_slots, 2, base, base)),
-            digit_counts=np.zeros((n_slots, base)),
-            scalars=np.zeros((n_slots, 3)),
         )
-        self._graph, self._model = problem.graph_arrays, problem.model_arrays
+        self._slots, self._arrays = n_slots, (self._graph, self.state, self.work)
         self._measure()
-
-    @classmethod
-    def from_marginals(cls, problem: Problem, parameters: Parameters, marginals: Array) -> Self:
-        return cls(problem, parameters, marginals)
-
-    @classmethod
-    def from_memberships(cls, problem: Problem, parameters: Parameters, memberships: Array) -> Self:
-        marginals = kronecker.marginals(memberships, problem.base, problem.levels)
-        return cls(problem, parameters, marginals)
 
     def memberships(self) -> Array:
         out = np.empty((self.problem.n_nodes, self.problem.n_classes), np.float32)
-        level_sweep.write_all_memberships(
-            len(self.work.grid), self._graph, self.state, self.work, self.places, out
-        )
+        level_sweep.write_memberships(self._slots, *self._arrays, self.places, out)
         return out
 
     def marginals(self) -> Array:
@@ -104,7 +88,7 @@ class LevelRun(Run):
         return self.state.marginals[:, : levels * base].reshape(-1, levels, base).copy()
 
     def carried_to(self, problem: Problem) -> Self:
-        run = self.from_marginals(problem, self.parameters.copy(), self.marginals())
+        run = type(self)(problem, self.parameters.copy(), self.marginals())
         # The logits and fields say more than the marginals.
         run.state.logits[:], run.state.fields[:] = self.state.logits, self.state.fields
         run._measure()
@@ -130,25 +114,26 @@ class LevelRun(Run):
         """
         graph, model, state = self.problem.graph, self._model, self.state
         before, failures = self.parameters.copy(), np.tile(self._pairs(), (2, 1))
-        slopes = state.gradients.reshape(2, -1)
+        slopes = state.gradients.sum(axis=0).reshape(2, -1)
         successes = np.array([np.bincount(model.cells.ravel(), each) for each in slopes])
-        if model.likelihood == GEOMETRIC:
+        if model.weight_law == EDGE_LAW:
             successes[EDGE_LAW] += successes[WEIGHT_LAW]
-        if model.likelihood == HURDLE:
+        else:
             chances, ratios = np.exp(before.log_cells[:, model.factors].sum(axis=2))
             failures[WEIGHT_LAW] *= chances + (1 - chances) * before.false_rate[0]
             heavier = failures[WEIGHT_LAW] * ratios / (1 - ratios)
             np.add.at(successes[WEIGHT_LAW], model.factors, heavier[:, None])
-        false = state.scalars[FALSE_EDGES]
+        false, digit_counts = state.scalars[:, FALSE_EDGES].sum(), state.digit_counts.sum(axis=0)
         share = false / (false + graph.n_pairs - graph.n_edges + SMALLEST_SHARE)
-        maximise_parameters(model, self.parameters, state.digit_counts, successes, failures, share)
+        maximise_parameters(model, self.parameters, digit_counts, successes, failures, share)
         for new, old in zip(self.parameters, before, strict=True):
             new += (1 - step) * (old - new)
 
-    def _fill_tables(self) -> None:
+    def _begin(self) -> None:
+        for totals in (self.state.gradients, self.state.digit_counts, self.state.scalars):
+            totals.fill(0)
         problem, model, work = self.problem, self._model, self.work
-        laws = [EDGE_LAW, EDGE_LAW] if model.likelihood == GEOMETRIC else slice(None)
-        generators = self.parameters.log_cells[laws][:, model.cells]
+        generators = self.parameters.log_cells[[EDGE_LAW, model.weight_law]][:, model.cells]
         both_sides = np.stack([generators, generators.swapaxes(1, 2)], axis=1)
         for level in range(problem.levels):
             block = slice(level * problem.base, (level + 1) * problem.base)
@@ -158,21 +143,13 @@ class LevelRun(Run):
         level_fields.fill_tables(model, absent, self._graph.n_sides, self.places, self.tables)
 
     def _update(self, phase: int, step: float) -> None:
-        state, work = self.state, self.work
-        arrays = self._graph, self._model, self.parameters.false_rate[0], state, work
-        level_fields.begin_phase(phase, self.tables, self.places, state, step)
-        level_sweep.update_phase(len(work.grid), phase, *arrays, step)
-        level_fields.publish_phase(phase, state, work)
+        level_fields.begin_phase(phase, self.tables, self.places, self.state, step)
+        level_sweep.update_phase(self._slots, phase, *self._arrays, step)
+        level_fields.publish_phase(phase, self.state, self.work)
 
     def _finish(self, step: float) -> float:
-        state, work, false_rate = self.state, self.work, self.parameters.false_rate[0]
-        level_sweep.tally(len(work.grid), self._graph, self._model, false_rate, state, work)
-        totals = state.gradients, state.digit_counts, state.scalars
-        for total, by_slot in zip(
-            totals, (work.gradients, work.digit_counts, work.scalars), strict=True
-        ):
-            by_slot.sum(axis=0, out=total)
-            by_slot.fill(0)
-        prior = (state.digit_counts * np.log(self.parameters.lengths)).sum()
-        pairs = (self._pairs() * self._absent).sum() + state.scalars[LISTED]
-        return float(prior + pairs + state.scalars[ENTROPY])
+        level_sweep.tally(self._slots, *self._arrays)
+        scalars = self.state.scalars.sum(axis=0)
+        prior = (self.state.digit_counts * np.log(self.parameters.lengths)).sum()
+        pairs = (self._pairs() * self._absent).sum() + scalars[LISTED]
+        return float(prior + pairs + scalars[ENTROPY])

@@ -1,7 +1,6 @@
 """A graph and the model that is to be fitted to it."""
 
-from dataclasses import dataclass, replace
-from functools import cached_property
+from dataclasses import replace
 
 import numpy as np
 
@@ -10,94 +9,45 @@ from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.em.costs import Costs
 from kronplex.wmgm.em.kernels import newton
-from kronplex.wmgm.em.kernels.structs import (
-    EDGE_LAW,
-    EDGES,
-    HURDLE,
-    N_STATISTICS,
-    UNOBSERVED,
-    WEIGHT,
-    WEIGHT_LAW,
-    GraphArrays,
-    ModelArrays,
-    Parameters,
-)
+from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, GraphArrays, Parameters
 from kronplex.wmgm.em.kernels.sums import SMALLEST_SHARE, fill_coefficients
 from kronplex.wmgm.em.layout import index_model, lay_out
 from kronplex.wmgm.model import kronecker
-from kronplex.wmgm.model.adjacency import is_banded
 from kronplex.wmgm.model.generator import Model
-from kronplex.wmgm.model.variant import Specification, Variant
+from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, UNOBSERVED, WEIGHT
+from kronplex.wmgm.model.variant import Specification
 
 MAX_MEMBERSHIPS = 2**30  # nodes × classes, at 4 bytes each
 
 
-@dataclass(frozen=True, eq=False)
 class Problem:
-    """What stays the same throughout a search."""
+    """What stays the same throughout a search. `of` makes one."""
 
-    graph: Graph
-    specification: Specification
-    graph_arrays: GraphArrays
-    model_arrays: ModelArrays
-    mean_category: float
+    def __init__(self, graph: Graph, specification: Specification, arrays: GraphArrays) -> None:
+        self.graph, self.n_nodes, self.graph_arrays = graph, graph.n_nodes, arrays
+        self.specification, self.variant = specification, specification.variant
+        self.base, self.levels = specification.base, specification.levels
+        self.n_classes = specification.n_classes
+        self.model_arrays = index_model(specification, graph.directed)
+        likelihood, n_signatures = self.variant.likelihood, len(self.model_arrays.factors)
+        needed = {  # of the listed pairs; the plain geometric likelihood is linear in the weight
+            EDGES: likelihood != "geometric" or self.variant.spurious,
+            WEIGHT: likelihood != "binary",
+            UNOBSERVED: graph.unobserved is not None,
+        }
+        self.edge_statistics = [each for each in needed if needed[each]]
+        self.costs = Costs(specification, arrays, len(self.edge_statistics), n_signatures)
 
     @classmethod
     def of(cls, graph: Graph, specification: Specification) -> "Problem":
         """Lay out a graph whose weights are categories, and which has no masked nodes."""
-        arrays = lay_out(graph, specification.variant.degree_corrected)
-        model = index_model(specification, graph.directed)
-        return cls(graph, specification, arrays, model, graph.total_weight / max(graph.n_edges, 1))
-
-    @property
-    def n_nodes(self) -> int:
-        return self.graph.n_nodes
-
-    @property
-    def base(self) -> int:
-        return self.specification.base
-
-    @property
-    def levels(self) -> int:
-        return self.specification.levels
-
-    @property
-    def n_classes(self) -> int:
-        return self.specification.n_classes
-
-    @property
-    def variant(self) -> Variant:
-        return self.specification.variant
-
-    @cached_property
-    def costs(self) -> Costs:
-        n_sides = self.graph_arrays.n_sides
-        return Costs(
-            self.specification,
-            self.n_nodes,
-            n_entries=n_sides * len(self.graph_arrays.sides[0].indices),
-            n_sides=n_sides,
-            n_channels=n_sides * len(self.edge_statistics),
-            n_signatures=len(self.model_arrays.factors),
-            banded=is_banded(self.graph),
-        )
-
-    @property
-    def edge_statistics(self) -> list[int]:
-        """The statistics of listed pairs that the likelihood depends on."""
-        # The plain geometric likelihood is linear in the weight alone.
-        counted = self.variant.likelihood != "geometric" or self.variant.spurious
-        return [
-            *[EDGES] * counted,
-            *[WEIGHT] * (self.variant.likelihood != "binary"),
-            *[UNOBSERVED] * (self.graph.unobserved is not None),
-        ]
+        return cls(graph, specification, lay_out(graph, specification.variant.degree_corrected))
 
     @property
     def n_parameters(self) -> int:
         """The free numbers of the model, counting those of degree correction."""
         model = self.model_arrays
-        laws = model.free_probabilities + (model.likelihood == HURDLE)
+        laws = model.free_probabilities + (model.weight_law == WEIGHT_LAW)
         degrees = model.degree_corrected * self.n_nodes * self.graph_arrays.n_sides
         lengths = (self.base - 1) * model.free_lengths
         return lengths + laws * int(model.cells.max() + 1) + model.spurious + degrees
@@ -106,7 +56,7 @@ class Problem:
         """The same graph and variant, with another M and K. Another M frees what was fixed."""
         kept = replace(self.specification, levels=levels)
         new = kept if base == self.base else Specification(base, levels, self.variant)
-        return replace(self, specification=new, model_arrays=index_model(new, self.graph.directed))
+        return Problem(self.graph, new, self.graph_arrays)
 
     def blocks(self, n_blocks: int) -> Array:
         """Bounds of node ranges of equal work."""

@@ -15,6 +15,8 @@ from kronplex.wmgm.em.problem import Problem
 class Run(ABC):
     """EM from one start. It owns `parameters`, and changes them.
 
+    `classes` are (n, Q) memberships, or (n, K, M) marginals with each node's levels independent.
+
     Attributes:
         bound: The bound after the last iteration, as this iteration reckons it.
         state: The arrays, besides the parameters, that an iteration changes.
@@ -22,22 +24,14 @@ class Run(ABC):
         batch: How many iterations are worth one call.
     """
 
-    problem: Problem
-    parameters: Parameters
     bound: float
     state: tuple[Array, ...]
     monotone = False
     batch = 1
 
-    @classmethod
-    @abstractmethod
-    def from_marginals(cls, problem: Problem, parameters: Parameters, marginals: Array) -> Self:
-        """From (n, K, M) marginals, with each node's levels independent."""
-
-    @classmethod
-    @abstractmethod
-    def from_memberships(cls, problem: Problem, parameters: Parameters, memberships: Array) -> Self:
-        """From (n, Q) memberships."""
+    def __init__(self, problem: Problem, parameters: Parameters, classes: Array) -> None:
+        self.problem, self.parameters = problem, parameters
+        self._graph, self._model = problem.graph_arrays, problem.model_arrays
 
     @abstractmethod
     def memberships(self) -> Array:
@@ -49,7 +43,7 @@ class Run(ABC):
 
     def carried_to(self, problem: Problem) -> Self:
         """A copy of this run on another graph of the same nodes."""
-        return self.from_memberships(problem, self.parameters.copy(), self.memberships())
+        return type(self)(problem, self.parameters.copy(), self.memberships())
 
     def elbo(self, memberships: Array) -> float:
         """The paper's Eq. 3, given the run's own memberships."""
@@ -61,7 +55,7 @@ class Run(ABC):
         for iteration in range(count):
             if learn:
                 self._maximise(step)
-            self._fill_tables()
+            self._begin()
             for phase in range(PHASES):
                 checkpoint()
                 self._update(phase, step)
@@ -75,7 +69,8 @@ class Run(ABC):
     def _maximise(self, step: float) -> None: ...
 
     @abstractmethod
-    def _fill_tables(self) -> None: ...
+    def _begin(self) -> None:
+        """Fill the tables of a sweep from the parameters."""
 
     @abstractmethod
     def _update(self, phase: int, step: float) -> None:

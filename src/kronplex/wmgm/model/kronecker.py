@@ -97,3 +97,11 @@ def marginals(memberships: Array, base: int, levels: int) -> Array:
     """(n, K, M): the chance of each base class at each level."""
     flat: Array = np.einsum("nq,qd->nd", memberships, indicators(base, levels))
     return flat.reshape(-1, levels, base)
+
+
+def memberships(marginals: Array) -> Array:
+    """(n, Q), from (n, K, M) marginals of levels that are independent."""
+    levels = np.ascontiguousarray(marginals.transpose(1, 2, 0))  # products then run along memory
+    n = len(marginals)
+    rows: Array = reduce(lambda high, low: (high[:, None] * low).reshape(-1, n), levels)
+    return rows.T

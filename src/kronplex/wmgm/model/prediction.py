@@ -8,7 +8,7 @@ import numpy as np
 from kronplex._types import Array
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.generator import Model
-from kronplex.wmgm.model.kernels.edges import pair_products
+from kronplex.wmgm.model.kernels.neighbours import pair_products
 
 
 def pair_means(

@@ -11,7 +11,6 @@ from typing import TypeVar
 import numpy as np
 
 from kronplex._parallel import side_by_side
-from kronplex._types import Array
 from kronplex.wmgm.effort import Effort
 from kronplex.wmgm.em.ascent import Ascent
 from kronplex.wmgm.em.problem import Problem
@@ -26,17 +25,10 @@ _SMALL_TRIAL, _LARGE_START, _LARGE_MOVE = 120, 40, 20
 _LONE_ROUND = 24  # runs after which the two chains of a lone leader go on from the better
 _SAME_OPTIMUM = 1e-5  # bounds closer than this, relatively, count as one optimum
 _AGREEMENT = 3  # starts that must share the best optimum for the search to be cut short
-_LABELLED_STARTS = 4
 
 
 class Search:
-    """One search, whose first run begins at `first` if that is given.
-
-    Attributes:
-        runs: The number of runs so far.
-        start_labels: The bound and the (n,) uint16 likeliest classes of the best four random
-            starts, the best first. They are independent of each other, and of `first`.
-    """
+    """One search, whose first run begins at `first` if that is given."""
 
     def __init__(
         self, problem: Problem, effort: Effort, rng: np.random.Generator, first: Start | None = None
@@ -46,7 +38,6 @@ class Search:
         restarts = default if effort.restarts is None else effort.restarts
         self.runs, self.budget = 0, 1 + restarts * (problem.base > 1)
         self.small = problem.costs.small
-        self.start_labels: list[tuple[float, Array]] = []
         self.plentiful = self.small and self.budget > 100
 
     def best(self) -> Ascent:
@@ -74,7 +65,6 @@ class Search:
         while len(bounds) < most:
             numbers = range(len(bounds), min(len(bounds) + (4 if self.small else 1), most))
             found = self._each(self._start, numbers)
-            self._keep_labels(found[0 if bounds or self.first is None else 1 :])
             bounds += [ascent.bound for ascent in found]
             leaders = _distinct(leaders + found)[:keep]
             if self.effort.restarts is None and len(bounds) >= fewest:
@@ -82,14 +72,6 @@ class Search:
                 if agreeing >= _AGREEMENT:
                     return leaders, True
         return leaders, False
-
-    def _keep_labels(self, ascents: list[Ascent]) -> None:
-        for ascent in ascents:
-            place = sum(bound >= ascent.bound for bound, _ in self.start_labels)
-            if place < _LABELLED_STARTS:
-                labels = ascent.run.memberships().argmax(axis=1).astype(np.uint16)
-                self.start_labels.insert(place, (ascent.bound, labels))
-        del self.start_labels[_LABELLED_STARTS:]
 
     def _start(self, number: int, rng: np.random.Generator) -> tuple[Ascent, int]:
         problem = self.problem

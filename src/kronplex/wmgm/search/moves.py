@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kronplex._types import Array
-from kronplex.wmgm.em.ascent import Ascent
+from kronplex.wmgm.em.ascent import Ascent, begin
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.em.run import Run
 from kronplex.wmgm.model.kernels.neighbours import add_neighbours
@@ -27,7 +27,7 @@ def redraw_level(run: Run, rng: np.random.Generator) -> Ascent:
     """Forget one level, and let it find a new split given the others."""
     problem, marginals = run.problem, run.marginals()
     marginals[:, rng.integers(problem.levels)] = starts.random_marginals(problem, 1, rng)[:, 0]
-    return starts.settled(problem, run.parameters.copy(), marginals)
+    return begin(problem, run.parameters, marginals).settle()
 
 
 def flip_level(run: Run, rng: np.random.Generator) -> Ascent:
@@ -35,7 +35,7 @@ def flip_level(run: Run, rng: np.random.Generator) -> Ascent:
     problem, marginals = run.problem, run.marginals()
     level, pair = rng.integers(problem.levels), rng.choice(problem.base, 2, replace=False)
     marginals[:, level, pair] = marginals[:, level, pair[::-1]]
-    return starts.settled(problem, run.parameters.copy(), marginals, sweeps=0)
+    return begin(problem, run.parameters, marginals)
 
 
 def blend(run: Run, rng: np.random.Generator) -> Ascent:
@@ -45,17 +45,16 @@ def blend(run: Run, rng: np.random.Generator) -> Ascent:
     both = memberships[:, one] + memberships[:, other]
     memberships[:, one] = both * rng.random(len(both))
     memberships[:, other] = both - memberships[:, one]
-    return Ascent(run.from_memberships(run.problem, run.parameters.copy(), memberships)).settle(2)
+    return begin(run.problem, run.parameters, memberships).settle(2)
 
 
 def regroup(run: Run, rng: np.random.Generator) -> Ascent:
     """Merge two classes and split a third."""
-    memberships = _merged_and_split(run, rng)
-    return Ascent(run.from_memberships(run.problem, run.parameters.copy(), memberships))
+    return begin(run.problem, run.parameters, _merged_and_split(run, rng))
 
 
 def regroup_and_place(run: Run, rng: np.random.Generator) -> Ascent:
-    return relabel.reordered(run, _merged_and_split(run, rng), rng, tries=1)
+    return relabel.placed(run.problem, regroup(run, rng).run, rng, tries=1)
 
 
 def regroup_freely(run: Run, rng: np.random.Generator) -> Ascent:
@@ -67,7 +66,7 @@ def release(run: Run, rng: np.random.Generator) -> Ascent:
 
 
 def reorder(run: Run, rng: np.random.Generator) -> Ascent:
-    return relabel.reordered(run, run.memberships(), rng, tries=3)
+    return relabel.placed(run.problem, run, rng, tries=3)
 
 
 def _merged_and_split(run: Run, rng: np.random.Generator) -> Array:

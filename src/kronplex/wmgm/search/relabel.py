@@ -10,14 +10,13 @@ import numpy as np
 
 from kronplex._parallel import checkpoint
 from kronplex._types import Array
-from kronplex.wmgm.em.ascent import Ascent
-from kronplex.wmgm.em.class_run import ClassRun
+from kronplex.wmgm.em.ascent import Ascent, begin
+from kronplex.wmgm.em.kernels.m_step import score_orders
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.em.run import Run
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.search import starts
-from kronplex.wmgm.search.kernels.orders import score_orders
 
 
 @cache
@@ -63,18 +62,13 @@ def swap_gains(problem: Problem, parameters: Parameters, sums: Array, sizes: Arr
     return gains
 
 
-def reordered(run: Run, memberships: Array, rng: np.random.Generator, tries: int) -> Ascent:
-    summed = ClassRun(run.problem, run.parameters, memberships)
-    return _placed(run.problem, summed, rng, tries)
-
-
-def _placed(problem: Problem, run: ClassRun, rng: np.random.Generator, tries: int) -> Ascent:
+def placed(problem: Problem, run: Run, rng: np.random.Generator, tries: int) -> Ascent:
     """A run of `problem` on another run's classes, in the best order that swaps lead to.
 
     The first try starts from their present order, and the others from random ones. An order is
     scored after an M-step of its own, which is dear, so only the Q most promising swaps get one.
     """
-    model, sums, sizes = problem.model_arrays, run.state.sums, run.state.sizes
+    model, (_, sizes, sums, *_) = problem.model_arrays, run.state  # that of an exact run
     squares = sums.reshape(-1, len(sizes), len(sizes))
     flips, swaps = _flips(problem.base, problem.levels), _swaps(problem.n_classes)
     parameters = starts.random_parameters(problem, rng, starts.MIXED)
@@ -101,7 +95,7 @@ def _placed(problem: Problem, run: ClassRun, rng: np.random.Generator, tries: in
     firsts = [flips[0], *(rng.permutation(problem.n_classes) for _ in range(tries - 1))]
     _, order = max(map(improved, firsts), key=lambda each: each[0])
     scores_of(order[None])
-    return Ascent(ClassRun(problem, parameters, run.memberships()[:, order]))
+    return begin(problem, parameters, run.memberships()[:, order])
 
 
 def through_free_blocks(
@@ -111,9 +105,8 @@ def through_free_blocks(
     free = problem.resized(problem.n_classes, 1)
     kind = (starts.COMMUNITIES, starts.MIXED)[rng.integers(2)]
     parameters = starts.random_parameters(free, rng, kind)
-    settling = starts.SETTLING_SWEEPS if memberships is None else 0
     if memberships is None:
-        memberships = starts.random_marginals(free, 1, rng)[:, 0]
-    blocks = ClassRun(free, parameters, memberships)
-    Ascent(blocks).settle(settling).climb(iterations, tolerance=1e-5)
-    return _placed(problem, blocks, rng, tries=3)
+        blocks = starts.from_parameters(free, parameters, rng)
+    else:
+        blocks = begin(free, parameters, memberships)
+    return placed(problem, blocks.climb(iterations, tolerance=1e-5).run, rng, tries=3)

@@ -6,7 +6,7 @@ import numpy as np
 
 from kronplex._errors import InputError
 from kronplex._types import Array
-from kronplex.wmgm.em.ascent import Ascent, run_type
+from kronplex.wmgm.em.ascent import Ascent, begin
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.em.run import Run
@@ -14,7 +14,6 @@ from kronplex.wmgm.model.generator import Model
 
 Start = Callable[[np.random.Generator], Ascent]
 
-SETTLING_SWEEPS = 3
 _SPREADING_SWEEPS = 10
 
 # For each kind of random generator: the spread of its classes' log degrees, and the range of the
@@ -24,12 +23,6 @@ COMMUNITIES = 0.1, (1.0, 2.0)
 HIERARCHY = 0.4, (-1.0, 0.5)
 OPPOSITES = 0.1, (-3.0, -1.0)
 KINDS = MIXED, OPPOSITES, COMMUNITIES, HIERARCHY
-
-
-def settled(
-    problem: Problem, parameters: Parameters, marginals: Array, sweeps: int = SETTLING_SWEEPS
-) -> Ascent:
-    return Ascent(run_type(problem).from_marginals(problem, parameters, marginals)).settle(sweeps)
 
 
 def random_marginals(problem: Problem, levels: int, rng: np.random.Generator) -> Array:
@@ -46,12 +39,10 @@ def random_parameters(
     base, (spread, preference) = problem.base, kind
     degrees = np.exp(rng.normal(0, spread, base))
     shape = np.outer(degrees, degrees) * np.exp(np.eye(base) * rng.uniform(*preference))
-    density, as_rate = (
-        problem.graph.n_edges / problem.graph.n_pairs,
-        problem.variant.degree_corrected,
-    )
+    graph, as_rate = problem.graph, problem.variant.degree_corrected
+    density = graph.n_edges / graph.n_pairs
     probabilities = shape / shape.mean() * (1 if as_rate else density) ** (1 / problem.levels)
-    ratio = max(1 - 1 / problem.mean_category, 1e-3) ** (1 / problem.levels)
+    ratio = max(1 - graph.n_edges / graph.total_weight, 1e-3) ** (1 / problem.levels)
     return problem.pack(
         np.full(base, 1 / base),
         probabilities if as_rate else np.minimum(probabilities, 0.95),
@@ -61,7 +52,7 @@ def random_parameters(
 
 
 def from_parameters(problem: Problem, parameters: Parameters, rng: np.random.Generator) -> Ascent:
-    return settled(problem, parameters, random_marginals(problem, problem.levels, rng))
+    return begin(problem, parameters, random_marginals(problem, problem.levels, rng)).settle()
 
 
 def from_model(problem: Problem, model: Model, rng: np.random.Generator) -> Ascent:
@@ -75,7 +66,7 @@ def from_subgraph(problem: Problem, run: Run, rows: Array, rng: np.random.Genera
     known = run.marginals()
     marginals = np.tile(known.mean(axis=0), (problem.n_nodes, 1, 1))
     marginals[rows] = known
-    return settled(problem, run.parameters.copy(), marginals)
+    return begin(problem, run.parameters, marginals).settle()
 
 
 def from_a_few_nodes(problem: Problem, run: Run, rng: np.random.Generator) -> Ascent:
@@ -87,7 +78,7 @@ def from_a_few_nodes(problem: Problem, run: Run, rng: np.random.Generator) -> As
     kept = rng.choice(n, max(n // 16, min(n // 4 + 1, 40)), replace=False)
     marginals = random_marginals(problem, problem.levels, rng)
     marginals[kept] = run.marginals()[kept]
-    return settled(problem, run.parameters.copy(), marginals, _SPREADING_SWEEPS)
+    return begin(problem, run.parameters, marginals).settle(_SPREADING_SWEEPS)
 
 
 def from_fewer_levels(problem: Problem, run: Run, rng: np.random.Generator) -> Ascent:
@@ -103,4 +94,4 @@ def from_fewer_levels(problem: Problem, run: Run, rng: np.random.Generator) -> A
         lengths, probabilities, np.minimum(ratios, 0.999), run.parameters.false_rate[0]
     )
     marginals = np.concatenate([run.marginals(), random_marginals(problem, added, rng)], axis=1)
-    return settled(problem, parameters, marginals)
+    return begin(problem, parameters, marginals).settle()

@@ -30,6 +30,7 @@ class Contender:
     candidate: Candidate
     loss: Loss
     run: Run | None  # let go once it cannot be chosen
+    capped: bool = False  # K could grow no further
 
 
 def choose(
@@ -49,12 +50,10 @@ def choose(
         effort, rng: Those of a whole search.
     """
     tried: list[Contender] = []
-    capped = set()
     for specification in specifications:
         problem = Problem.of(split.train if split else graph, specification)
-        for contender, at_cap in _grow(problem, split, levels, effort, rng):
+        for contender in _grow(problem, split, levels, effort, rng):
             tried.append(contender)
-            capped |= {contender} if at_cap else set()
             best = _least(tried)
             for each in tried:
                 if each.loss.clearly_above(best, errors=2):
@@ -66,7 +65,7 @@ def choose(
     good = (each for each in left if not each.loss.clearly_above(_least(left)))
     chosen = min(good, key=lambda each: each.candidate.levels)
     assert chosen.run is not None
-    selection = Selection(tuple(each.candidate for each in tried), chosen in capped)
+    selection = Selection(tuple(each.candidate for each in tried), chosen.capped)
     return chosen.run, chosen.candidate, selection
 
 
@@ -100,8 +99,8 @@ def _grow(
     levels: Sequence[int] | None,
     effort: Effort,
     rng: np.random.Generator,
-) -> Iterator[tuple[Contender, bool]]:
-    """One base and variant at rising K, each with whether K can grow no further."""
+) -> Iterator[Contender]:
+    """One base and variant at rising K."""
     fewer: Run | None = None
     leader: Loss | None = None
     failures = 0
@@ -110,14 +109,15 @@ def _grow(
         first = None if fewer is None else partial(starts.from_fewer_levels, problem, fewer)
         fewer = Search(problem, _brief(effort, problem), rng, first).best().run
         contender = judged(fewer, split)
-        at_cap = levels is None and problem.base > 1 and not _can_grow(problem)
-        yield contender, at_cap
+        last = problem.base == 1 or (levels is None and not _can_grow(problem))
+        contender.capped = last and count > 1 and levels is None
+        yield contender
         if leader is None or leader.clearly_above(contender.loss):
             leader, failures = contender.loss, 0
         else:
             failures += 1
         # On a small graph one step is lost in the noise of the scores, and a second one is cheap.
-        if at_cap or problem.base == 1 or (levels is None and failures > problem.costs.small):
+        if last or (levels is None and failures > problem.costs.small):
             return
 
 
@@ -133,4 +133,4 @@ def _can_grow(problem: Problem) -> bool:
     most = min(MOST_CLASSES, problem.n_nodes, MAX_MEMBERSHIPS // problem.n_nodes)
     if problem.n_classes * problem.base > most:
         return False
-    return problem.resized(problem.base, problem.levels + 1).costs.affordable
+    return bool(problem.resized(problem.base, problem.levels + 1).costs.affordable)

@@ -7,10 +7,11 @@ from scipy import sparse
 
 from kronplex._lanes import aligned_zeros, padded
 from kronplex._types import Array
-from kronplex.wmgm.em.kernels.structs import HURDLE, N_STATISTICS, Parameters
+from kronplex.wmgm.em.kernels.structs import WEIGHT_LAW, Parameters
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.drawing import draw_labels
+from kronplex.wmgm.model.kernels.likelihood import N_STATISTICS
 from kronplex.wmgm.uncertainty.kernels.label_sweep import Labelling
 from kronplex.wmgm.uncertainty.kernels.parameter_draws import Unknowns
 from kronplex.wmgm.uncertainty.kernels.sweeps import Alignment, Draws, sweep
@@ -38,13 +39,13 @@ class Chain:
             identity=np.arange(q),
             block=block,
             rotations=_rotations(problem),
+            coefficients=np.zeros((N_STATISTICS, n_signatures)),
             tables=aligned_zeros(3, n_sides, q, width),
             log_prior=aligned_zeros(width),
             masses=np.zeros((3, q)),
             fields=aligned_zeros(n_sides, width),
             logits=aligned_zeros(padded(block)),
         )
-        self.coefficients = np.zeros((N_STATISTICS, n_signatures))
         self.unknowns = _unknowns(problem)
         self.alignment = _alignment(problem, memberships)
 
@@ -53,18 +54,8 @@ class Chain:
         problem, base = self.problem, self.problem.base
         draws = Draws(np.empty((count, base)), np.empty((count, 2, base, base)), np.empty(count))
         labels = np.empty((count, problem.n_nodes), np.uint16)
-        sweep(
-            problem.graph_arrays,
-            problem.model_arrays,
-            self.parameters,
-            self.state,
-            self.unknowns,
-            self.alignment,
-            self.coefficients,
-            self.rng,
-            draws,
-            labels,
-        )
+        arrays = problem.graph_arrays, problem.model_arrays, self.parameters
+        sweep(*arrays, self.state, self.unknowns, self.alignment, self.rng, draws, labels)
         return draws, labels
 
 
@@ -84,7 +75,7 @@ def _unknowns(problem: Problem) -> Unknowns:
     signatures = np.arange(len(model.factors)).repeat(problem.levels)
     touched = sparse.csr_array((np.ones(len(signatures)), (model.factors.ravel(), signatures)))
     touched = sparse.vstack([touched, touched, np.ones((1, len(model.factors)))], format="csr")
-    free = [model.free_probabilities, model.likelihood == HURDLE, model.spurious]
+    free = [model.free_probabilities, model.weight_law == WEIGHT_LAW, model.spurious]
     places = np.flatnonzero(np.repeat(free, [n_cells, n_cells, 1]))
     rows = touched[places]
     indptr, indices = rows.indptr.astype(np.int64), rows.indices.astype(np.int64)

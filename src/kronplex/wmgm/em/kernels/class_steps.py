@@ -1,33 +1,13 @@
 """The serial steps around the exact sweep, and whole iterations of a graph of one block."""
 
-from kronplex._intrinsics import LANES
-from kronplex._lanes import load, spread, store
+from kronplex._lanes import LANES, load, spread, store
 from kronplex._parallel import jit, jit_lean
 from kronplex._types import Array
-from kronplex.wmgm.em.kernels.class_sweep import (
-    ENTROPY_ROW,
-    SIZE_ROW,
-    ClassState,
-    ClassWork,
-    update_block,
-)
+from kronplex.wmgm.em.kernels import class_sweep, sums
+from kronplex.wmgm.em.kernels.class_sweep import ENTROPY_ROW, SIZE_ROW, ClassState, ClassWork
 from kronplex.wmgm.em.kernels.m_step import learn_from_sums
-from kronplex.wmgm.em.kernels.structs import (
-    FIRST,
-    PAIRS,
-    GraphArrays,
-    ModelArrays,
-    Parameters,
-)
-from kronplex.wmgm.em.kernels.sums import (
-    add_pairs,
-    add_to_table,
-    count_digits,
-    expected_log_joint,
-    fill_coefficients,
-    fill_log_prior,
-    fold,
-)
+from kronplex.wmgm.em.kernels.structs import FIRST, GraphArrays, ModelArrays, Parameters
+from kronplex.wmgm.model.kernels.likelihood import PAIRS
 
 
 @jit_lean
@@ -47,31 +27,25 @@ def publish_phase(phase: int, state: ClassState, work: ClassWork) -> None:
 
 
 @jit_lean
-def fill_tables(
-    model: ModelArrays, parameters: Parameters, pair_share: float, work: ClassWork
-) -> None:
+def fill_tables(model: ModelArrays, parameters: Parameters, work: ClassWork) -> None:
     """Stack the tables of the channels, with a row for each class of the neighbour."""
-    fill_coefficients(model, parameters, work.coefficients)
-    fill_log_prior(model, parameters, work.log_prior)
+    sums.fill_coefficients(model, parameters, work.coefficients)
+    sums.fill_log_prior(model, parameters, work.log_prior)
     work.tables[:] = 0
     width = len(work.log_prior)
     n_channels = len(work.tables) // width - 1
     for channel in range(n_channels):
         side, i = divmod(channel, len(work.statistics))
         values, rows = work.coefficients[work.statistics[i]], work.tables[channel * width :]
-        add_to_table(model, values, side, work.identity, rows)
-    for side in range(int(2 * pair_share)):
+        sums.add_to_table(model, values, side, work.identity, rows)
+    for side in range(int(2 * work.pair_share)):
         values, rows = work.coefficients[PAIRS], work.tables[n_channels * width :]
-        add_to_table(model, values, side, work.identity, rows)
+        sums.add_to_table(model, values, side, work.identity, rows)
 
 
 @jit_lean
 def finish_sweep(
-    model: ModelArrays,
-    parameters: Parameters,
-    pair_share: float,
-    state: ClassState,
-    work: ClassWork,
+    model: ModelArrays, parameters: Parameters, state: ClassState, work: ClassWork
 ) -> float:
     """Turn the slots' totals into the state's sums, and return the bound."""
     width, totals = len(work.log_prior), work.totals[0]
@@ -85,21 +59,20 @@ def finish_sweep(
         state.sizes[q] = totals[SIZE_ROW, q]
         entropy += totals[ENTROPY_ROW, q]
     state.sums[:] = 0
-    add_pairs(work.pair_places, state.sizes, state.sizes, pair_share, state.sums[PAIRS])
+    sums.add_pairs(work.pair_places, state.sizes, state.sizes, work.pair_share, state.sums[PAIRS])
     for q in range(len(state.sizes)):
         for h in range(len(state.sizes)):
             place = work.pair_places[q, h]
-            others = state.sums[PAIRS, place] - pair_share * totals[n_channels * width + h, q]
+            others = state.sums[PAIRS, place] - work.pair_share * totals[n_channels * width + h, q]
             state.sums[PAIRS, place] = max(others, 0.0)
             for channel in range(n_channels):
                 side, i = divmod(channel, len(work.statistics))
                 mine, theirs = (h, q) if side else (q, h)
                 state.sums[work.statistics[i], place] += totals[channel * width + theirs, mine]
     work.totals[:] = 0
-    fold(model, state.sums, work.identity, state.statistics)
-    count_digits(model, state.sizes, work.identity, state.digit_counts)
-    joint = expected_log_joint(parameters, work.coefficients, state.statistics, state.digit_counts)
-    return joint + entropy
+    statistics, digits = state.statistics, state.digit_counts
+    sums.fold(model, state.sums, state.sizes, work.identity, statistics, digits)
+    return entropy + sums.expected_log_joint(parameters, work.coefficients, statistics, digits)
 
 
 @jit
@@ -117,6 +90,6 @@ def iterate_in_place(
     for iteration in range(len(trace)):
         if learn:
             learn_from_sums(model, parameters, state.statistics, state.digit_counts)
-        fill_tables(model, parameters, graph.pair_share, work)
-        update_block(FIRST, FIRST, graph, state, work, step)
-        trace[iteration] = finish_sweep(model, parameters, graph.pair_share, state, work)
+        fill_tables(model, parameters, work)
+        class_sweep.update_block(FIRST, FIRST, graph, state, work, step)
+        trace[iteration] = finish_sweep(model, parameters, state, work)

@@ -12,11 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kronplex import _lanes as lanes
-from kronplex._intrinsics import LANES
-from kronplex._lanes import Lanes, load, spread, store
+from kronplex._lanes import LANES, Lanes, load, spread, store
 from kronplex._parallel import jit_inline, jit_lean, parallel
 from kronplex._types import Array
-from kronplex.wmgm.em.kernels.structs import EDGES, UNOBSERVED, WEIGHT, GraphArrays, Links
+from kronplex.wmgm.em.kernels.structs import GraphArrays, Links
+from kronplex.wmgm.model.kernels.likelihood import EDGES, UNOBSERVED, WEIGHT
 from kronplex.wmgm.model.kernels.neighbours import look_ahead, span
 
 CHUNK = 64  # nodes whose sums are taken together, in float32
@@ -33,6 +33,7 @@ class ClassState(NamedTuple):
 
 class ClassWork(NamedTuple):
     statistics: Array  # those that have a channel; the C channels go by side, then by these
+    pair_share: float  # the graph's
     bounds: Array  # (phases·slots + 1,) the blocks' first nodes
     identity: Array  # (Q,)
     pair_places: Array  # (Q, Q) in a row of the sums
@@ -210,8 +211,9 @@ def update_block(
         _add_sizes_and_entropy(totals, work.fresh[first:stop])
 
 
+@parallel
 @jit_lean
-def _advance_slot(
+def update_phase(
     slot: int, phase: int, graph: GraphArrays, state: ClassState, work: ClassWork, step: float
 ) -> None:
     """Finish the slot's block of the phase before, and update its next one if there is one."""
@@ -219,6 +221,3 @@ def _advance_slot(
         _count_waiting(slot, phase - 1, graph, state.memberships, work)
     if phase * len(work.totals) < len(work.bounds) - 1:
         update_block(slot, phase, graph, state, work, step)
-
-
-update_phase = parallel(_advance_slot)

@@ -1,13 +1,10 @@
 """The serial steps between the many-level sweep's phases."""
 
-from kronplex._intrinsics import LANES
-from kronplex._lanes import load, spread, store
+from kronplex._lanes import LANES, load, spread, store
 from kronplex._parallel import jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels.level_sweep import LevelState, LevelWork
-from kronplex.wmgm.em.kernels.structs import (
-    ModelArrays,
-)
+from kronplex.wmgm.em.kernels.structs import ModelArrays
 from kronplex.wmgm.em.kernels.sums import add_to_table
 
 

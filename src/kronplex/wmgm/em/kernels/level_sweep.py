@@ -15,21 +15,11 @@ from typing import NamedTuple
 import numpy as np
 
 from kronplex import _lanes as lanes
-from kronplex._intrinsics import LANES
-from kronplex._lanes import EXP_FLOOR, Lanes, load, spread, store
+from kronplex._lanes import EXP_FLOOR, LANES, Lanes, load, spread, store
 from kronplex._parallel import jit_inline, jit_lean, parallel
 from kronplex._types import Array
-from kronplex.wmgm.em.kernels.structs import (
-    BINARY,
-    EDGE_LAW,
-    FIRST,
-    WEIGHT,
-    WEIGHT_LAW,
-    GraphArrays,
-    Links,
-    ModelArrays,
-)
-from kronplex.wmgm.model.kernels.likelihood import log_absent, log_weight, odds, present
+from kronplex.wmgm.em.kernels.structs import EDGE_LAW, FIRST, WEIGHT_LAW, GraphArrays, Links
+from kronplex.wmgm.model.kernels.likelihood import WEIGHT, log_absent, log_weight, odds, present
 from kronplex.wmgm.model.kernels.neighbours import look_ahead, span
 
 LINE = 2 * LANES  # a row of marginals is whole cache lines
@@ -47,12 +37,16 @@ class LevelState(NamedTuple):
     logits: Array  # (n, V) float32
     fields: Array  # (phases, F, grid) float32; F is 2 if directed and degree-corrected, else 1
     sizes: Array  # (phases, F, grid) each phase's memberships, summed with each propensity
-    gradients: Array  # (2, M, M) of the listed pairs' terms in the log generators
-    digit_counts: Array  # (M,)
-    scalars: Array  # (3,) the entropy, the listed pairs' terms and the expected false edges
+    gradients: Array  # (slots, 2, M, M) of the listed pairs' terms in the log generators
+    digit_counts: Array  # (slots, M)
+    scalars: Array  # (slots, 3) the entropy, the listed pairs' terms and the expected false edges
 
 
 class LevelWork(NamedTuple):
+    levels: int
+    n_laws: int  # 2 with weights
+    as_rate: bool  # with degree correction
+    false_rate: Array  # (1,) the parameters' own
     bounds: Array  # (phases·slots + 1,) the blocks' first nodes
     n_columns: int  # of the grid, padded
     to_halves: Array  # (V, H) float32, from level logits to those of the columns, then the rows
@@ -67,20 +61,15 @@ class LevelWork(NamedTuple):
     vectors: Array  # (slots, N_VECTORS, max(V, H)) float32
     grid: Array  # (slots, grid) float32
     recent_sizes: Array  # (slots, F, grid) float32
-    gradients: Array  # (slots, 2, M, M)
-    digit_counts: Array  # (slots, M)
-    scalars: Array  # (slots, 3)
 
 
 @jit_inline
-def _batch_slopes(
-    model: ModelArrays, false_rate: float, batch: Array, count: int
-) -> tuple[Lanes, Lanes]:
+def _batch_slopes(work: LevelWork, batch: Array, count: int) -> tuple[Lanes, Lanes]:
     """Replace a batch's log-probabilities by slopes; return its terms and false edges.
 
     A listed pair takes back its term as an absent edge, and adds that of a present one if it is.
     """
-    as_rate, value, false = model.degree_corrected, spread(0.0), spread(0.0)
+    as_rate, false_rate, value, false = work.as_rate, work.false_rate[0], spread(0.0), spread(0.0)
     for at in range(0, count, LANES):
         category, share = load(batch, (_CATEGORY, at)), load(batch, (_SHARE, at))
         edge, log_p = lanes.minimum(category, 1.0) * share, load(batch, (EDGE_LAW, at))
@@ -88,7 +77,7 @@ def _batch_slopes(
         value += term * edge - log_absent(log_p, as_rate, false_rate) * share
         false += chance * edge
         store(batch, (EDGE_LAW, at), slope * edge + odds(log_p, as_rate) * share)
-        if model.likelihood != BINARY:
+        if work.n_laws == 2:
             term, slope = log_weight(load(batch, (WEIGHT_LAW, at)), category)
             value += term * edge
             store(batch, (WEIGHT_LAW, at), slope * edge)
@@ -145,8 +134,6 @@ def _pull(
     stop: int,
     own_share: float,
     graph: GraphArrays,
-    model: ModelArrays,
-    false_rate: float,
     marginals: Array,
     work: LevelWork,
     slot: int,
@@ -157,8 +144,7 @@ def _pull(
     """
     links, categories = graph.sides[side], graph.features[WEIGHT]
     batch, others, vectors = work.batch[slot], work.others[slot], work.vectors[slot]
-    n_laws = 1 if model.likelihood == BINARY else 2
-    for law in range(n_laws):
+    for law in range(work.n_laws):
         for column in range(0, marginals.shape[1], LANES):
             row = lanes.weighted_rows(marginals[node], work.generators[law, side], column)
             store(vectors, (law, column), row)
@@ -171,14 +157,14 @@ def _pull(
         if count < BATCH:
             others[count], batch[_CATEGORY, count], batch[_SHARE, count] = node, 0, own_share
             count += 1
-        for law in range(n_laws):
+        for law in range(work.n_laws):
             _dots(vectors[law], marginals, others, count, batch[law])
         mine, theirs = work.log_propensities[side, node], work.log_propensities[1 - side]
-        for at in span(0, count if model.degree_corrected else 0):
+        for at in span(0, count if work.as_rate else 0):
             batch[EDGE_LAW, at] = min(batch[EDGE_LAW, at] + mine + theirs[others[at]], 30)
-        terms, false_edges = _batch_slopes(model, false_rate, batch, count)
+        terms, false_edges = _batch_slopes(work, batch, count)
         value, false = value + terms, false + false_edges
-        for law in range(n_laws):
+        for law in range(work.n_laws):
             _add_rows(batch[law], marginals, others, count, vectors[_PULL + law])
     return lanes.total(value), lanes.total(false)
 
@@ -228,18 +214,12 @@ def _softmax(
     return scale, -math.log(scale) - lanes.total(energy) * scale
 
 
+@parallel
 @jit_lean
-def update_block(
-    slot: int,
-    phase: int,
-    graph: GraphArrays,
-    model: ModelArrays,
-    false_rate: float,
-    state: LevelState,
-    work: LevelWork,
-    step: float,
+def update_phase(
+    slot: int, phase: int, graph: GraphArrays, state: LevelState, work: LevelWork, step: float
 ) -> None:
-    """Move the logits of one block by `step` of the way to their update."""
+    """Move the logits of a phase's block by `step` of the way to their update."""
     block, width = phase * len(work.grid) + slot, state.marginals.shape[1]
     vectors, grid, sizes = work.vectors[slot], work.grid[slot], work.recent_sizes[slot]
     entropy = 0.0
@@ -248,8 +228,8 @@ def update_block(
             store(vectors, (_LOGITS, column), load(work.log_prior, (column,)))
         for side in range(graph.n_sides if step else 0):
             stop = graph.sides[side].indptr[node + 1]
-            _pull(node, side, stop, 1.0, graph, model, false_rate, state.marginals, work, slot)
-            for law in range(1 if model.likelihood == BINARY else 2):
+            _pull(node, side, stop, 1.0, graph, state.marginals, work, slot)
+            for law in range(work.n_laws):
                 transposed = work.generators[law, 1 - side]
                 for column in range(0, width, LANES):
                     logits = lanes.weighted_rows(vectors[_PULL + law], transposed, column)
@@ -267,41 +247,34 @@ def update_block(
             share = spread(scale * graph.propensities[side, node])
             for at in range(0, len(grid), LANES):
                 store(sizes, (side, at), load(sizes, (side, at)) + share * load(grid, (at,)))
-    work.scalars[slot, ENTROPY] += entropy
+    state.scalars[slot, ENTROPY] += entropy
 
 
+@parallel
 @jit_lean
-def tally_blocks(
-    slot: int,
-    graph: GraphArrays,
-    model: ModelArrays,
-    false_rate: float,
-    state: LevelState,
-    work: LevelWork,
-) -> None:
+def tally(slot: int, graph: GraphArrays, state: LevelState, work: LevelWork) -> None:
     """Sum the listed pairs' terms and gradients, each pair once, in one slot of every phase."""
     links, marginals, vectors = graph.sides[0], state.marginals, work.vectors[slot]
-    base, levels, own_share = len(model.cells), model.digits.shape[1], graph.pair_share
+    base, levels, own_share = state.digit_counts.shape[1], work.levels, graph.pair_share
     listed = false = 0.0
     for block in range(slot, len(work.bounds) - 1, len(work.grid)):
         for node in range(work.bounds[block], work.bounds[block + 1]):
             stop = links.lower[node] if graph.n_sides == 1 else links.indptr[node + 1]
-            terms, false_edges = _pull(
-                node, FIRST, stop, own_share, graph, model, false_rate, marginals, work, slot
-            )
+            terms, false_edges = _pull(node, FIRST, stop, own_share, graph, marginals, work, slot)
             listed, false = listed + terms, false + false_edges
             for i in range(base):
                 for level in range(levels):
-                    work.digit_counts[slot, i] += marginals[node, level * base + i]
-                for law in range(1 if model.likelihood == BINARY else 2):
+                    state.digit_counts[slot, i] += marginals[node, level * base + i]
+                for law in range(work.n_laws):
                     for j in range(base):
                         amount = 0.0
                         for at in range(0, levels * base, base):
                             amount += marginals[node, at + i] * vectors[_PULL + law, at + j]
-                        work.gradients[slot, law, i, j] += amount
-    work.scalars[slot, LISTED], work.scalars[slot, FALSE_EDGES] = listed, false
+                        state.gradients[slot, law, i, j] += amount
+    state.scalars[slot, LISTED], state.scalars[slot, FALSE_EDGES] = listed, false
 
 
+@parallel
 @jit_lean
 def write_memberships(
     slot: int, graph: GraphArrays, state: LevelState, work: LevelWork, places: Array, out: Array
@@ -313,8 +286,3 @@ def write_memberships(
             scale, _ = _softmax(node, block // n_slots, graph, state, work, slot)
             for q in range(len(places)):
                 out[node, q] = scale * work.grid[slot, places[q]]
-
-
-update_phase = parallel(update_block)
-tally = parallel(tally_blocks)
-write_all_memberships = parallel(write_memberships)

@@ -5,20 +5,14 @@ import numpy as np
 from kronplex._parallel import jit
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels.newton import add_to_cells, log_product, maximise
-from kronplex.wmgm.em.kernels.structs import (
-    BINARY,
-    EDGE_LAW,
-    EDGES,
-    HURDLE,
-    PAIRS,
-    UNOBSERVED,
-    WEIGHT,
-    WEIGHT_LAW,
-    ModelArrays,
-    Parameters,
+from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, ModelArrays, Parameters
+from kronplex.wmgm.em.kernels.sums import (
+    SMALLEST_SHARE,
+    expected_log_joint,
+    fill_coefficients,
+    fold,
 )
-from kronplex.wmgm.em.kernels.sums import SMALLEST_SHARE
-from kronplex.wmgm.model.kernels.likelihood import present
+from kronplex.wmgm.model.kernels.likelihood import EDGES, PAIRS, UNOBSERVED, WEIGHT, present
 
 
 @jit
@@ -37,7 +31,7 @@ def maximise_parameters(
     for digit in range(len(digit_counts) if model.free_lengths else 0):
         parameters.lengths[digit] = max(digit_counts[digit] / count, SMALLEST_SHARE)
     first_law = EDGE_LAW if model.free_probabilities else WEIGHT_LAW
-    for law in range(first_law, 2 if model.likelihood == HURDLE else 1):
+    for law in range(first_law, model.weight_law + 1):
         as_rate = model.degree_corrected and law == EDGE_LAW
         maximise(parameters.log_cells[law], successes[law], failures[law], model.factors, as_rate)
     if model.spurious:
@@ -49,7 +43,6 @@ def learn_from_sums(
     model: ModelArrays, parameters: Parameters, statistics: Array, digit_counts: Array
 ) -> None:
     """The M-step from sums by signature. Which edges are false is hidden, so that takes rounds."""
-    weight_law = WEIGHT_LAW if model.likelihood == HURDLE else EDGE_LAW
     for _ in range(20 if model.spurious else 1):
         successes = np.zeros((2, parameters.log_cells.shape[1]))
         failures = np.zeros((2, len(model.factors)))
@@ -61,10 +54,28 @@ def learn_from_sums(
             false = edges * present(log_p, model.degree_corrected, parameters.false_rate[0])[2]
             add_to_cells(successes[EDGE_LAW], model.factors, at, edges - false)
             failures[EDGE_LAW, at] = empty + false
-            if model.likelihood != BINARY:
+            if model.weighted:
                 beyond_first = statistics[WEIGHT, at] - edges
-                add_to_cells(successes[weight_law], model.factors, at, beyond_first)
-                failures[weight_law, at] += edges
+                add_to_cells(successes[model.weight_law], model.factors, at, beyond_first)
+                failures[model.weight_law, at] += edges
             all_false, all_unlinked = all_false + false, all_unlinked + empty + false
         false_share = all_false / all_unlinked
         maximise_parameters(model, parameters, digit_counts, successes, failures, false_share)
+
+
+@jit
+def score_orders(
+    model: ModelArrays, parameters: Parameters, sums: Array, sizes: Array, orders: Array, out: Array
+) -> None:
+    """The expected log joint after an M-step, with class orders[i, q] in the place of q.
+
+    Renaming classes leaves the entropy alone. The parameters of the last order are left in place.
+    """
+    statistics = np.zeros((len(sums), len(model.factors)))
+    coefficients = np.zeros((len(sums), len(model.factors)))
+    digit_counts = np.zeros(len(model.cells))
+    for i in range(len(orders)):
+        fold(model, sums, sizes, orders[i], statistics, digit_counts)
+        learn_from_sums(model, parameters, statistics, digit_counts)
+        fill_coefficients(model, parameters, coefficients)
+        out[i] = expected_log_joint(parameters, coefficients, statistics, digit_counts)

@@ -9,14 +9,8 @@ from kronplex._types import Array
 # A plain 0 as an argument would make Numba compile the callee again, for that literal.
 FIRST = cast(int, np.int64(0))
 
-BINARY, GEOMETRIC, HURDLE = range(3)
-
 # The two generators: of edges (the paper's p), and of the hurdle likelihood's weights.
 EDGE_LAW, WEIGHT_LAW = range(2)
-
-# What is summed over the pairs of nodes in a pair of classes. The log-likelihood is linear in them.
-PAIRS, EDGES, WEIGHT, UNOBSERVED = range(4)
-N_STATISTICS = 4
 
 
 class Links(NamedTuple):
@@ -45,7 +39,8 @@ class ModelArrays(NamedTuple):
     order, have the same probability; they are said to share a signature.
     """
 
-    likelihood: int
+    weighted: bool
+    weight_law: int  # the law that weights follow: `WEIGHT_LAW` only with the hurdle likelihood
     degree_corrected: bool
     spurious: bool
     free_lengths: bool

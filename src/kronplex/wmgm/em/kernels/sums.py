@@ -9,20 +9,9 @@ import math
 from kronplex._parallel import jit_inline, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels.newton import add_to_cells, log_product
-from kronplex.wmgm.em.kernels.structs import (
-    BINARY,
-    EDGE_LAW,
-    EDGES,
-    HURDLE,
-    N_STATISTICS,
-    PAIRS,
-    UNOBSERVED,
-    WEIGHT,
-    WEIGHT_LAW,
-    ModelArrays,
-    Parameters,
-)
-from kronplex.wmgm.model.kernels.likelihood import log_absent, log_weight, present
+from kronplex.wmgm.em.kernels.structs import EDGE_LAW, ModelArrays, Parameters
+from kronplex.wmgm.model.kernels import likelihood
+from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, PAIRS, UNOBSERVED, WEIGHT
 
 SMALLEST_SHARE = 1e-12  # the floor of a length and of the false-edge rate
 
@@ -32,12 +21,11 @@ def pair_terms(model: ModelArrays, parameters: Parameters, signature: int) -> tu
     """n, e, w and log P. With degree correction, e is that of an edge with a single hit."""
     log_p = log_product(parameters.log_cells[EDGE_LAW], model.factors, signature)
     as_rate, false_rate = model.degree_corrected, parameters.false_rate[0]
-    absent, log_ratio = log_absent(log_p, as_rate, false_rate), 0.0
-    edge = log_p if as_rate else present(log_p, as_rate, false_rate)[0] - absent
-    if model.likelihood != BINARY:
-        law = WEIGHT_LAW if model.likelihood == HURDLE else EDGE_LAW
-        log_ratio = log_product(parameters.log_cells[law], model.factors, signature)
-        edge += log_weight(log_ratio, 0.0)[0]
+    absent, log_ratio = likelihood.log_absent(log_p, as_rate, false_rate), 0.0
+    edge = log_p if as_rate else likelihood.present(log_p, as_rate, false_rate)[0] - absent
+    if model.weighted:
+        log_ratio = log_product(parameters.log_cells[model.weight_law], model.factors, signature)
+        edge += likelihood.log_weight(log_ratio, 0.0)[0]
     return absent, edge, log_ratio, log_p
 
 
@@ -76,23 +64,21 @@ def add_pairs(places: Array, outgoing: Array, incoming: Array, share: float, out
 
 
 @jit_inline
-def fold(model: ModelArrays, sums: Array, order: Array, out: Array) -> None:
-    """Add up (statistics, Q·Q) sums by signature, with class order[q] in the place of q."""
-    out[:] = 0
-    for statistic in range(N_STATISTICS):
-        for q in range(len(order)):
-            for h in range(len(order)):
-                out[statistic, model.signatures[q, h]] += sums[
-                    statistic, order[q] * len(order) + order[h]
-                ]
+def fold(
+    model: ModelArrays, sums: Array, sizes: Array, order: Array, statistics: Array, digits: Array
+) -> None:
+    """Add up (statistics, Q·Q) sums by signature, and sizes by base class over all levels.
 
-
-@jit_inline
-def count_digits(model: ModelArrays, sizes: Array, order: Array, out: Array) -> None:
-    """How often each base class occurs, over all nodes and levels."""
-    out[:] = 0
+    Class order[q] takes the place of q.
+    """
+    statistics[:] = 0
+    digits[:] = 0
     for q in range(len(order)):
-        add_to_cells(out, model.digits, q, sizes[order[q]])
+        add_to_cells(digits, model.digits, q, sizes[order[q]])
+        for h in range(len(order)):
+            place = order[q] * len(order) + order[h]
+            for statistic in range(N_STATISTICS):
+                statistics[statistic, model.signatures[q, h]] += sums[statistic, place]
 
 
 @jit_inline

@@ -8,6 +8,10 @@ pair without a true edge shows one.
 from kronplex._lanes import Lanes, exp, largest, log, maximum, one_minus_exp
 from kronplex._parallel import jit_inline
 
+# What is summed over the pairs of nodes in a pair of classes. The log-likelihood is linear in them.
+PAIRS, EDGES, WEIGHT, UNOBSERVED = range(4)
+N_STATISTICS = 4
+
 
 @jit_inline
 def log_absent(log_p: Lanes, as_rate: bool, false_rate: float) -> Lanes:

@@ -11,24 +11,14 @@ from typing import NamedTuple
 import numpy as np
 
 from kronplex import _lanes as lanes
-from kronplex._intrinsics import LANES
-from kronplex._lanes import Lanes, load, spread, store
+from kronplex._lanes import LANES, Lanes, load, spread, store
 from kronplex._parallel import jit_inline
 from kronplex._types import Array
+from kronplex.wmgm.em.kernels import sums
 from kronplex.wmgm.em.kernels.newton import add_to_cells
-from kronplex.wmgm.em.kernels.structs import (
-    BINARY,
-    EDGES,
-    N_STATISTICS,
-    PAIRS,
-    UNOBSERVED,
-    WEIGHT,
-    GraphArrays,
-    ModelArrays,
-    Parameters,
-)
-from kronplex.wmgm.em.kernels.sums import add_pairs, add_to_table, fill_log_prior
-from kronplex.wmgm.model.kernels.likelihood import beyond_one_hit
+from kronplex.wmgm.em.kernels.structs import GraphArrays, ModelArrays, Parameters
+from kronplex.wmgm.model.kernels import likelihood
+from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, PAIRS, UNOBSERVED, WEIGHT
 from kronplex.wmgm.model.kernels.neighbours import span
 
 FURTHER_HITS = 4  # with degree correction: the Poisson counts behind the edges, less one each
@@ -43,6 +33,7 @@ class Labelling(NamedTuple):
     identity: Array  # (Q,)
     block: int  # the number of classes that a pass chooses among
     rotations: Array  # (passes, Q) uint16, applied after each pass; together, the identity
+    coefficients: Array  # (statistics, signatures)
     tables: Array  # (3, sides, Q, padded Q) float32: n, e and w, a row for the neighbour's class
     log_prior: Array  # (padded Q,) float32
     masses: Array  # (3, Q) the classes' sums of outgoing and incoming propensities, and products
@@ -51,15 +42,14 @@ class Labelling(NamedTuple):
 
 
 @jit_inline
-def fill_tables(
-    model: ModelArrays, parameters: Parameters, coefficients: Array, state: Labelling
-) -> None:
-    fill_log_prior(model, parameters, state.log_prior)
+def fill_tables(model: ModelArrays, parameters: Parameters, state: Labelling) -> None:
+    sums.fill_coefficients(model, parameters, state.coefficients)
+    sums.fill_log_prior(model, parameters, state.log_prior)
     state.tables[:] = 0
-    for statistic in range(EDGES + 1 if model.likelihood == BINARY else WEIGHT + 1):
+    for statistic in range(WEIGHT + 1 if model.weighted else EDGES + 1):
         for side in range(state.tables.shape[1]):
             table = state.tables[statistic, side]
-            add_to_table(model, coefficients[statistic], side, state.identity, table)
+            sums.add_to_table(model, state.coefficients[statistic], side, state.identity, table)
 
 
 @jit_inline
@@ -86,7 +76,7 @@ def _listed_terms(
     """What a node's listed pairs on one side add to the logits of eight classes."""
     links, tables, features, result = graph.sides[side], state.tables, graph.features, spread(0)
     entries = span(links.indptr[node], links.indptr[node + 1])
-    if model.likelihood == BINARY and not model.degree_corrected and len(links.codes) == 0:
+    if not (model.weighted or model.degree_corrected) and len(links.codes) == 0:
         for entry in entries:
             result += load(tables, (EDGES, side, state.labels[links.indices[entry]], at))
         return result
@@ -98,7 +88,7 @@ def _listed_terms(
         if model.degree_corrected:
             scale = graph.propensities[side, node] * graph.propensities[1 - side, other]
             rate = (-scale) * load(tables, (PAIRS, side, h, at))
-            terms += beyond_one_hit(rate) if features[EDGES, code] else rate
+            terms += likelihood.beyond_one_hit(rate) if features[EDGES, code] else rate
         elif features[UNOBSERVED, code]:
             terms -= features[UNOBSERVED, code] * load(tables, (PAIRS, side, h, at))
         result += terms
@@ -178,7 +168,7 @@ def count(
     state.digit_counts[:] = 0
     _weigh_classes(graph, state)
     masses, pairs = state.masses, statistics[PAIRS]
-    add_pairs(model.signatures, masses[0], masses[1], graph.pair_share, pairs)
+    sums.add_pairs(model.signatures, masses[0], masses[1], graph.pair_share, pairs)
     for q in range(len(model.digits)):
         pairs[model.signatures[q, q]] -= graph.pair_share * masses[2, q]
 

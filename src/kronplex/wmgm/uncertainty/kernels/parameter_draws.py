@@ -12,15 +12,9 @@ import numpy as np
 from kronplex._parallel import jit_inline
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels.newton import HIGHEST, HIGHEST_RATE, LOWEST
-from kronplex.wmgm.em.kernels.structs import (
-    EDGES,
-    PAIRS,
-    UNOBSERVED,
-    WEIGHT,
-    ModelArrays,
-    Parameters,
-)
+from kronplex.wmgm.em.kernels.structs import ModelArrays, Parameters
 from kronplex.wmgm.em.kernels.sums import SMALLEST_SHARE, pair_terms
+from kronplex.wmgm.model.kernels.likelihood import EDGES, PAIRS, UNOBSERVED, WEIGHT
 from kronplex.wmgm.uncertainty.kernels.label_sweep import FURTHER_HITS, Labelling
 
 _PRIOR_MEAN_RATE = 10.0  # a rate has no upper bound to be uniform within, so it is exponential
@@ -39,7 +33,7 @@ class Unknowns(NamedTuple):
 def _log_density(
     model: ModelArrays,
     parameters: Parameters,
-    statistics: Array,
+    sums: Array,
     unknowns: Unknowns,
     i: int,
     value: float,
@@ -57,9 +51,9 @@ def _log_density(
     for entry in range(unknowns.indptr[i], unknowns.indptr[i + 1]):
         at = unknowns.signatures[entry]
         absent, edge, log_ratio, log_p = pair_terms(model, parameters, at)
-        result += (statistics[PAIRS, at] - statistics[UNOBSERVED, at]) * absent
-        result += statistics[EDGES, at] * edge + statistics[WEIGHT, at] * log_ratio
-        result += statistics[FURTHER_HITS, at] * log_p
+        result += (sums[PAIRS, at] - sums[UNOBSERVED, at]) * absent
+        result += sums[EDGES, at] * edge + sums[WEIGHT, at] * log_ratio
+        result += sums[FURTHER_HITS, at] * log_p
     return result
 
 

@@ -12,7 +12,6 @@ import numpy as np
 from kronplex._parallel import jit_inline, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels.structs import GraphArrays, ModelArrays, Parameters
-from kronplex.wmgm.em.kernels.sums import fill_coefficients
 from kronplex.wmgm.uncertainty.kernels.label_sweep import (
     Labelling,
     count,
@@ -125,15 +124,13 @@ def sweep(
     state: Labelling,
     unknowns: Unknowns,
     alignment: Alignment,
-    coefficients: Array,
     rng: np.random.Generator,
     draws: Draws,
     labels: Array,
 ) -> None:
     """Do a sweep for each row of `labels`, and fill that row and the same of `draws`."""
     for turn in range(len(labels)):
-        fill_coefficients(model, parameters, coefficients)
-        fill_tables(model, parameters, coefficients, state)
+        fill_tables(model, parameters, state)
         for rotation in range(len(state.rotations)):
             redraw_block(graph, model, state, rng)
             rename(state.labels, state.rotations[rotation], state.labels)

@@ -1,1 +1,0 @@
-"""Serial loops over plain arrays."""
