@@ -3,7 +3,6 @@
 import os
 import subprocess
 import sys
-from collections import Counter
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -14,6 +13,8 @@ from kronplex.experiments import subsample
 MODEL = kp.wmgm.Model([0.7, 0.3], [[0.8, 0.5], [0.5, 0.4]], 2)
 OPTIONS = {"sizes": [4, 40, 60], "repeats": 6, "restarts": 0, "max_sweeps": 20, "seed": 0}
 OPTIONS |= {"designs": ["uniform", "walk"]}
+LOCAL = {"host": "127.0.0.1", "dashboard_address": None}
+LOCAL["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
 
 STALLS_MIDWAY = f"""
 import sys, time
@@ -46,12 +47,10 @@ def local():
 @pytest.fixture(scope="module")
 def client():
     distributed = pytest.importorskip("distributed")
-    options = {"host": "127.0.0.1", "dashboard_address": None, "processes": True}
-    options["scheduler_kwargs"] = {"dashboard": False, "dashboard_address": "127.0.0.1:0"}
     with (
         # By default Dask keeps calling a dead worker for half a minute.
         pytest.importorskip("dask").config.set({"distributed.comm.timeouts.connect": "3s"}),
-        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **options) as cluster,
+        distributed.LocalCluster(n_workers=2, threads_per_worker=1, **LOCAL) as cluster,
         distributed.Client(cluster, set_as_default=False) as client,
     ):
         yield client
@@ -69,16 +68,35 @@ def test_a_killed_run_resumes_without_redoing_or_losing_a_cell(tmp_path, local):
     assert kept == {path: path.stat().st_mtime_ns for path in kept}
 
 
-def test_a_cluster_gives_the_local_table_and_each_worker_one_copy(client, local):
-    copies = Counter()
+def test_each_worker_keeps_one_copy_whatever_the_memory_manager_does(client, local):
+    def copies():
+        def count(dask_worker):
+            return sum(name.startswith("kronplex") for name in dask_worker.plugins)
 
-    def count(stage, share):
+        return list(client.run(count).values())
+
+    def look(stage, share):
         if share == 0.5:
-            for keys in client.has_what().values():
-                copies.update(key for key in keys if not key.startswith("_call"))
+            client.amm.run_once()
+            seen.extend(copies())
 
-    assert_same(run(scheduler=client.scheduler.address, progress=count), local)
-    assert list(copies.values()) == [2]
+    seen = []
+    assert_same(run(scheduler=client.scheduler.address, progress=look), local)
+    assert (seen, copies()) == ([1, 1], [0, 0])
+
+
+@pytest.mark.parametrize("n_workers", [0, 1])
+def test_the_wait_for_a_worker_has_an_end(monkeypatch, n_workers):
+    distributed = pytest.importorskip("distributed")
+    monkeypatch.setattr("kronplex.experiments.cluster._PATIENCE", 0.2)
+    monkeypatch.setattr("kronplex.experiments.cluster._SILENCE", 0.05)
+    options = {"n_workers": n_workers, "threads_per_worker": 1, "processes": False}
+    with (
+        distributed.LocalCluster(protocol="tcp", **LOCAL, **options) as cluster,
+        distributed.Client(cluster, set_as_default=False) as client,
+        pytest.raises(TimeoutError, match="no worker"),
+    ):
+        run(scheduler=client, progress=lambda stage, share: share and cluster.scale(0))
 
 
 @pytest.mark.parametrize("victims", [1, 2])
