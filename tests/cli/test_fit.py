@@ -38,7 +38,7 @@ def test_a_fit_is_printed_saved_and_repeated_by_its_reports_command(run):
     saved = kp.load("my fit/fit.npz")
     assert (saved.elbo, saved.model.lengths.tolist()) == (facts["elbo"], facts["lengths"])
     assert pd.read_csv("my fit/nodes.csv")["class"].tolist() == saved.labels.tolist()
-    page = Path("my fit/report.html").read_text()
+    page = Path("my fit/report.html").read_text("utf-8")
     command = unescape(page.split('<pre id="command">')[1].split("</pre>")[0])
     assert command.endswith(f"--out 'my fit' --seed {facts['seed']}")
     assert run(command.removeprefix("kronplex"))[1] == facts
@@ -146,6 +146,6 @@ def test_the_demo_shows_both_engines_and_keeps_to_its_own_files(run):
     assert sorted(facts["reconstruction"]["layers"]) == ["chemical", "electrical"]
     assert facts["reconstruction"]["score"]["mean_auc"] > 0.7
     assert Path(facts["report"]) == Path("kronplex-demo-2/report.html")
-    assert "The layers: how far to trust it" in Path(facts["report"]).read_text()
+    assert "The layers: how far to trust it" in Path(facts["report"]).read_text("utf-8")
     assert [path.read_text() for path in Path("kronplex-demo").iterdir()] == ["mine"]
     assert "mean AUC" in run("demo --out kronplex-demo-2")[1]

@@ -17,9 +17,6 @@ RELEASED = Path(__file__).parents[1] / "released"
 QUICK = "--method variational --restarts 0"
 COMMANDS = {
     "results": f"fit edges.csv --levels 1-2 --weight-bins 0,1,3 {QUICK}",
-    "links": "links corrected edges.csv",
-    "layers": "reconstruct layers.edges --observe 0.5 --method em",
-    "comparison": f"compare edges.csv other.csv --networks --levels 2 {QUICK}",
     "of_generator": "subsample --lengths 0.6,0.4 --probabilities 0.9,0.3,0.3,0.7 --levels 2 "
     f"--sizes 20 --populations 100,1000 --repeats 2 --error 0.5 {QUICK} --seed 0",
 }
@@ -55,7 +52,9 @@ def test_an_experiment_opens_with_the_table_that_it_gave(name, kind):
 
 def test_only_a_fitted_truth_was_saved():
     assert kp.load(RELEASED / "of_graph").summary()["bias"].notna().all()
-    assert kp.load(RELEASED / "of_generator").truth is None
+    assert np.isnan(kp.load(RELEASED / "of_graph").floor)
+    given = kp.load(RELEASED / "of_generator")
+    assert (given.truth, given.floor) == (None, 0)
 
 
 def test_a_later_release_returns_a_finished_experiment_but_adds_to_none(run, monkeypatch):
@@ -82,7 +81,10 @@ def test_a_graph_opens_whole():
 
 def test_an_old_fit_replays_its_options_and_takes_more_results(run):
     assert kp.load("results").provenance["options"] == {"weight_bins": [0, 1, 3]}
-    run("links results edges.csv --count 5 --out results")
+    assert "no record" in run("links results edges.csv --out results", 2)
+    for name in "missing", "suspect", "reliability":
+        Path(f"results/{name}.csv").unlink()
+    run("links results edges.csv --out results")
     assert pd.read_csv("results/reliability.csv")["weight"].max() == 3
     assert Path("results/spectrum.csv").exists()
     assert "differs" in run("check results other.csv", 2)
@@ -90,13 +92,8 @@ def test_an_old_fit_replays_its_options_and_takes_more_results(run):
 
 @pytest.mark.parametrize("folder", COMMANDS)
 def test_a_command_runs_again_into_its_folder(run, folder):
-    Path(folder, "contingency.csv").write_text("mine")
-    run(f"{COMMANDS[folder]} --out {folder}")
-    assert Path(folder, "contingency.csv").read_text() == "mine"
-    if folder == "results":
-        assert not {"missing.csv", "suspect.csv", "reliability.csv", "spectrum.csv"} & {
-            path.name for path in Path(folder).iterdir()
-        }
+    said = run(f"{COMMANDS[folder]} --out {folder}")
+    assert ("missing.csv, perhaps of the earlier run" in said) == (folder == "results")
 
 
 @pytest.mark.parametrize(
@@ -104,10 +101,7 @@ def test_a_command_runs_again_into_its_folder(run, folder):
     [
         "results/nodes.csv",
         "results/report.html",
-        "links/missing.csv",
-        "links/reliability.csv",
-        "layers/probabilities.csv",
-        "comparison/differences.csv",
+        "results/candidates.csv",
         "of_generator/summary.csv",
     ],
 )

@@ -58,7 +58,7 @@ def test_a_graph_is_set_against_its_whole_fit_on_one_set_of_bins(tmp_path, monke
     assert result.table.query("size == 150")["error"].max() < 0.01
     monkeypatch.setattr("kronplex.experiments.subsampling.fit", None)
     assert_frame_equal(subsample(graph, [40, 150], out=tmp_path, **options).table, result.table)
-    assert len(calls) == 8
+    assert len(calls) == 8 + 3  # the samples, and the refits for the floor
     with pytest.raises(ValueError, match="differ in: data"):
         subsample(CLEAR.sample(150, seed=1), [40, 150], out=tmp_path, **options)
 
@@ -93,6 +93,36 @@ def test_the_smallest_sample_and_its_power_law():
     assert result.smallest_sample(0.5)["size"].tolist() == [20, 200, pd.NA]
     law = result.power_law(0.5).iloc[0]
     assert [law["prefactor"], law["exponent"]] == pytest.approx([2, -0.5])
+
+
+@pytest.mark.parametrize(
+    ("floor", "coverages", "size", "withheld"),
+    [
+        (0.0, (0.9, 0.9), 20, ""),
+        (0.0, (np.nan, np.nan), 20, ""),
+        (0.02, (1.0, 1.0), 40, ""),
+        (0.0, (0.5, 0.9), 40, ""),
+        (0.04, (1.0, 1.0), pd.NA, "error plus floor is too large"),
+        (np.nan, (1.0, 1.0), pd.NA, "the floor is unknown"),
+        (0.02, (1.0, 0.5), pd.NA, "intervals miss the truth"),
+    ],
+)
+def test_advice_allows_for_the_floor_and_the_coverage(floor, coverages, size, withheld):
+    table = pd.DataFrame({"size": [20, 40], "error": [0.04, 0.02], "coverage": coverages})
+    rest = dict.fromkeys(["keep", "noise", "seed", "n_edges", "seconds"], 0)
+    table = pd.concat([table] * 10).assign(design="uniform", population=100, **rest)
+    least = Experiment(table, None, {}, floor).smallest_sample(0.05)
+    assert (least["size"].tolist(), least["withheld"].fillna("")[0]) == ([size], withheld)
+
+
+def test_the_floor_is_the_error_of_samples_of_all_the_nodes(tmp_path):
+    graph, options = MODEL.sample(60, seed=0), {"restarts": 0, "max_sweeps": 20, "seed": 0}
+    result = subsample(graph, 60, levels=2, repeats=6, out=tmp_path, **options)
+    assert result.table["error"].min() / 2 < result.floor < 2 * result.table["error"].max()
+    assert (len(result.table), kp.load(tmp_path).floor) == (6, pytest.approx(result.floor))
+    own = kp.wmgm.fit(graph, levels=2, **options)
+    assert subsample(graph, 30, truth=own, repeats=1, **options).floor > 0
+    assert subsample(graph, 30, truth=MODEL, repeats=1, **options).floor == 0
 
 
 @pytest.mark.parametrize(

@@ -47,7 +47,7 @@ class ResultFolder:
         self._inputs = [path for path in read if path.exists()]
         self._basis = tuple(map(sha256_of, models))
         with _folders.at_rest(out):
-            self._proven = unrecorded.proven(out, read_record(out), models) if command else {}
+            self._proven = unrecorded.proven(out, read_record(out)) if command else {}
             self._plan(out, names)
 
     def write(self, results: Mapping[str, Any]) -> None:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from kronplex.cli.folder import ResultFolder
     from kronplex.experiments import Experiment, Sweep
     from kronplex.graph.multiplex import Multiplex
-    from kronplex.wmgm import Model
+    from kronplex.wmgm import Fit, Model
 
 _TABLES = "table", "summary", "smallest_sample", "power_law"
 _TRUTH_FACTS = "levels", "likelihood", "lengths", "probabilities"
@@ -81,6 +81,7 @@ def subsample(
     """Find how much of a network must be observed, and how, to get its generator right."""
     from kronplex import experiments
     from kronplex.cli.folder import ResultFolder
+    from kronplex.wmgm.analysis.generators import model_of
 
     if not error > 0:
         raise InputError(f"--error must be positive, as 0.05 for 5%, not {error}")
@@ -116,7 +117,7 @@ def subsample(
         if file is None:
             directed = bool(reading.pop("directed", False))
             refuse(reading, "needs a file")
-            data = _model(generator, options, directed)
+            data = model_of(_model(generator, options, directed))
         else:
             data = read(file)
             if generator:
@@ -139,7 +140,7 @@ def _present(
     as_json: bool,
 ) -> None:
     """Write the tables and the report, and print the summary."""
-    from kronplex.experiments.result import Experiment, as_text, in_percent
+    from kronplex.experiments.result import Experiment, as_text, in_percent, percent
 
     seed, wanted = result.settings["seed"], f"{100 * error:g}%"
     facts: dict[str, Any] = {"cells": len(result.table), "seed": seed}
@@ -148,8 +149,10 @@ def _present(
     if isinstance(result, Experiment):
         facts |= {name: getattr(result.truth, name) for name in _TRUTH_FACTS}
         least = tables["smallest_sample"]
-        blanks = "; a dash where no size of the grid will do" if least["size"].hasnans else ""
-        shown[f"Smallest sample with a mean error of {wanted} or less{blanks}"] = least
+        heading = f"Smallest sample with a mean error of {wanted} or less"
+        if result.floor > 0:
+            heading += f", allowing for a floor of {percent(result.floor)} between whole-graph fits"
+        shown[heading] = least if least["size"].hasnans else least.drop(columns="withheld")
         if (law := tables.get("power_law")) is not None:
             shown["Its share of the population, as prefactor × population^exponent"] = law
 
@@ -167,7 +170,7 @@ def _present(
 
     summary = facts | {"seed": str(seed)}  # without commas, so that it can be pasted
     if isinstance(result, Experiment):
-        facts["error"] = error
+        facts |= {"error": error, "floor": result.floor}
     facts |= {name: table.to_dict("records") for name, table in tables.items()}
     report(facts, as_json, summary=summary, notes=getattr(data, "notes", ()))
     if not as_json:
@@ -186,9 +189,9 @@ def tables_of(result: "Experiment | Sweep", error: float) -> dict[str, Any]:
     return tables
 
 
-def _model(generator: dict[str, Any], options: dict[str, Any], directed: bool) -> "Model":
+def _model(generator: dict[str, Any], options: dict[str, Any], directed: bool) -> "Fit | Model":
     if generator.keys() == {"truth"}:
-        return load_fit(generator["truth"]).model
+        return load_fit(generator["truth"])
     if generator.keys() != {"lengths", "probabilities"}:
         raise InputError(
             "give a network, or a generator: --truth, or --lengths and --probabilities"

@@ -111,12 +111,17 @@ class Journal:
         parts = {name: array if array.ndim else array.item() for name, array in arrays.items()}
         return cls(folder, settings), Model(**parts) if parts else None  # type: ignore[arg-type]
 
+    @property
+    def is_current(self) -> bool:
+        return bool(self.settings["version"] == __version__)
+
     def check_version(self) -> None:
         """Refuse to add to another release's results, which it may have found in another way."""
-        if self.folder and (version := self.settings["version"]) != __version__:
+        if self.folder and not self.is_current:
             raise InputError(
-                f"kronplex {version} began the experiment in {self.folder.parent}, so this one "
-                "cannot finish it: use another folder. kronplex.load opens the finished rows"
+                f"kronplex {self.settings['version']} began the experiment in "
+                f"{self.folder.parent}, so this one cannot finish it: use another folder. "
+                "kronplex.load opens the finished rows"
             )
 
     def seed_of(self, *names: Any) -> int:

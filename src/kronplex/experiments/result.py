@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import betainc
 
 from kronplex._errors import InputError
 from kronplex.experiments.trial import scored
@@ -25,11 +26,14 @@ class Experiment:
         truth: What errors are measured from: the generator, or the fit of the whole graph.
             None in a folder that did not keep it, whose summary then has no `bias`.
         settings: The grid and the options, with the seed that was used.
+        floor: The mean error of the whole graph's fits under other seeds, which is how far the
+            truth itself is in doubt. 0 for a known generator, and NaN if it was not measured.
     """
 
     table: pd.DataFrame
     truth: Model | None
     settings: Mapping[str, Any]
+    floor: float = 0.0
 
     def summary(self) -> pd.DataFrame:
         """A row for each point of the grid, over its repeats.
@@ -54,18 +58,27 @@ class Experiment:
         return summary.assign(bias=bias, seconds=groups["seconds"].mean()).reset_index()
 
     def smallest_sample(self, error: float) -> pd.DataFrame:
-        """For each design and population, the least size whose mean error is at most `error`.
+        """For each design and population, the least size that can be advised for this `error`.
 
-        Every repeat of that size must have been fitted. `size` and `share`, its share of the
-        population, are missing where no size of the grid will do.
+        Every repeat of that size was fitted, its mean error and the `floor` add up to at most
+        `error`, and its intervals do not clearly miss the truth. Where no size of the grid will do,
+        `size` and `share`, its share of the population, are missing, and `withheld` says why.
         """
         if not error > 0:
             raise InputError(f"the wanted error must be positive, as 0.05 for 5%, not {error!r}")
         summary = self.summary()
         reached = (summary["error"] <= error) & (summary["fitted"] == summary["repeats"])
-        summary["size"] = summary["size"].where(reached)
-        least = summary.groupby(_SERIES, sort=False)["size"].min().reset_index()
-        return least.assign(share=least["size"] / least["population"]).astype({"size": "Int64"})
+        clear = reached & (summary["error"] + self.floor <= error)
+        sound = clear & ~_misses(summary["coverage"], summary["repeats"])
+        summary["size"] = summary["size"].where(sound)
+        summary["passed"] = reached.astype(int) + clear + sound
+        groups = summary.groupby(_SERIES, sort=False)
+        least = groups.agg(size=("size", "min"), passed=("passed", "max")).reset_index()
+        floor = "the floor is unknown" if np.isnan(self.floor) else "error plus floor is too large"
+        reasons = {0: "error is too large", 1: floor, 2: "intervals miss the truth"}
+        withheld = least.pop("passed").map(reasons)
+        least = least.assign(share=least["size"] / least["population"], withheld=withheld)
+        return least.astype({"size": "Int64"})
 
     def power_law(self, error: float) -> pd.DataFrame:
         """For each design, the paper's law of the share that reaches `error`.
@@ -75,22 +88,32 @@ class Experiment:
         """
         rows = []
         for method, group in self.smallest_sample(error).groupby(_METHOD, sort=False):
-            x, y = np.log(group.dropna()[["population", "share"]].to_numpy(float)).T
+            x, y = np.log(group[["population", "share"]].dropna().to_numpy(float)).T
             slope, offset = np.polyfit(x, y, deg=1) if len(x) > 1 else (np.nan, np.nan)
             rows.append([*method, len(x), np.exp(offset), slope])
         return pd.DataFrame(rows, columns=[*_METHOD, "populations", "prefactor", "exponent"])
 
     def __repr__(self) -> str:
         truth = self.truth or "a model that was not saved"
-        return f"Errors against {truth}\n{as_text(in_percent(self.summary()))}"
+        floor = f", with a floor of {percent(self.floor)}" if self.floor > 0 else ""
+        return f"Errors against {truth}{floor}\n{as_text(in_percent(self.summary()))}"
+
+
+def _misses(coverage: pd.Series, repeats: pd.Series) -> pd.Series:
+    """Whether honest 95% intervals would cover so little less than one time in twenty.
+
+    A sample's parameters err together, so a sample counts as one trial. This is the binomial tail.
+    """
+    missed = (1 - coverage) * repeats
+    return (missed > 0) & (betainc(missed, repeats - missed + 1, 0.05) < 0.05)
+
+
+def percent(share: float) -> str:
+    return f"{share:,.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
 
 
 def in_percent(table: pd.DataFrame) -> pd.DataFrame:
     """A table to be read, with its errors as percentages: a bare 1.3 would pass for 1.3%."""
-
-    def percent(share: float) -> str:
-        return f"{share:,.0%}" if share >= 0.1 else f"{100 * share:.2g}%"
-
     relative = table.filter(_RELATIVE)
     return table.assign(**relative.map(percent, na_action="ignore"))
 

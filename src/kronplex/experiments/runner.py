@@ -39,18 +39,20 @@ class Runner:
 
             cluster.check(self.scheduler)
 
-    def run(self, task: Task, cells: list[Row], journal: Journal) -> pd.DataFrame:
+    def run(
+        self, task: Task, cells: list[Row], journal: Journal, what: str = "cells"
+    ) -> pd.DataFrame:
         """A row for each cell, in their order."""
         rows = [journal.recall(cell) for cell in cells]
         pending = {number: cells[number] for number, row in enumerate(rows) if row is None}
-        self._report(len(cells) - len(pending), len(cells))
+        self._report(len(cells) - len(pending), len(cells), what)
         if pending:
             journal.check_version()
             with closing(self._finish(task, pending)) as finished:
                 for done, (number, row) in enumerate(finished, len(cells) - len(pending) + 1):
                     journal.keep(cells[number], row)
                     rows[number] = row
-                    self._report(done, len(cells))
+                    self._report(done, len(cells), what)
         return pd.DataFrame(rows)
 
     def _finish(
@@ -72,9 +74,9 @@ class Runner:
         with threadpool_limits(1, user_api="blas"):
             yield from pool(work(number, cell) for number, cell in cells.items())
 
-    def _report(self, done: int, total: int) -> None:
+    def _report(self, done: int, total: int, what: str) -> None:
         if self.progress:
-            self.progress(f"{done:,} of {total:,} cells", done / total)
+            self.progress(f"{done:,} of {total:,} {what}", done / total)
 
 
 def check_cells(count: int) -> None:

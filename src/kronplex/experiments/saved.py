@@ -1,14 +1,15 @@
 """Opening an experiment's folder, finished or not."""
 
+import math
 from pathlib import Path
 
 import pandas as pd
 
 from kronplex._errors import InputError
-from kronplex.experiments.journal import Journal
+from kronplex.experiments.journal import Journal, fingerprint
 from kronplex.experiments.layers import Sweep, sweep_cells
 from kronplex.experiments.result import Experiment
-from kronplex.experiments.subsampling import sample_cells
+from kronplex.experiments.subsampling import recalled_floor, sample_cells
 
 
 def load(header: Path) -> Experiment | Sweep:
@@ -25,4 +26,7 @@ def load(header: Path) -> Experiment | Sweep:
         raise InputError(f"the experiment in {header.parent.parent} has no finished row")
     if is_sweep:
         return Sweep(table, settings)
-    return Experiment(table, truth or journal.recall_whole(), settings)
+    floor = recalled_floor(journal)
+    if math.isnan(floor) and settings["truth"] != fingerprint(None):  # the truth was given
+        floor = 0.0
+    return Experiment(table, truth or journal.recall_whole(), settings, floor)

@@ -27,6 +27,8 @@ from kronplex.wmgm.fitting import METHODS
 
 DEFAULT_POPULATION = 100_000
 
+_REFITS = 3
+
 
 def subsample(
     data: Any,
@@ -55,7 +57,8 @@ def subsample(
 ) -> Experiment:
     """Fit samples of every design, size and noise level, and measure their errors.
 
-    Every sample is fitted with the M, K, likelihood and weight bins of the truth.
+    Every sample is fitted with the M, K, likelihood and weight bins of the truth. Where the truth
+    is the graph's own fit, the whole graph is also refitted, to measure the `floor`.
 
     Args:
         data: A Population; a Model or a Fit, to make `populations` of; or anything that
@@ -105,8 +108,35 @@ def subsample(
             known = _fit_whole(data, journal, threads=threads, progress=progress, **form, **effort)
         frames = _frames(data, grid, journal.settings["seed"])
         task = SampleTask(frames, known, bool(correct), effort)
+        floor = 0.0
+        if _is_own_fit(truth, data):
+            refits = floor_cells(journal)
+            if journal.is_current:
+                rows = runner.run(task, refits, journal, "refits of the whole graph")
+                floor = float(rows["error"].mean())
+            else:
+                floor = recalled_floor(journal)
         table = runner.run(task, journal.seeded(cells), journal)
-    return Experiment(table, known, journal.settings)
+    return Experiment(table, known, journal.settings, floor)
+
+
+def floor_cells(journal: Journal) -> list[Row]:
+    """Samples of all the nodes, which differ from the truth's own fit only in their seeds."""
+    n = journal.settings["populations"][0]
+    cell = {"design": "uniform", "keep": 1.0, "noise": 0.0, "population": n, "size": n}
+    return journal.seeded(cell | {"refit": number} for number in range(_REFITS))
+
+
+def recalled_floor(journal: Journal) -> float:
+    """The floor that a folder holds, or NaN."""
+    errors = [row["error"] for row in map(journal.recall, floor_cells(journal)) if row]
+    return float(np.mean(errors)) if errors else math.nan
+
+
+def _is_own_fit(truth: Fit | Model | None, data: Graph | Model | Population) -> bool:
+    if not isinstance(data, Graph):
+        return False
+    return truth is None or (isinstance(truth, Fit) and len(truth.nodes) == data.n_nodes)
 
 
 def _known_truth(
