@@ -16,7 +16,6 @@ from numba.extending import overload
 
 from kronplex import _intrinsics, _plain_lanes
 from kronplex._intrinsics import LANES as LANES
-from kronplex._intrinsics import VECTOR, floor_log2, truncated, two_to_the
 from kronplex._parallel import INLINE, jit_inline
 from kronplex._types import Array
 
@@ -33,6 +32,7 @@ prefetch = _own.prefetch
 spread = _own.spread  # one number in every lane
 total, largest = _own.total, _own.largest  # across the lanes
 maximum, minimum = _own.maximum, _own.minimum  # lane by lane
+_truncated, _two_to_the, _floor_log2 = _own.truncated, _own.two_to_the, _own.floor_log2
 
 
 def padded(length: int, multiple: int = LANES) -> int:
@@ -51,19 +51,19 @@ def aligned_zeros(*shape: int) -> Array:
 def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
     """(a, b) with exp(x) = a·(1 + b), where a is a power of two and b is small."""
     x = maximum(x, EXP_FLOOR)
-    exponent = truncated(x * (1 / _LN2) + 128.5) - 128.0
+    exponent = _truncated(x * (1 / _LN2) + 128.5) - 128.0
     r = x - exponent * _LN2
     rest = (0.5 + r * (1 / 6)) + (r * r) * (1 / 24 + r * (1 / 120) + (r * r) * (1 / 720))
-    return two_to_the(exponent), r + (r * r) * rest
+    return _two_to_the(exponent), r + (r * r) * rest
 
 
 def _or_plainly(plain: Any) -> Callable[[Callable[[Lanes], Lanes]], Callable[[Lanes], Lanes]]:
-    """Use the decorated function for a vector, and `plain` for a number or outside Numba."""
+    """Use the decorated function for a vector, and `plain` for a number."""
 
     def register(on_vector: Any) -> Any:
         choose = overload(plain, jit_options=INLINE, strict=False)
-        choose(lambda x: on_vector if x == VECTOR else plain)
-        return plain
+        choose(lambda x: on_vector if x == _intrinsics.VECTOR else plain)
+        return plain if _own is _intrinsics else lambda x: (on_vector if np.ndim(x) else plain)(x)
 
     return register
 
@@ -85,8 +85,8 @@ def one_minus_exp(x: Lanes) -> Lanes:
 @_or_plainly(lambda x: np.log(x))
 def log(x: Lanes) -> Lanes:
     """The logarithm of positive numbers, by the series of atanh."""
-    exponent = floor_log2(x * math.sqrt(2))
-    scale = two_to_the(exponent)
+    exponent = _floor_log2(x * math.sqrt(2))
+    scale = _two_to_the(exponent)
     z = (x - scale) / (x + scale)
     square = z * z
     return exponent * _LN2 + z * (2.0 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7))))

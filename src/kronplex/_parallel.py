@@ -100,7 +100,7 @@ def _digest(folder: Path) -> str:
 
 def _compile(function: Any, like: Any, **options: Any) -> Any:
     if numba.config.DISABLE_JIT:
-        return function
+        return np.errstate(all="ignore")(function)  # as compiled code, it overflows silently
     # Numba's cache misses a change to a callee in another file, so the name that it files code
     # under carries a digest of all that the kernel may call.
     function.__qualname__ += "_" + _digest(Path(like.__code__.co_filename).parent)

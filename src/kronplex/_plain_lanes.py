@@ -40,12 +40,9 @@ def prefetch(array: Array, index: tuple[int, ...]) -> None:
     """Python has no way to ask for memory ahead of time."""
 
 
-def total(vector: Array) -> float:
-    return float(vector.sum())
+def floor_log2(vector: Array) -> Any:
+    return np.floor(np.log2(vector)).clip(min=-127)
 
 
-def largest(vector: Array) -> float:
-    return float(vector.max())
-
-
-maximum, minimum = np.maximum, np.minimum
+total, largest, maximum, minimum = sum, max, np.maximum, np.minimum
+truncated, two_to_the = np.trunc, np.exp2
