@@ -22,7 +22,7 @@ Job = TypeVar("Job")
 _TRIAL_TOLERANCE = 1e-6
 # The most iterations of a trial. Large graphs gain more from another move than from a long tail.
 _SMALL_TRIAL, _LARGE_START, _LARGE_MOVE = 120, 40, 20
-_LONE_ROUND = 24  # runs after which the two chains of a lone leader go on from the better
+_RUNS_A_CHAIN = 50  # of the budget, so that each chain tries every move several times
 _SAME_OPTIMUM = 1e-5  # bounds closer than this, relatively, count as one optimum
 _AGREEMENT = 3  # starts that must share the best optimum for the search to be cut short
 
@@ -38,7 +38,9 @@ class Search:
         restarts = default if effort.restarts is None else effort.restarts
         self.runs, self.budget = 0, 1 + restarts * (problem.base > 1)
         self.small = problem.costs.small
-        self.plentiful = self.small and self.budget > 100
+        # The chains of each round. Even numbers keep two threads busy.
+        most = min(self.budget // _RUNS_A_CHAIN, 8) if self.small else 1
+        self.widths = range(2, most + 1, 2)[::-1] or range(1, 2)
 
     def best(self) -> Ascent:
         """The best run found, climbed to convergence."""
@@ -46,8 +48,9 @@ class Search:
         if agreed:
             patience = len(moves.repertoire(self.problem))
             leaders = self._chains(leaders[:1], self.budget - self.runs, patience)
-        while self.runs < self.budget and not agreed:
-            leaders = self._round(leaders)
+        for done, width in enumerate(() if agreed else self.widths):
+            length = math.ceil((self.budget - self.runs) / (len(self.widths) - done) / width)
+            leaders = self._chains((leaders * width)[:width], length, patience=length)
         best, most, tolerance = leaders[0], self.effort.max_iterations, self.effort.tolerance
         while not best.ended_at(tolerance) and len(best.trace) < most:
             self.effort.progress("Converging", len(best.trace) / most)
@@ -56,17 +59,15 @@ class Search:
 
     def _starts(self) -> tuple[list[Ascent], bool]:
         """The best distinct optima of independent starts, and whether several found the first."""
-        keep = int(np.clip(self.budget // 50, 1, 8)) if self.small else 1
         most = min(max(self.budget // 6, 4), (self.budget + 1) // 2)
-        # Where starts are cheap, a few more keep three unlucky ones from ending the search.
-        fewest = len(starts.KINDS) * (3 if self.plentiful else 1)
+        fewest = max(len(starts.KINDS), most // 4)  # before agreement may end the search
         leaders: list[Ascent] = []
         bounds: list[float] = []
         while len(bounds) < most:
             numbers = range(len(bounds), min(len(bounds) + (4 if self.small else 1), most))
             found = self._each(self._start, numbers)
             bounds += [ascent.bound for ascent in found]
-            leaders = _distinct(leaders + found)[:keep]
+            leaders = _distinct(leaders + found)[: self.widths[0]]
             if self.effort.restarts is None and len(bounds) >= fewest:
                 agreeing = sum(not _above(leaders[0].bound, bound) for bound in bounds)
                 if agreeing >= _AGREEMENT:
@@ -84,16 +85,6 @@ class Search:
             parameters = starts.random_parameters(problem, rng, kind)
             ascent = starts.from_parameters(problem, parameters, rng)
         return self._trial(ascent, _LARGE_START), 1
-
-    def _round(self, leaders: list[Ascent]) -> list[Ascent]:
-        """Spend a share of the remaining runs on moves, and return the better half."""
-        runs = (self.budget - self.runs) / len(leaders).bit_length()
-        chains = leaders
-        if self.plentiful and len(leaders) % 2:  # a second chain from the best keeps threads busy
-            chains = [*leaders, leaders[0]]
-            runs = min(runs, _LONE_ROUND) if len(leaders) == 1 else runs
-        length = math.ceil(runs / len(chains))
-        return self._chains(chains, length, patience=length)[: max(len(leaders) // 2, 1)]
 
     def _chains(self, leaders: list[Ascent], length: int, patience: int) -> list[Ascent]:
         """Try moves on each leader, and keep those that raise its bound."""
