@@ -6,6 +6,7 @@ from numbers import Real
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
 from kronplex._types import Progress, silent
+from kronplex.wmgm.model.arguments import as_progress
 
 FEWEST_SWEEPS = 20
 
@@ -22,6 +23,7 @@ class Effort:
     share: float = 1
 
     def __post_init__(self) -> None:
+        as_progress(self.progress)
         whole_number("max_iterations", self.max_iterations, 1)
         if self.restarts is not None:
             whole_number("restarts", self.restarts, 0)

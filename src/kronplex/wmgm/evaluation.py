@@ -1,21 +1,23 @@
 """How well a fit's kind of model predicts unseen pairs, beside simpler and freer ones."""
 
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kronplex._checks import whole_number
+from kronplex._checks import as_seed, whole_number
 from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
-from kronplex._types import Progress, silent
+from kronplex._types import Progress
 from kronplex.graph.convert import as_graph
 from kronplex.wmgm import holdout
 from kronplex.wmgm.effort import Effort
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker, weights
 from kronplex.wmgm.model.adjacency import observed
+from kronplex.wmgm.model.arguments import as_progress, of_kind
 from kronplex.wmgm.model.variant import Specification
 from kronplex.wmgm.results.fit import Fit
 from kronplex.wmgm.search.driver import Search
@@ -46,12 +48,13 @@ def held_out(
         The AUC and the log loss (nats a pair) of the fit's model, of a free block model of the
         same variant, and of the configuration and Erdős–Rényi models.
     """
-    if not 0 < share <= 0.5:
+    of_kind("fit", fit, Fit, "a Fit")
+    if not (isinstance(share, Real) and 0 < share <= 0.5):
         raise InputError(f"share must be above 0 and at most 0.5, not {share}")
-    model, rng = fit.model, np.random.default_rng(seed)
+    model, rng = fit.model, np.random.default_rng(as_seed(seed))
     blocks = min(model.n_classes, 64) if blocks is None else blocks
     blocks = whole_number("blocks", blocks, 1, kronecker.MAX_BASE)
-    effort = Effort(restarts, tolerance=1e-6, progress=progress or silent)
+    effort = Effort(restarts, tolerance=1e-6, progress=as_progress(progress))
     graph = as_graph(data, directed=model.directed)
     split = holdout.split(
         observed(weights.categorise(graph, model.likelihood, model.bins))[0], rng, share

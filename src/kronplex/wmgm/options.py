@@ -15,6 +15,7 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm.em.problem import MAX_MEMBERSHIPS
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.adjacency import is_banded
+from kronplex.wmgm.model.arguments import as_numbers
 from kronplex.wmgm.model.generator import Model, check_generator, check_lengths
 from kronplex.wmgm.model.variant import Specification, Variant
 
@@ -46,10 +47,11 @@ def sizes(
     start: Model | None,
 ) -> tuple[list[int], list[int] | None]:
     """The values of M and of K to try. None for K asks for it to be grown."""
+    rows = as_numbers("probabilities", probabilities)
     implied = {
         "base": base,
-        "lengths": None if lengths is None else np.size(lengths),
-        "probabilities": None if probabilities is None else len(np.atleast_1d(probabilities)),
+        "lengths": None if lengths is None else len(check_lengths(lengths)),
+        "probabilities": None if probabilities is None else len(np.atleast_1d(rows)),
         "start": None if start is None else start.base,
     }
     given = {name: choices(name, size) for name, size in implied.items() if size is not None}

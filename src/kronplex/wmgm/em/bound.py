@@ -15,6 +15,7 @@ from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker, weights
 from kronplex.wmgm.model.adjacency import observed
+from kronplex.wmgm.model.arguments import as_numbers, of_kind
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.kernels.likelihood import PAIRS
 from kronplex.wmgm.model.variant import Specification
@@ -28,12 +29,13 @@ def elbo(data: Any, model: Model, memberships: ArrayLike) -> float:
         model: Gives the likelihood, the direction and the weight categories.
         memberships: (n, Q) the chance of each class for each node, the paper's τ.
     """
+    of_kind("model", model, Model, "a Model, such as `fit.model`")
     graph = as_graph(data, directed=True if model.directed else None)
     if graph.directed and not model.directed:
         raise InputError("the graph is directed, but the model is not")
     if model.variant.degree_corrected:
         raise InputError("Eq. 3 has no closed form with degree correction: use the fit's elbo")
-    rows = np.asarray(memberships, dtype=np.float64)
+    rows = as_numbers("memberships", memberships)
     if rows.shape != (graph.n_nodes, model.n_classes):
         shape = graph.n_nodes, model.n_classes
         raise InputError(f"memberships must have the shape {shape}, not {rows.shape}")

@@ -1,16 +1,18 @@
 """The generator: all that it takes to draw a graph."""
 
 from dataclasses import KW_ONLY, dataclass, field, replace
+from numbers import Real
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import one_of, whole_number
+from kronplex._checks import as_seed, one_of, whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.model import drawing, kronecker
+from kronplex.wmgm.model.arguments import as_numbers, of_kind
 from kronplex.wmgm.model.population import Population
 from kronplex.wmgm.model.variant import LIKELIHOODS, Variant
 from kronplex.wmgm.model.weights import check_bins
@@ -61,6 +63,7 @@ class Model:
         one_of("likelihood", self.likelihood, LIKELIHOODS)
         lengths = check_lengths(self.lengths)
         kronecker.count_classes(len(lengths), self.levels)
+        of_kind("false_edge_rate", self.false_edge_rate, Real, "a number")
         spurious = bool(self.false_edge_rate > 0)
         variant = Variant(self.likelihood, self.propensities is not None, spurious)
         if conflict := variant.conflict():
@@ -132,7 +135,7 @@ class Model:
     def sample(self, n: int, seed: int | None = None) -> Graph:
         """Draw n nodes, with ids 0 to n − 1, and their edges, in time linear in both."""
         n = whole_number("the number of nodes", n, 1, drawing.MAX_NODES)
-        rng = np.random.default_rng(seed)
+        rng = np.random.default_rng(as_seed(seed))
         model = self
         if self.propensities is not None and self.propensities.shape[1] != n:
             # Drawing propensities from the fitted ones keeps the density, as the plain model does.
@@ -146,7 +149,9 @@ class Model:
 
     def reordered(self, order: ArrayLike) -> "Model":
         """The same model, with base class order[i] renamed i."""
-        rows = np.asarray(order)
+        rows = as_numbers("order", order, None)
+        if rows.dtype.kind not in "iu" or sorted(rows.ravel()) != list(range(self.base)):
+            raise InputError(f"order must list each base class once, not {order!r}")
         both = np.ix_(rows, rows)
         return replace(
             self,
@@ -175,13 +180,14 @@ class Model:
     def _checked_bins(self) -> tuple[Array, Array]:
         if self.bins is None or self.typical_weights is None or self.likelihood == "binary":
             raise InputError("bins and typical_weights go together, with a weighted likelihood")
-        bins, typical = check_bins(self.bins), np.array(self.typical_weights, dtype=np.float64)
+        bins = check_bins(as_numbers("bins", self.bins))
+        typical = as_numbers("typical_weights", self.typical_weights)
         if not np.array_equal(np.searchsorted(bins, typical), np.arange(len(bins)) + 1):
             raise InputError("typical_weights must hold one weight from each bin")
         return bins, typical
 
     def _checked_propensities(self) -> Array:
-        values = np.array(self.propensities, dtype=np.float64)
+        values = as_numbers("propensities", self.propensities)
         if values.ndim != 2 or len(values) != 2 or not (np.isfinite(values) & (values > 0)).all():
             raise InputError("propensities must be positive, in two rows: outgoing and incoming")
         if not self.directed and not np.array_equal(*values):
@@ -190,14 +196,14 @@ class Model:
 
 
 def check_lengths(values: ArrayLike) -> Array:
-    lengths = np.array(values, dtype=np.float64)
+    lengths = as_numbers("lengths", values)
     if lengths.ndim != 1 or not (lengths >= 0).all() or not abs(lengths.sum() - 1) < 1e-6:
         raise InputError(f"lengths must be a list of shares that sum to 1, not {lengths.tolist()}")
     return lengths if abs(lengths.sum() - 1) < 1e-12 else lengths / lengths.sum()
 
 
 def check_generator(name: str, values: ArrayLike, base: int, directed: bool) -> Array:
-    matrix = np.array(values, dtype=np.float64)
+    matrix = as_numbers(name, values)
     if matrix.shape != (base, base):
         raise InputError(f"{name} must be {base}×{base}, as M is {base}, not shaped {matrix.shape}")
     if not ((matrix >= 0) & (matrix <= 1)).all():

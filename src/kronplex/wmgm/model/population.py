@@ -13,6 +13,7 @@ from kronplex._errors import InputError
 from kronplex._parallel import checkpoint, thread_limit
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph, compact
+from kronplex.wmgm.model.arguments import as_numbers, as_progress
 from kronplex.wmgm.model.drawing import BlockModel, finite_ratios
 from kronplex.wmgm.model.kernels import hashing
 
@@ -121,7 +122,7 @@ class Population:
         return f"Population({self.n_nodes:,} nodes, seed={self.seed}, {self.model})"
 
     def _checked(self, indices: ArrayLike) -> Array:
-        ids = np.asarray(indices)
+        ids = as_numbers("nodes", indices, None)
         whole = ids.dtype.kind in "iu" and ids.size and ids.min() >= 0 and ids.max() < self.n_nodes
         if ids.ndim != 1 or (ids.size and not whole):
             raise InputError(f"nodes must be a list of whole numbers from 0 to {self.n_nodes - 1}")
@@ -162,6 +163,5 @@ def _chunks(n: int, stage: str, progress: Progress | None) -> Iterator[Array]:
     bounds = np.append(np.arange(0, n, 1 + _BLOCK_PAIRS // max(n, 1)), n)
     for first in range(0, len(bounds) - 1, _CHUNK_BLOCKS):
         checkpoint()
-        if progress:
-            progress(stage, bounds[first] / n)
+        as_progress(progress)(stage, bounds[first] / n)
         yield bounds[first : first + _CHUNK_BLOCKS + 1]
