@@ -81,8 +81,7 @@ def test_phases_keep_exact_sums_and_reach_a_fixed_point(
 def test_the_bound_never_falls(case, monkeypatch, likelihood, directed, extra, in_place_cost):
     monkeypatch.setattr(costs, "_SMALL_ITERATION", in_place_cost)
     c = case(likelihood, directed, n=60, levels=3, extra=extra)
-    trace = Ascent(ClassRun(c.problem, c.parameters, c.tau)).climb(40, tolerance=0).trace
-    assert len(trace) == 40
+    trace = ClassRun(c.problem, c.parameters, c.tau).iterate(40, step=1.0, learn=True)
     assert np.diff(trace).min() > 1e-6 * trace[-1]
     assert trace[-1] > trace[0]
 
