@@ -116,6 +116,16 @@ class Grid:
         return _subsample(n).table["error"].mean()
 
 
+class Opening:
+    def setup_cache(self):
+        _subsample(4, repeats=1000, out="finished")  # samples too small to fit
+
+    def time_load_a_thousand_cells(self):
+        kp.load("finished")
+
+    peakmem_load_a_thousand_cells = time_load_a_thousand_cells
+
+
 class Dask:
     """The same samples on two local workers, whose memory is out of asv's sight."""
 

@@ -7,14 +7,18 @@ import kronplex as kp
 
 from .graphs import BIN, DOMAIN, contacts
 from .scratch import scratch
-from .sizes import EFFORT, sizes
+from .sizes import EFFORT, several, sizes
 from .warming import rehearse
 from .writers import write_dump
 
 
 def contact_map(n_bins):
+    return _read(contacts(n_bins))
+
+
+def _read(table):
     with scratch("contacts.txt") as path:
-        write_dump(contacts(n_bins), path)
+        write_dump(table, path)
         return kp.read_graph(path, region="chr1")
 
 
@@ -47,3 +51,20 @@ class Domains:
         starts = np.arange(0, n, DOMAIN) * BIN
         truth = pd.DataFrame({"chrom": "chr1", "start": starts, "end": starts + DOMAIN * BIN})
         return 1 - kp.hic.score_boundaries(self.graph, CALLERS[caller](self.graph), truth).f1
+
+
+class DistanceDecay:
+    """Maps without domains, whose counts are noisy and whose bins differ in coverage."""
+
+    params, param_names = sizes(2000, quick=200), ["bins"]
+
+    def track_false_domains(self, n):
+        found = 0
+        for seed in several(range(20)):
+            rng, table = np.random.default_rng(seed), contacts(n)
+            coverage = rng.lognormal(0, 0.4, n) * (rng.random(n) > 0.03)
+            left, right = table["source"], table["target"]
+            counts = rng.poisson(200 * coverage[left] * coverage[right] / (1 + right - left))
+            graph = _read(table.assign(weight=counts)[counts > 0])
+            found += len(kp.hic.insulation_domains(graph))
+        return found

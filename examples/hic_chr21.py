@@ -39,7 +39,8 @@ def main():
     fit = kp.wmgm.fit(graph, levels=3, method="variational", seed=0)
     # The paper fits the empty bins too. They are sure of their class, but they are no domain.
     covered = graph.with_unobserved(nodes=graph.nodes[np.diff(graph.indptr) == 0])
-    track, domains = kp.hic.entropy_track(covered, fit), kp.hic.entropy_domains(covered, fit)
+    track = kp.hic.entropy_track(covered, fit)
+    domains = kp.hic.entropy_domains(covered, fit, significance=None)
     arguments.out.mkdir(parents=True, exist_ok=True)
     figure = Figure((7, 7.6), layout="constrained")
     kp.plots.contact_map(graph, track, domains, ax=figure.subplots())

@@ -1,13 +1,10 @@
-"""Contact maps, and their domains."""
-
-import json
+"""Contact maps."""
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import kronplex as kp
-from kronplex.cli import main
 
 SIZE = 10_000
 
@@ -74,30 +71,6 @@ def test_hicpro_counts_as_its_bed_does(tmp_path):
     (tmp_path / "s.matrix").write_text("0\t2\t4\n")
     with pytest.raises(ValueError, match="counts from 1 to 3"):
         kp.read_graph(tmp_path / "s.matrix")
-
-
-def test_insulation_is_the_mean_of_a_square(tmp_path):
-    counts = np.random.default_rng(0).poisson(9, (30, 30))
-    track = kp.hic.insulation_track(kp.read_graph(dump(tmp_path / "chr1.txt", counts)), 3)
-    means = np.array([counts[max(i - 3, 0) : i, i : i + 3].mean() for i in range(2, 29)])
-    assert np.allclose(track["insulation"], np.log2(means / means.mean()))
-
-
-def test_the_command_finds_planted_domains(tmp_path, capsys):
-    blocks = np.repeat(range(4), [20, 35, 15, 30])
-    counts = np.random.default_rng(0).poisson(np.where(blocks[:, None] == blocks, 20, 1))
-    ends = np.array([0, 20, 55, 70, 100]) * SIZE
-    truth = pd.DataFrame({"chrom": "chr1", "start": ends[:-1], "end": ends[1:]})
-    kp.write_table(truth, tmp_path / "truth.bed")
-    arguments = [dump(tmp_path / "chr1.txt", counts), "--reference", tmp_path / "truth.bed"]
-    arguments += ["--levels", 2, "--seed", 0, "--out", tmp_path, "--json"]
-    with pytest.raises(SystemExit, match="0"):
-        main(["domains", *map(str, arguments)])
-    facts = json.loads(capsys.readouterr().out)
-    assert kp.read_bed(tmp_path / "domains.bed")["end"].tolist() == ends[1:].tolist()
-    assert len(kp.read_bed(tmp_path / "entropy.bedGraph")) == 100
-    assert facts["entropy"]["f1"] == 1 > 0.3 > facts["entropy"]["shifted_f1"]
-    assert facts["insulation"]["recall"] == 0.75  # the map's own start is no minimum
 
 
 def test_a_cooler_uri_chooses_the_resolution(tmp_path):

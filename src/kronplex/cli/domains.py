@@ -2,73 +2,93 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from kronplex.cli.info import graph_facts
-from kronplex.cli.options import File, Json, Out, Seed, Threads
+from kronplex.cli.options import File, Json, Out, Seed, Threads, given, panel, refuse
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
 from kronplex.cli.saved import Read
 
-_FILES = (
-    "insulation.bedGraph",
-    "insulation_domains.bed",
-    "fit.npz",
-    "entropy.bedGraph",
-    "domains.bed",
-)
+_FILES = {
+    "insulation": ("domains.bed", "insulation.bedGraph"),
+    "entropy": (
+        "insulation_domains.bed",
+        "insulation.bedGraph",
+        "domains.bed",
+        "entropy.bedGraph",
+        "fit.npz",
+    ),
+}
+
+_entropy = panel("The entropy method, which each of these chooses")
 
 
 @reads_graph
 def domains(
     read: Read,
     file: File,
-    levels: Annotated[int, Option(help="K, the Kronecker power.")] = 3,
-    restarts: Annotated[int | None, Option(help="Runs of the fit after the first.")] = None,
-    max_entropy: Annotated[float, Option(help="The most nats of a bin in a domain.")] = 0.1,
-    min_bins: Annotated[int, Option(min=1, help="The fewest bins in a domain.")] = 3,
-    window: Annotated[int, Option(min=1, help="The insulation score's window, in bins.")] = 10,
+    method: Annotated[
+        str | None, Option(help="insulation (the default), or entropy for the paper's method too.")
+    ] = None,
+    window: Annotated[int, Option(min=1, help="The bins on each side of a boundary.")] = 10,
     reference: Annotated[Path | None, Option(help="A BED of domains to score against.")] = None,
+    levels: Annotated[int | None, _entropy("K, the Kronecker power. 3 if not given.")] = None,
+    restarts: Annotated[int | None, _entropy("Runs of the fit after the first.")] = None,
+    max_entropy: Annotated[
+        float | None, _entropy("The most nats of a bin in a domain. 0.1 if not given.")
+    ] = None,
+    min_bins: Annotated[int | None, _entropy("The fewest bins in a run. 3 if not given.")] = None,
     seed: Seed = None,
     threads: Threads = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Find a contact map's domains, by the entropy of a fit and by insulation."""
+    """Find a contact map's domains, by insulation or by the entropy of a fit."""
     import kronplex as kp
     from kronplex import hic
+    from kronplex._checks import one_of, whole_number
     from kronplex.cli.folder import ResultFolder
 
-    # All that can fail comes before the wait for the fit.
-    folder = ResultFolder(out, "domains", _FILES, inputs=[file, reference, *side_files(read)])
+    fitting = given(levels=levels, restarts=restarts)
+    calling = given(max_entropy=max_entropy, min_bins=min_bins)
+    method = method or ("entropy" if fitting or calling else "insulation")
+    one_of("--method", method, _FILES)
+    if method == "insulation":
+        refuse(fitting | calling, "needs --method entropy")
+    if min_bins is not None:
+        whole_number("--min-bins", min_bins, 1)
+    inputs = [file, reference, *side_files(read)]
+    folder = ResultFolder(out, "domains", _FILES[method], inputs=inputs)
     graph = read(file)
     known = None if reference is None else kp.read_bed(reference)
-    found = {"insulation": hic.insulation_domains(graph, window)}
-    with progress_bar() as progress:
-        fit = kp.wmgm.fit(
-            graph,
-            levels=levels,
-            method="variational",
-            restarts=restarts,
-            seed=seed,
-            threads=threads,
-            progress=progress,
-        )
-    found["entropy"] = hic.entropy_domains(graph, fit, max_entropy, min_bins)
-    tracks = hic.insulation_track(graph, window), hic.entropy_track(graph, fit)
-    results = tracks[0], found["insulation"], fit, tracks[1], found["entropy"]
-    folder.write(dict(zip(_FILES, results, strict=True)))
-    facts, summary = graph_facts(graph) | {"seed": fit.settings["seed"]}, {}
-    for method, table in found.items():
-        facts[method] = {"n_domains": len(table)}
-        summary[f"by {method}"] = f"{len(table):,} domains"
+    facts: dict[str, Any] = {**graph_facts(graph), "method": method}
+    summary = {}
+
+    def described(name: str, table: Any) -> Any:
+        facts[name] = {"n_domains": len(table)}
+        summary[f"by {name}"] = f"{len(table):,} domains"
         if known is not None:
             score = hic.score_boundaries(graph, table, known)
-            facts[method] |= asdict(score)
-            summary[f"by {method}"] += (
+            facts[name] |= asdict(score)
+            summary[f"by {name}"] += (
                 f", boundary F1 {score.f1:.2f} (shifted {score.shifted_f1:.2f}, "
                 f"p = {score.p_value:.3f})"
             )
+        return table
+
+    # This comes first under either method, so that a bad map or reference fails before the fit.
+    with progress_bar("Finding boundaries"):
+        results = [described("insulation", hic.insulation_domains(graph, window))]
+        results.append(hic.insulation_track(graph, window))
+    if method == "entropy":
+        with progress_bar() as progress:
+            options = {"levels": 3, "seed": seed, "threads": threads, **fitting}
+            fit = kp.wmgm.fit(graph, method="variational", progress=progress, **options)
+        table = hic.entropy_domains(graph, fit, window=window, **calling)
+        results += [described("entropy", table), hic.entropy_track(graph, fit), fit]
+        facts["seed"] = fit.settings["seed"]
+    folder.write(dict(zip(_FILES[method], results, strict=True)))
     report(facts, as_json, summary=summary, notes=graph.notes)

@@ -12,9 +12,15 @@ from kronplex._types import Array
 from kronplex.graph.contacts import coordinates
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import positions
+from kronplex.hic.contrast import Contrast, contrasts
 
 if TYPE_CHECKING:
     from kronplex.wmgm import Fit
+
+SIGNIFICANCE = 0.001
+
+_PROMINENCE = 0.1
+_UNSURE = -1
 
 
 def entropy_track(graph: Graph, fit: "Fit") -> pd.DataFrame:
@@ -24,31 +30,97 @@ def entropy_track(graph: Graph, fit: "Fit") -> pd.DataFrame:
 
 
 def entropy_domains(
-    graph: Graph, fit: "Fit", max_entropy: float = 0.1, min_bins: int = 3
+    graph: Graph,
+    fit: "Fit",
+    max_entropy: float = 0.1,
+    min_bins: int = 3,
+    *,
+    window: int = 10,
+    significance: float | None = SIGNIFICANCE,
 ) -> pd.DataFrame:
-    """Runs of at least `min_bins` adjoining bins of one class and at most `max_entropy` nats."""
-    rows = positions(fit.nodes, graph.nodes)
-    sure = is_observed(graph) & (fit.entropy[rows] <= max_entropy)
-    runs = _runs(bins_of(graph), np.where(sure, fit.labels[rows], -1), min_bins)
-    return runs.assign(name="class_" + runs["name"].astype(str))
+    """Domains as the paper proposes: runs of bins that are sure of one class.
+
+    Distance alone sorts the bins into classes along a chromosome. So a run ends only where the
+    contacts show a boundary within a bin of its end, and is otherwise joined to the next.
+
+    Parameters
+    ----------
+    graph, fit
+        A contact map, and its fit.
+    max_entropy, min_bins
+        A run has at least `min_bins` bins, each with at most `max_entropy` nats.
+    window, significance
+        As for `insulation_domains`. With `significance=None`, no runs are joined.
+
+    Returns
+    -------
+    DataFrame
+        Each domain's `chrom`, `start`, `end`, and as its `name` the class of most of its bins.
+    """
+    min_bins = whole_number("min_bins", min_bins, 1)
+    bins, rows = bins_of(graph), positions(fit.nodes, graph.nodes)
+    classes = np.where(fit.entropy[rows] <= max_entropy, fit.labels[rows], _UNSURE)
+    least, found = _least_z(significance, graph), []
+    for each in contrasts(graph, bins, window):
+        labels = classes[each.rows[each.covered]]
+        lengths = np.diff(np.r_[0, _changes(labels), len(labels)])
+        labels[np.repeat(lengths < min_bins, lengths)] = _UNSURE
+        cuts = _changes(labels)
+        if significance is not None:
+            deep = (each.z > least) & (each.across < 2**-_PROMINENCE)
+            cuts = cuts[scipy.ndimage.binary_dilation(deep)[cuts]]
+        if len(cuts):
+            most = np.array([np.bincount(run + 1).argmax() - 1 for run in np.split(labels, cuts)])
+            names = [f"class_{label}" for label in most]
+            found.append(_between(bins, each, cuts).assign(name=names)[most != _UNSURE])
+    return _joined(found, bins.assign(name=""))
 
 
 def insulation_track(graph: Graph, window: int = 10) -> pd.DataFrame:
     """The `insulation` at the start of each bin, after Crane et al. (2015).
 
-    It is the mean contact over the observed pairs of the `window` bins before and the `window` bins
-    from there on, as log2 of its ratio to the chromosome's mean. Bins without it are left out.
+    It is log2 of the contacts between the `window` bins before and the `window` bins from there on,
+    over what the pairs' distances and the bins' coverage would give. Bins without it are left out.
     """
-    return bins_of(graph).assign(insulation=_insulation(graph, window)).dropna(ignore_index=True)
+    bins, scores = bins_of(graph), np.full(graph.n_nodes, np.nan)
+    for each in contrasts(graph, bins, window):
+        scores[each.rows[each.covered]] = np.log2(np.where(each.across > 0, each.across, np.nan))
+    return bins.assign(insulation=scores).dropna(ignore_index=True)
 
 
-def insulation_domains(graph: Graph, window: int = 10, prominence: float = 0.1) -> pd.DataFrame:
-    """The stretches between the minima of insulation that are at least `prominence` deep."""
-    score = _insulation(graph, window)
-    known = ~np.isnan(score)
-    cuts = np.zeros(graph.n_nodes, int)
-    cuts[scipy.signal.find_peaks(-score, prominence=prominence)[0]] = 1
-    return _runs(bins_of(graph), np.where(known, np.cumsum(cuts), -1), 1).drop(columns="name")
+def insulation_domains(
+    graph: Graph,
+    window: int = 10,
+    prominence: float = _PROMINENCE,
+    *,
+    significance: float | None = SIGNIFICANCE,
+) -> pd.DataFrame:
+    """The stretches between the minima of insulation. A chromosome without any has no domains.
+
+    Parameters
+    ----------
+    graph
+        A contact map.
+    window
+        The number of bins on each side of a boundary that are compared.
+    prominence
+        The least depth of a minimum, in log2.
+    significance
+        About the chance that noise gives a boundary anywhere in the map. None keeps every minimum.
+
+    Returns
+    -------
+    DataFrame
+        Each domain's `chrom`, `start` and `end`. A domain runs on through empty bins.
+    """
+    bins, least, found = bins_of(graph), _least_z(significance, graph), []
+    for each in contrasts(graph, bins, window):
+        scored = np.flatnonzero(~np.isnan(each.across))
+        depths = -np.log2(np.maximum(each.across[scored], np.finfo(float).tiny))
+        cuts = scored[scipy.signal.find_peaks(depths, prominence=prominence)[0]]
+        if len(cuts := cuts[each.z[cuts] > least]):
+            found.append(_between(bins, each, cuts))
+    return _joined(found, bins)
 
 
 def bins_of(graph: Graph) -> pd.DataFrame:
@@ -66,32 +138,25 @@ def is_observed(graph: Graph) -> Array:
     return np.ones(graph.n_nodes, bool) if graph.unobserved is None else ~graph.unobserved.masked
 
 
-def _insulation(graph: Graph, window: int) -> Array:
-    window = whole_number("window", window, 1, 1000)
-    chroms, matrix, n = bins_of(graph)["chrom"].to_numpy(), graph.to_scipy(), graph.n_nodes
-    contacts, pairs = np.zeros(n), np.zeros(n)
-    for offset in range(1, min(2 * window, n)):
-        left = np.arange(n - offset)
-        seen = chroms[left] == chroms[left + offset]
-        if graph.unobserved is not None:
-            seen &= ~graph.unobserved.hides(left, left + offset)
-        diagonal = matrix.diagonal(offset) * seen
-        for before in range(max(1, offset - window + 1), min(offset, window) + 1):
-            contacts[before : before + len(left)] += diagonal
-            pairs[before : before + len(left)] += seen
-    usable = (2 * pairs >= window**2) & (contacts > 0)
-    means = pd.Series(np.divide(contacts, pairs, out=np.full(n, np.nan), where=usable))
-    return np.asarray(np.log2(means / means.groupby(chroms).transform("mean")))
+def _least_z(significance: float | None, graph: Graph) -> float:
+    """Bonferroni's threshold, as any bin might have been a boundary."""
+    if significance is None:
+        return -np.inf
+    if not 0 < significance < 1:
+        raise InputError(f"significance must be between 0 and 1, not {significance!r}")
+    return float(-scipy.special.ndtri(significance / max(graph.n_nodes, 1)))
 
 
-def _runs(bins: pd.DataFrame, labels: Array, min_bins: int) -> pd.DataFrame:
-    """The runs of adjoining bins with one label, other than -1, which becomes their `name`."""
-    min_bins = whole_number("min_bins", min_bins, 1)
-    chroms, starts, ends = (bins[name].to_numpy() for name in bins)
-    breaks = (labels[1:] != labels[:-1]) | (chroms[1:] != chroms[:-1]) | (starts[1:] != ends[:-1])
-    firsts = np.flatnonzero(np.append(True, breaks))
-    lasts = np.append(firsts[1:], len(bins)) - 1
-    kept = (labels[firsts] >= 0) & (lasts - firsts + 1 >= min_bins)
-    firsts, lasts = firsts[kept], lasts[kept]
-    columns = {"chrom": chroms[firsts], "start": starts[firsts], "end": ends[lasts]}
-    return pd.DataFrame(columns | {"name": labels[firsts]})
+def _changes(labels: Array) -> Array:
+    return np.flatnonzero(np.diff(labels)) + 1
+
+
+def _between(bins: pd.DataFrame, contrast: Contrast, cuts: Array) -> pd.DataFrame:
+    """A chromosome, cut at the starts of these of its covered bins."""
+    places = contrast.covered[cuts]
+    firsts, lasts = contrast.rows[np.append(0, places)], contrast.rows[np.append(places - 1, -1)]
+    return bins.iloc[firsts].assign(end=bins["end"].to_numpy()[lasts])
+
+
+def _joined(tables: list[pd.DataFrame], like: pd.DataFrame) -> pd.DataFrame:
+    return pd.concat(tables or [like[:0]], ignore_index=True)
