@@ -43,14 +43,14 @@ class Dense:
         prior = (tau * np.log(power(lengths, self.levels))).sum()
         return prior + entr(tau).sum() + pairs / (1 if self.directed else 2)
 
-    def e_step(self, tau, lengths, p, s, false_rate=0.0):
-        """Update the nodes one at a time, in order."""
+    def e_step(self, tau, lengths, p, s, false_rate=0.0, phases=None):
+        """Update the nodes in order: one at a time, or those of each phase together."""
         tau, terms = tau.copy(), self.pair_terms(p, s, false_rate)
-        for u in range(len(tau)):
-            logits = np.log(power(lengths, self.levels)) + np.einsum("vh,vqh->q", tau, terms[u])
+        for rows in np.arange(len(tau))[:, None] if phases is None else phases:
+            logits = np.einsum("vh,uvqh->uq", tau, terms[rows])
             if self.directed:
-                logits += np.einsum("vh,vhq->q", tau, terms[:, u])
-            tau[u] = softmax(logits)
+                logits += np.einsum("vh,vuhq->uq", tau, terms[:, rows])
+            tau[rows] = softmax(logits + np.log(power(lengths, self.levels)), axis=1)
         return tau
 
     def shares(self, tau, base):

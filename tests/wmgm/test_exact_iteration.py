@@ -2,11 +2,15 @@ from itertools import combinations
 
 import numpy as np
 import pytest
+from naive_wmgm import Dense, gradient
 
 import kronplex as kp
+from benchmarks.graphs import planted
 from kronplex.wmgm.em import costs
 from kronplex.wmgm.em.ascent import Ascent
 from kronplex.wmgm.em.class_run import ClassRun
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.model.variant import Specification
 from kronplex.wmgm.search import relabel
 
 PUBLISHED = [
@@ -46,7 +50,7 @@ def test_bound_and_e_step_match_the_oracle(case, likelihood, directed, extra, ba
 
 @every_likelihood
 @both_directions
-@pytest.mark.parametrize("extra", [None, "band"])
+@pytest.mark.parametrize("extra", [None, "unobserved", "band"])
 def test_m_step_matches_the_oracle(case, likelihood, directed, extra):
     c = case(likelihood, directed, extra=extra)
     ClassRun(c.problem, c.parameters, c.tau).iterate(1, step=0.0, learn=True)
@@ -60,6 +64,26 @@ def test_m_step_matches_the_oracle(case, likelihood, directed, extra):
 
 @every_likelihood
 @both_directions
+def test_m_steps_with_spurious_edges_end_where_the_bound_is_flat(likelihood, directed):
+    p = np.array([[0.9, 0.2], [0.2, 0.7]])
+    options = {"directed": directed, "weight_ratios": p if likelihood == "hurdle" else None}
+    model = kp.wmgm.Model([0.5, 0.5], p, 2, likelihood=likelihood, false_edge_rate=0.2, **options)
+    graph, labels = planted(model, 80)
+    problem, tau = Problem.of(graph, Specification(2, 2, model.variant)), np.eye(4)[labels]
+    found = problem.parameters_of(model)
+    ClassRun(problem, found, tau).iterate(100, step=0.0, learn=True)
+    dense = Dense(graph.to_scipy().toarray().astype(int), directed, likelihood, 2)
+
+    def bound(values):
+        p, s = values[problem.model_arrays.cells], problem.generators(found)[1]
+        return dense.bound(tau, found.lengths, p, s, values[-1])
+
+    slopes = gradient(bound, np.append(np.exp(found.log_cells[0]), found.false_rate))
+    np.testing.assert_allclose(slopes, 0, atol=0.05)
+
+
+@every_likelihood
+@both_directions
 @every_extra
 def test_phases_keep_exact_sums_and_reach_a_fixed_point(
     case, monkeypatch, likelihood, directed, extra
@@ -69,6 +93,8 @@ def test_phases_keep_exact_sums_and_reach_a_fixed_point(
     ascent = Ascent(ClassRun(c.problem, c.parameters, c.tau)).settle(1)
     assert not ascent.run.monotone
     tau = ascent.run.memberships().astype(float)
+    phases = filter(len, np.split(np.arange(70), ascent.run.work.bounds[:: costs.MOST_SLOTS]))
+    np.testing.assert_allclose(tau, c.dense.e_step(c.tau, *c.values, phases=phases), atol=1e-4)
     assert ascent.bound == pytest.approx(c.dense.bound(tau, *c.values), rel=2e-6)
     tau = ascent.settle(150).run.memberships().astype(float)
     np.testing.assert_allclose(tau, c.dense.e_step(tau, *c.values), atol=5e-3)

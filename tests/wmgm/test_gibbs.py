@@ -65,6 +65,30 @@ def test_labels_and_parameters_together_match_the_collapsed_posterior():
     np.testing.assert_allclose(together(labels).mean(axis=0), exact, atol=0.025)
 
 
+@pytest.mark.parametrize("extra", ["corrected and unobserved", "spurious"])
+def test_the_parameters_of_one_class_match_quadrature(case, extra):
+    c = case("binary", directed=True, n=8, base=1, levels=1, extra=extra)
+    draws = Chain(c.problem, c.parameters, c.tau.astype(np.float32), c.rng).advance(20_000)[0]
+    grid = np.linspace(0, 1, 61)[:-1] + 1 / 120
+    points = np.array(list(product(grid, grid) if extra == "spurious" else product(6 * grid, [0])))
+    evidence = np.array([c.dense.bound(c.tau, [1], [[p]], None, rate) for p, rate in points])
+    prior = 0 if extra == "spurious" else -points[:, 0] / 10
+    found = draws.generators[:, 0].mean(), draws.false_rates.mean()
+    np.testing.assert_allclose(found, softmax(evidence + prior) @ points, rtol=0.03)
+
+
+def test_a_draw_is_renamed_to_agree_with_the_optimum():
+    model = communities(600, degree=60)
+    graph, labels = planted(model, 600)
+    problem = Problem.of(graph, Specification(2, 3, model.variant))
+    memberships, rng = np.eye(8, dtype=np.float32)[labels], np.random.default_rng(0)
+    chain = Chain(problem, problem.parameters_of(model.reordered([1, 0])), memberships, rng)
+    chain.state.labels[:] = 7 - (labels // 2 + labels % 2 * 4)  # levels rotated, digits exchanged
+    draws, renamed = chain.advance(2)
+    assert (renamed == labels).mean() > 0.99
+    np.testing.assert_allclose(draws.generators[-1, 0], model.probabilities, rtol=0.05)
+
+
 def test_memberships_of_a_tiny_graph_are_its_exact_marginals(case):
     c = case("binary", directed=False, n=6, levels=2)
     lengths, probabilities = c.values[:2]

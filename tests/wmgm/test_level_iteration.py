@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 from naive_wmgm import ManyLevels, power
 
+import kronplex as kp
 from benchmarks.graphs import communities, planted
 from kronplex.wmgm.em.ascent import Ascent
 from kronplex.wmgm.em.bound import exact_bound
@@ -59,10 +60,14 @@ def test_m_step_matches_the_oracle(case, likelihood, extra, directed, step):
         np.testing.assert_allclose(found, old + step * (new - old), atol=2e-4)
 
 
-def test_a_node_with_more_edges_than_a_batch_holds(case):
-    c = case("hurdle", directed=True, n=400, levels=9, extra="corrected")
+@pytest.mark.parametrize("levels", [2, 9])
+def test_nodes_with_as_many_edges_as_a_batch_holds_or_more(case, levels):
+    c = case("hurdle", directed=True, n=131, levels=levels)
+    c.dense.categories[:] = 0
+    for hub, degree in enumerate([127, 128, 130]):
+        c.dense.categories[hub, np.delete(np.arange(131), hub)[:degree]] = 1 + np.arange(degree) % 3
+    c.problem = Problem.of(kp.as_graph(c.dense.categories, directed=True), c.problem.specification)
     run, tau, oracle = begun(c)
-    assert {127, 128, 129} <= set(np.diff(c.problem.graph.indptr))
     assert run.bound == pytest.approx(oracle.bound(tau, *c.values), rel=3e-6)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -159,3 +160,10 @@ def test_an_edit_to_what_a_kernel_may_call_renames_its_cache(tmp_path, edited, r
     script = f"from {sweep.__module__} import sweep; print(sweep.py_func.__qualname__)"
     name = output_of(script, PYTHONPATH=str(tmp_path)).strip()
     assert (name != sweep.py_func.__qualname__) == renames
+
+
+def test_kernels_import_only_what_their_digest_covers():
+    covered = r"kronplex(\.| import )(_lanes|_parallel|_types)\b|kronplex\.[\w.]*kernels"
+    for path in _parallel._PACKAGE.glob("**/kernels/*.py"):
+        for name in re.findall(r"^(?:from|import) (kronplex.*)", path.read_text("utf-8"), re.M):
+            assert re.match(covered, name), path
