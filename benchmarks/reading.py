@@ -1,5 +1,10 @@
-"""Reading and writing tables, and converting what is in memory. `formats` has the rest."""
+"""Reading and writing tables, and converting what is in memory. `formats` has the rest.
 
+`python -m benchmarks.reading [ROWS]` sets the large edge lists against `pandas.read_csv`.
+"""
+
+import subprocess
+import sys
 from functools import partial
 
 import networkx as nx
@@ -36,25 +41,66 @@ def codex_table(n_rows):
     )
 
 
+def _short_ids(table):
+    ends = {
+        end: table[f"{end}_root_id"].rank(method="dense").astype(int) for end in ("pre", "post")
+    }
+    return pd.DataFrame({"source": ends["pre"], "target": ends["post"], "weight": table.syn_count})
+
+
+def _text_ids(table):
+    table = _short_ids(table)
+    names = pd.Index([f"neuron_{number}" for number in range(N_NEURONS + 1)])
+    return table.assign(
+        **{e: pd.Categorical.from_codes(table[e], names) for e in ("source", "target")}
+    )
+
+
+# Each is made from a Codex table. The last two leave the direction to be inferred.
+EDGE_LISTS = {"codex": lambda table: table, "integers": _short_ids, "text": _text_ids}
+
+
 class EdgeList:
-    params = sizes(1_000_000, 10_000_000)
-    param_names = ["rows"]
-    timeout = 600
+    params = [sizes(1_000_000, 10_000_000), list(EDGE_LISTS)]
+    param_names = ["rows", "ids"]
+    timeout = 900
 
     def setup_cache(self):
-        for rows in self.params:
-            codex_table(rows).to_csv(f"codex_{rows}.csv", index=False)
+        for rows in self.params[0]:
+            table = codex_table(rows)
+            for ids, make in EDGE_LISTS.items():
+                make(table).to_csv(f"{ids}_{rows}.csv", index=False)
 
-    def track_time_over_read_csv(self, rows):
-        path = f"codex_{rows}.csv"
+    def track_time_over_read_csv(self, rows, ids):
+        path = f"{ids}_{rows}.csv"
         return best_time(partial(kp.read_graph, path), 2) / best_time(partial(pd.read_csv, path), 2)
 
     track_time_over_read_csv.unit = "ratio"
 
-    def time_read_graph(self, rows):
-        kp.read_graph(f"codex_{rows}.csv")
+    def time_read_graph(self, rows, ids):
+        kp.read_graph(f"{ids}_{rows}.csv")
 
     peakmem_read_graph = time_read_graph
+
+
+_PEAK = """
+import re, sys, kronplex
+kronplex.read_graph(sys.argv[1])
+print(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1])
+"""
+
+
+def compare_with_pandas(rows):
+    """Print both times, and the peak memory on Linux of a process that only reads the file."""
+    table = codex_table(rows)
+    for ids, make in EDGE_LISTS.items():
+        with scratch(f"{ids}.csv") as path:
+            make(table).to_csv(path, index=False)
+            own, other = (
+                best_time(partial(read, path), 3) for read in (kp.read_graph, pd.read_csv)
+            )
+            peak = int(subprocess.check_output([sys.executable, "-c", _PEAK, path])) * 1024
+        print(f"{ids}: {own:.2f} s, pandas {other:.2f} s, {own / other:.2f}×, {peak / 1e9:.2f} GB")
 
 
 TABLES = {
@@ -135,3 +181,7 @@ class Conversion:
         kp.as_graph(self.data)
 
     peakmem_as_graph = time_as_graph
+
+
+if __name__ == "__main__":
+    compare_with_pandas(int(sys.argv[1]) if sys.argv[1:] else 10_000_000)

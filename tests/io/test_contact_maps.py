@@ -53,7 +53,7 @@ def test_cooler_resolutions_and_balancing(tmp_path):
         bins = cooler.binnify(sizes, size).assign(weight=0.5)
         bins.loc[1, "weight"] = np.nan
         cooler.create_cooler(f"{path}::resolutions/{size}", bins, pixels, mode="a")
-    with pytest.raises(ValueError, match="10, 20 with resolution="):
+    with pytest.raises(ValueError, match="10, 20, as resolution=10"):
         kp.read_graph(path)
     assert kp.read_graph(path, resolution=20).total_weight == 18
     graph = kp.read_graph(path, resolution=10, region="chr1", balance="weight")

@@ -115,7 +115,7 @@ def test_ids_that_differ_only_in_case_are_kept_apart_and_named(read):
         ("a;b;1,234\nb;c;5\n", "line 1.*decimals or thousands"),
         ("pre,post\na,b\n#c,d\n", "line 3.*comment or a row"),
         ("pre,post,weight,count\na,b,1,2\n", "'weight', 'count'.*--weight"),
-        ("pre,post,x,x\na,b,1,2\n", "more than one column is named 'x'"),
+        ("pre,post,weight,weight\na,b,1,2\n", r"'weight', 'weight \(2\)' may be"),
         ("Source,Target,Type\n1,2,Directed\n2,3,Undirected\n", "some undirected.*--directed"),
         ("1 1 2 1\n1 2 3 1\n", "--source"),
         ("graph [\n  node [\n", "GML"),
@@ -125,7 +125,7 @@ def test_ids_that_differ_only_in_case_are_kept_apart_and_named(read):
         ("", "no rows"),
         ("a\0x,b\n", "NUL bytes"),
         ("a\nb\n", "two columns"),
-        (b"\xff\xfea\x00,\x00b\x00", "UTF-8"),
+        (b"a\x00,\x00b\x00", "--encoding utf-16-le"),
     ],
 )
 def test_refusals_name_the_file_and_the_cause(read, text, cause):

@@ -55,10 +55,10 @@ def test_matrices_in_text(tmp_path, text, nodes):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        (",a,b,c\na,0,1,1\nb,1,0,1\n", "2 rows but 3 columns"),
-        (",a,b,c\na,0,1,1\nb,1,0\nc,1,1,0\n", "line 3: expected 3"),
+        ("0,1,1,0,0,0,0,0,1\n" * 2, "2 rows but 9 columns"),
+        (",a,b,c\na,0,1,1\nb,1,0\nc,1,1,0\n", "line 3: expected 4"),
         (",a,b,c\na,0,1,1\nb,1,0,-1\nc,1,1,0\n", "line 3.*negative"),
-        (",a,b,c\na,0,1,1\nb,1,0,1\nd,1,1,0\n", "column 'c' but no such row"),
+        (",a,b,c\na,0,1,1\nb,1,0,1\nb,1,1,0\n", "more than one .* the id 'b'"),
         (",a,b\na,0,1\nb,0,0\n", "triangular"),
     ],
 )
@@ -147,17 +147,18 @@ def test_compressed_symmetric_matrix_market(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("kind", "rows", "cause"),
+    ("kind", "rows", "total"),
     [
-        ("integer general", "1 2 1.5\n2 1 3", "line 3"),
-        ("real general", "1 2 1\n2 1 2,5", "line 4"),
-        ("real symmetric", "1 2 2\n2 1 2", "each pair twice"),
+        ("integer general", "1 2 1.5\n2 1 3", 4.5),
+        ("integer general", "1 2 2.000000e+02\n2e+00 1 1e3", 1200),
+        ("real general", "1 2 1\n2 1 2,5", 3.5),
+        ("real symmetric", "1 2 2\n2 1 2", 2),
+        ("pattern general", "1 2 2\n2 1 5", 7),
     ],
 )
-def test_matrix_market_that_scipy_would_misread(tmp_path, kind, rows, cause):
+def test_matrix_market_that_scipy_would_misread(tmp_path, kind, rows, total):
     text = f"%%MatrixMarket matrix coordinate {kind}\n3 3 2\n{rows}\n"
-    with pytest.raises(ValueError, match=cause):
-        kp.read_graph(saved(tmp_path, "a.mtx", text))
+    assert kp.read_graph(saved(tmp_path, "a.mtx", text)).total_weight == total
 
 
 @pytest.mark.parametrize("text", [",a,b\n0,0,1\n1,0,2\n2,2,0\n", "1 2 1\n2 3 1\n3 1 1\n"])
@@ -180,7 +181,7 @@ def test_a_multiplex_of_one_graph_a_layer(tmp_path):
 def test_matlab_choices_and_edge_lists(tmp_path):
     edges = np.array([[1.0, 2], [2, 3], [1, 2], [3, 9]])
     scipy.io.savemat(tmp_path / "a.mat", {"cis": MATRIX, "edges": edges})
-    with pytest.raises(ValueError, match="cis, edges with member="):
+    with pytest.raises(ValueError, match="cis, edges, as member='cis'"):
         kp.read_graph(tmp_path / "a.mat")
     graph = kp.read_graph(tmp_path / "a.mat", member="edges")
     assert (graph.nodes.tolist(), graph.n_edges, graph.total_weight) == ([1, 2, 3, 9], 3, 4)

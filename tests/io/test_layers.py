@@ -66,8 +66,8 @@ def test_weights_add_up_over_rows_and_layers_and_ids_stay_exact(read):
 @pytest.mark.parametrize(
     ("text", "name", "message"),
     [
-        ("a b 1\nb c 1\n", "m.txt", "may be column 1 or 3"),
-        ("1 1 2 1 1\n", "m.edges", "have 5 cells"),
+        ("a b 1\nb c 1\n", "m.txt", "hold the layer.*--layer 3"),
+        ("1 1 2 1 1\n", "m.edges", "may be the weight"),
         ("source,target,layer\n", "m.csv", "no rows below the header"),
         ("source,target,weight\na,b,1\n", "m.csv", "seems to hold the layer"),
         ("source,target,layer\na,b,x\nb,c,\n", "m.csv", "line 3 names no layer"),
@@ -123,7 +123,7 @@ def test_the_graph_of_a_multiplex_is_its_aggregate(read, tmp_path, name, header,
 def test_an_edges_file_without_layers_is_a_plain_list(tmp_path):
     (path := tmp_path / "a.edges").write_text("".join(f"{u} {v} {w}\n" for _, u, v, w in RING))
     assert kp.read_graph(path).total_weight == sum(cells[3] for cells in RING)
-    with pytest.raises(ValueError, match="columns 1 and 2 seem to be the ends"):
+    with pytest.raises(ValueError, match="seems to hold the layer"):
         kp.read_multiplex(path)
     path.write_text("a b 1\nb c 2\n")
     assert kp.read_graph(path).total_weight == 3

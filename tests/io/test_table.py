@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import kronplex as kp
 from kronplex import write_table
-from kronplex.io import table, text
-from kronplex.io.table import read_table
+from kronplex.io import text
+from kronplex.io.table import read_small_table as read_table
 
 ODD = [
     "007",
@@ -41,32 +41,38 @@ lines = st.one_of(
 )
 
 
-def outcome(path, idle):
-    try:
-        frame = read_table(path, find_idle=lambda names: idle).frame
-    except ValueError as error:
-        return str(error)
-    return frame.dtypes.tolist(), frame.to_dict("index")
+def naive_rows(rows, separator):
+    """Each row by its line, as Python's csv module has it; or the line of the first faulty one."""
+    found, line = {}, 2
+    for row in rows:
+        spelled = separator.join(row)
+        if separator == " ":
+            spelled = " ".join(cell.strip() for cell in row if cell)
+        cells = [cell.strip() for cell in next(csv.reader([spelled], delimiter=separator), [])]
+        if any(cells) and not spelled.startswith("#") and cells != ["pre", "post", "w"]:
+            if len(cells) < 3 or any(cells[3:]):
+                return line
+            found[line] = [cell.removeprefix("'") or None for cell in cells]
+        line += 1 + spelled.count("\n")
+    return found
 
 
 @settings(max_examples=300)
-@given(
-    st.lists(lines, max_size=8),
-    st.sampled_from(",;\t "),
-    st.sampled_from([1, 60, 999]),
-    st.sampled_from([(), (), ("pre",), ("w",)]),
-    st.sampled_from([["1", "2", "3"], ["a", "2", "b"]]),
-)
-def test_the_quick_parser_agrees_with_the_careful_one(
-    tmp_path_factory, rows, separator, size, idle, first
-):
+@given(st.lists(lines, max_size=8), st.sampled_from(",;\t "), st.sampled_from([1, 60, 999]))
+def test_rows_are_those_of_a_naive_parser(tmp_path_factory, rows, separator, size):
     path = tmp_path_factory.getbasetemp() / "table.txt"
-    rows = [["pre", "post", "w"], first, *rows]
-    path.write_text("".join(separator.join(row) + "\n" for row in rows), "utf-8")
-    with patch.multiple(text, _HEAD=12, _PIECE=size):
-        quick = outcome(path, idle)
-        with patch.object(table, "parse_quickly", return_value=None):
-            assert quick == outcome(path, idle)
+    rows = [["a b" if separator == "\t" else "a", "2", "3"]] * 9 + rows
+    lines = [["pre", "post", "w"], *rows]
+    path.write_text("".join(separator.join(row) + "\n" for row in lines), "utf-8")
+    expected = naive_rows(rows, separator)
+    with patch.object(text, "_PIECE", size):
+        if isinstance(expected, int):
+            with pytest.raises(ValueError, match=f"line {expected}: expected 3"):
+                read_table(path)
+        else:
+            frame = read_table(path).frame
+            found = {n: [c if c is None else str(c) for c in row] for n, *row in frame.itertuples()}
+            assert found == expected
 
 
 def test_a_large_file_keeps_line_numbers_and_late_spellings(tmp_path):

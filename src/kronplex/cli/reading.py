@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Option
 
 from kronplex._errors import InputError
-from kronplex.cli.options import Directed, File, Source, Target, Weight, given, numbers
+from kronplex.cli.options import Directed, File, Source, Target, Threads, Weight, given, numbers
 from kronplex.cli.output import progress_bar
 
 if TYPE_CHECKING:
@@ -33,7 +33,8 @@ _OPTIONS = {
     "layer": _reading(str, "The column of layers, over which edges are summed, or 'none'."),
     "header": _reading(bool, "Whether the first row names the columns.", "--header/--no-header"),
     "format": _reading(str, "The file's format, if its name misleads: edges, matrix, juicer, ..."),
-    "member": _reading(str, "The MATLAB variable, the sheet, or the file in a .zip."),
+    "member": _reading(str, "The file in an archive, the sheet, the variable or a stack's matrix."),
+    "encoding": _reading(str, "That of the text, if not UTF-8, UTF-16 or Windows-1252."),
     "node_table": _reading(Path, "A table of nodes, a matrix's row ids, or HiC-Pro's BED."),
     "node_id": _reading(str, "The node table's column of ids."),
     "unobserved": _reading(Path, "A table of pairs of nodes that nobody looked at."),
@@ -50,6 +51,7 @@ _OPTIONS = {
     "binarize": _preparing(bool, "Give every edge the weight 1.", "--binarize"),
     "drop_isolated": _preparing(bool, "Drop the nodes without edges.", "--drop-isolated"),
 }
+Encoding: Any = _OPTIONS["encoding"]
 Where: Any = _OPTIONS["where"]
 MinWeight: Any = _OPTIONS["min_weight"]
 
@@ -58,14 +60,17 @@ def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
     """Give a command a FILE argument and the reading options, in place of its parameter `graph`.
 
     A command that reads several files has a parameter `read` instead, and gets a function from a
-    path to its graph. An option that the command declares itself is left to it.
+    path to its graph. An option that the command declares itself is left to it, and its `threads`
+    limit the reading too.
     """
     own = inspect.signature(command).parameters
     shared = {name: kind for name, kind in _OPTIONS.items() if name not in own}
+    added = shared if "threads" in own else shared | {"threads": Threads}
 
     @functools.wraps(command)
     def run(**arguments: Any) -> None:
-        read = functools.partial(_read, **{name: arguments.pop(name) for name in shared})
+        threads = arguments["threads"] if "threads" in own else arguments.pop("threads")
+        read = functools.partial(_read, threads, **{name: arguments.pop(name) for name in shared})
         supplied = {"graph": read(arguments.pop("file"))} if "graph" in own else {"read": read}
         command(**supplied, **arguments)
 
@@ -76,7 +81,7 @@ def reads_graph(command: Callable[..., None]) -> Callable[..., None]:
         else named(name, annotation=parameter.annotation, default=parameter.default)
         for name, parameter in own.items()
         if name != "read"
-    ] + [named(name, annotation=kind, default=None) for name, kind in shared.items()]
+    ] + [named(name, annotation=kind, default=None) for name, kind in added.items()]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     return run
@@ -87,13 +92,13 @@ def side_files(read: Any) -> list[Path]:
     return [value for value in read.keywords.values() if isinstance(value, Path)]
 
 
-def _read(path: Path, /, **options: Any) -> "Graph":
+def _read(threads: int | None, path: Path, /, **options: Any) -> "Graph":
     from kronplex.io.files import read_graph
 
     options["weight_bins"] = numbers("--weight-bins", options.get("weight_bins"))
     options["where"] = parse_where(options.get("where"))
     with progress_bar(f"Reading {path}"):
-        return read_graph(path, **given(**options))
+        return read_graph(path, threads=threads, **given(**options))
 
 
 def parse_where(texts: list[str] | None) -> dict[str, list[str]] | None:

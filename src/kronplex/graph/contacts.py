@@ -10,9 +10,9 @@ import pandas as pd
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
-from kronplex.graph.cells import checked_weights
 from kronplex.graph.core import Graph
 from kronplex.graph.direction import counted, orient, tidy
+from kronplex.tables.cells import checked_weights
 
 COORDINATES = ["chrom", "start", "end"]
 MAX_BINS = 5_000_000
@@ -158,8 +158,14 @@ def coarsen(graph: Graph, factor: int) -> Graph:
     factor = whole_number("the coarsening factor", factor, 1)
     opens = np.arange(graph.n_nodes) % factor == 0
     if (bins := coordinates(graph)) is not None:
-        cells = bins["start"] // (factor * (bins["end"] - bins["start"]).max())
-        opens = ((cells != cells.shift()) | (bins["chrom"] != bins["chrom"].shift())).to_numpy()
+        begins = bins["chrom"] != bins["chrom"].shift()
+        widths = bins["end"] - bins["start"]
+        # Bins of one width, bar each chromosome's last, merge on a grid, and others by count.
+        if (widths == widths.max())[~begins.shift(-1, fill_value=True)].all():
+            cells = bins["start"] // (factor * max(widths.max(), 1))
+        else:
+            cells = bins.groupby(begins.cumsum()).cumcount() // factor
+        opens = ((cells != cells.shift()) | begins).to_numpy()
     firsts, groups = np.flatnonzero(opens), np.cumsum(opens) - 1
     nodes = graph.nodes[firsts]
     if bins is not None:

@@ -12,11 +12,14 @@ from scipy import sparse
 
 from kronplex._errors import InputError
 from kronplex._types import Array
-from kronplex.graph.cells import checked_weights, encode_ids, weights_of
-from kronplex.graph.columns import Columns, find_columns, stated_direction, usual_ends, usual_layer
+from kronplex.graph.cells import encode_ids
 from kronplex.graph.core import Graph
 from kronplex.graph.direction import drop_loops, orient, orient_entries, summable, tidy
 from kronplex.graph.ids import as_ids, lookalikes
+from kronplex.tables.cells import checked_weights
+from kronplex.tables.edges import Edges, find_edges
+from kronplex.tables.names import told_apart, usual_ends
+from kronplex.tables.table import Table
 
 MAX_NODES = 100_000_000
 
@@ -33,24 +36,33 @@ def as_graph(
 
     Repeated edges are summed and self-loops dropped, as the graph's `notes` report.
 
-    Args:
-        data: A square matrix (SciPy sparse, NumPy or nested lists; rows are sources, and ids are
-            0 to n - 1), a NetworkX graph, a DataFrame (one row an edge, or a square matrix with
-            the same ids as index and columns), or a `Graph`.
-        directed: Overrides what is inferred. False on asymmetric data sums the two directions.
-        source, target: The columns of an edge table that hold the ends of an edge.
-        weight: The column, or the NetworkX attribute, that holds weights; "none" counts each
-            row or edge as 1.
+    Parameters
+    ----------
+    data
+        A square matrix (SciPy sparse, NumPy or nested lists; rows are sources, and ids are 0 to
+        n - 1), a NetworkX graph, a DataFrame (one row an edge, or a square matrix with the same
+        ids as index and columns), or a `Graph`.
+    directed
+        Overrides what is inferred. False on asymmetric data sums the two directions.
+    source, target
+        The columns of an edge table that hold the ends of an edge.
+    weight
+        The column, or the NetworkX attribute, that holds weights; "none" counts each row or edge
+        as 1.
 
+    Returns
+    -------
+    Graph
+
+    Examples
+    --------
     >>> as_graph([[0, 3], [7, 0]])
     Graph(2 nodes, 2 edges, directed, weighted)
     """
     ends_named = source is not None or target is not None
     if isinstance(data, pd.DataFrame) and (ends_named or not _is_labelled_matrix(data)):
-        layer = usual_layer(data, source, target, weight)
-        rest = data if layer is None else data.drop(columns=[layer])
-        directed = stated_direction(data) if directed is None else directed
-        return from_table(data, find_columns(rest, source, target, weight), directed, layer)
+        frame = data.set_axis(told_apart(data.columns), axis="columns")
+        return from_edges(find_edges(Table(frame), source, target, weight, None, directed))
     # Nobody can hold a NetworkX graph without having imported NetworkX, which is slow to load.
     networkx = sys.modules.get("networkx")
     if networkx and isinstance(data, networkx.Graph) and not ends_named:
@@ -73,10 +85,12 @@ def from_matrix(data: Any, directed: bool | None, nodes: Array | None = None) ->
         data = _dense(data)
     n_nodes = check_shape(data.shape)
     ids = np.arange(n_nodes) if nodes is None else nodes
-    if getattr(data, "format", None) == "csr":
+    if getattr(data, "format", None) == "csr" and np.isfinite(data.diagonal()).all():
         matrix, notes = _tidy_csr(data, ids)
     else:
         rows, columns, values = _entries(data)
+        if values.dtype.kind == "f":  # a diagonal of NaN goes like any other
+            values = np.where((rows == columns) & ~np.isfinite(values), 1, values)
         checked_weights(values, lambda entry: _edge(ids, rows[entry], columns[entry]))
         matrix, notes = tidy(rows, columns, values, n_nodes)
     return _oriented(matrix, ids, directed, notes, is_matrix=True)
@@ -92,29 +106,29 @@ def check_shape(shape: tuple[int, ...]) -> int:
     return shape[0]
 
 
-def from_table(
-    frame: pd.DataFrame, columns: Columns, directed: bool | None, layer: Hashable | None = None
-) -> Graph:
-    """The graph of a table with one row an edge: the aggregate, if a column holds the `layer`."""
-    (sources, targets), nodes = encode_ids([frame[columns.source], frame[columns.target]])
-    used = f"edges run from column {columns.source!r} to {columns.target!r}"
-    if columns.weight is None:
-        weights, notes = np.ones(len(frame), np.uint8), [f"{used}, and each row counts 1"]
-    else:
-        weights = weights_of(frame[columns.weight])
-        notes = [f"{used}, weighted by {columns.weight!r}"]
-    if directed is None and columns.directed:
-        directed = True
-        notes.append("directed, as the columns are named pre and post")
+def from_edges(edges: Edges) -> Graph:
+    """The graph of a table with one row an edge: the aggregate, if a column holds the layer."""
+    table, columns = edges.table, edges.columns
+    (sources, targets), nodes = ends_of(edges)
+    weights, directed, notes = edges.weights(), columns.directed, list(table.notes)
     matrix, merges = tidy(sources, targets, weights, len(nodes))
-    if layer is not None:
-        notes.append(f"summed over the layers in column {layer!r}")
-    if layer is not None and not directed:
-        layers = pd.factorize(frame[layer], use_na_sentinel=False)[0]
-        entries = orient_entries([sources, targets], layers, weights, directed)
+    if columns.layer:
+        notes.append(f"summed over the layers in column {columns.layer!r}")
+    if columns.layer and not directed:
+        layers = pd.factorize(table.frame[columns.layer], use_na_sentinel=False)[0]
+        entries = orient_entries([sources, targets], layers, weights, directed, columns.one_way)
         matrix, _ = tidy(entries.ends[0], entries.ends[1], entries.weights, len(nodes))
         directed, merges = entries.directed, merges + entries.inferred
-    return _oriented(matrix, nodes, directed, notes + merges)
+    graph = _oriented(matrix, nodes, directed, notes + merges, one_way=columns.one_way)
+    return replace(graph, annotations=table.annotations)
+
+
+def ends_of(edges: Edges) -> tuple[list[Array], Array]:
+    """The rows of the sources and of the targets among the nodes, and the nodes' ids."""
+    ends = [edges.table.frame[end] for end in edges.columns.ends]
+    if edges.table.nodes is None:
+        return encode_ids(ends)
+    return [end.to_numpy(np.int32) for end in ends], edges.table.nodes
 
 
 def with_notes(graph: Graph, notes: Iterable[str]) -> Graph:
@@ -127,9 +141,9 @@ def _oriented(
     nodes: Array,
     directed: bool | None,
     notes: Iterable[str],
-    is_matrix: bool = False,
+    **hints: bool,
 ) -> Graph:
-    (matrix,), directed, inferred = orient([matrix], directed, is_matrix=is_matrix)
+    (matrix,), directed, inferred = orient([matrix], directed, **hints)
     return Graph.from_csr(matrix, nodes, directed, (*notes, *inferred, *lookalikes(nodes)))
 
 
@@ -186,7 +200,7 @@ def _is_labelled_matrix(frame: pd.DataFrame) -> bool:
     numbered = frame.columns.equals(pd.RangeIndex(n_columns))
     if numbered and (n_rows != n_columns or any(dtype.kind == "O" for dtype in frame.dtypes)):
         return False
-    if usual_ends(frame.columns, sure=True) and n_rows != n_columns:
+    if usual_ends(map(str, frame.columns), sure=True) and n_rows != n_columns:
         return False
     if frame.index.dtype.kind in "iu" and not any(str(name).isdigit() for name in frame.columns):
         return False

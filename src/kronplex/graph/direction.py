@@ -9,8 +9,10 @@ from scipy import sparse
 
 from kronplex._errors import InputError
 from kronplex._types import Array
+from kronplex.tables.roles import ASK_DIRECTION
 
-ASK_DIRECTION = "pass directed=True or directed=False (--directed or --undirected)"
+_ROUNDING = 1e-6
+"""Fractions that were kept in float32, or summed in another order, differ by up to this share."""
 
 
 def tidy(
@@ -46,7 +48,11 @@ def drop_loops(matrix: sparse.csr_array) -> list[str]:
 
 
 def orient(
-    layers: Sequence[sparse.csr_array], directed: bool | None, *, is_matrix: bool = False
+    layers: Sequence[sparse.csr_array],
+    directed: bool | None,
+    *,
+    is_matrix: bool = False,
+    one_way: bool = False,
 ) -> tuple[list[sparse.csr_array], bool, list[str]]:
     """Decide on direction once for all layers, and make undirected layers symmetric.
 
@@ -54,6 +60,7 @@ def orient(
         layers: Canonical, loop-free matrices of the entries as they were listed.
         directed: What the user, the format or the column names say, if any does.
         is_matrix: Whether the entries came as a matrix, not as a list of edges.
+        one_way: Whether the file says that it is directed, as some do of symmetric lists too.
 
     Returns:
         The layers, whether they are directed, and notes on what was inferred and summed.
@@ -66,8 +73,12 @@ def orient(
     if all(_equal(layer, reverse) for layer, reverse in pairs):
         inferred = directed is None and any(layer.nnz for layer in layers)
         notes = ["undirected, as every edge has a reverse of equal weight"] if inferred else []
-        exact = [a.maximum(b) if a.dtype.kind == "f" else a for a, b in pairs]
-        return exact, False, notes
+        if any((a.data != b.data).any() for a, b in pairs):
+            notes.append("took weights that differ from their reverses by rounding as equal")
+            return [a.minimum(b) for a, b in pairs], False, notes
+        return list(layers), False, notes
+    if directed is None and one_way:
+        return list(layers), True, ["directed, as a comment says so and the list is not symmetric"]
     if directed is None and is_matrix:
         if not all(any(_has_upper(pair[side]) for pair in pairs) for side in (0, 1)):
             raise InputError(
@@ -97,7 +108,7 @@ class Entries(NamedTuple):
 
 
 def orient_entries(
-    ends: Sequence[Array], layers: Array, weights: Array, directed: bool | None
+    ends: Sequence[Array], layers: Array, weights: Array, directed: bool | None, one_way: bool
 ) -> Entries:
     """`tidy` and `orient` for rows in several layers. A reverse counts only in its own layer."""
     # With a node for each node and layer, the layers are the components of a single graph.
@@ -105,7 +116,7 @@ def orient_entries(
     codes, keys = pd.factorize((layers.astype(np.int64) * n_nodes + ends).ravel())
     sources, targets = codes.reshape(2, -1)
     matrix, merges = tidy(sources, targets, weights, len(keys))
-    (matrix,), directed, inferred = orient([matrix], directed)
+    (matrix,), directed, inferred = orient([matrix], directed, one_way=one_way)
     entries = matrix.tocoo()
     layers, distinct = np.divmod(keys[np.stack(entries.coords)], n_nodes)
     return Entries(distinct, layers[0], entries.data, directed, merges, inferred)
@@ -121,10 +132,11 @@ def _equal(first: sparse.csr_array, second: sparse.csr_array) -> bool:
         and np.array_equal(first.indices, second.indices)
     ):
         return False
-    # Fractions that were summed in another order differ in their last bits.
-    return np.array_equal(first.data, second.data) or (
-        first.dtype.kind == "f" and np.allclose(first.data, second.data, rtol=1e-13, atol=0)
-    )
+    differ = first.data != second.data
+    own, other = first.data[differ], second.data[differ]
+    # Whole numbers are counts, and differ only if they were meant to.
+    are_counts = (own % 1 == 0) & (other % 1 == 0)
+    return not are_counts.any() and np.allclose(own, other, rtol=_ROUNDING, atol=0)
 
 
 def _has_upper(matrix: sparse.csr_array) -> bool:

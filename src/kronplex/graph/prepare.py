@@ -15,12 +15,13 @@ from numpy.typing import ArrayLike
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
-from kronplex.graph.columns import matching_rows, spelled_values
+from kronplex.graph.bins import bin_edges, ranked
 from kronplex.graph.contacts import coarsen
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.graph.direction import counted
 from kronplex.graph.ids import as_ids, rows_of
+from kronplex.tables.cells import matching_rows, spelled_values
 
 __all__ = [
     "best_connected",
@@ -73,14 +74,8 @@ def bin_weights(graph: Graph, bins: ArrayLike) -> Graph:
 
     The last bin has no upper end.
     """
-    edges = np.array(bins, np.float64).ravel()
-    edges = edges[:-1] if len(edges) and edges[-1] == np.inf else edges
-    if not (len(edges) and np.isfinite(edges).all() and (np.diff(edges) > 0).all()):
-        raise InputError(f"the edges of the weight bins must rise, not {bins!r}")
-    matrix = graph.to_scipy()
-    matrix.data = np.searchsorted(edges, matrix.data)
-    matrix.eliminate_zeros()
-    binned = graph.with_matrix(matrix)
+    edges = bin_edges(bins)
+    binned = ranked(graph, edges)
     note = f"put the weights in {counted(len(edges), 'bin', 'bins')}"
     if lost := graph.n_edges - binned.n_edges:
         note += f", and dropped {counted(lost, 'edge', 'edges')} of weight up to {edges[0]:g}"

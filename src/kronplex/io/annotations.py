@@ -1,15 +1,16 @@
 """Tables that say something of each node, such as its cell type."""
 
-from collections.abc import Hashable
-
 import pandas as pd
 
 from kronplex._errors import InputError
 from kronplex._types import FilePath
-from kronplex.graph.columns import find_column, is_unnamed, plain, usual_id
-from kronplex.io.node_table import read_nodes
+from kronplex.io.node_table import both_sides, read_nodes
 from kronplex.io.refusals import naming
-from kronplex.io.table import read_table
+from kronplex.io.settings import reading
+from kronplex.io.table import read_small_table
+from kronplex.tables.advice import listed, options
+from kronplex.tables.cells import with_ids
+from kronplex.tables.names import find_column, is_unnamed, plain, usual_id
 
 _NO_ANNOTATION = ("NA", "N/A", "#N/A", "NaN", "nan", "NULL", "null")
 
@@ -20,52 +21,77 @@ def read_annotations(
     *,
     ids: str | int | None = None,
     via: FilePath | None = None,
+    encoding: str | None = None,
 ) -> pd.Series:
     """Read one annotation for each node, as a Series indexed by exact ids.
 
     Empty cells, and the NA, NaN and NULL that programs write for them, are left out.
 
-    Args:
-        path: A table with a row for each node.
-        column: The annotation's column, by name or, without a header, by number from 1. Not
-            needed if the table has only one besides the ids.
-        ids: The column of ids. If not given, the one with a name like `root_id`, or the first.
-        via: A table of two columns that pairs those ids with the graph's, such as row numbers
-            of a matrix. The result is then indexed by the graph's.
+    Parameters
+    ----------
+    path
+        A table with a row for each node, or for each pair of a left and a right one.
+    column
+        The annotation's column, by name or, without a header, by number from 1. Not needed if the
+        table has only one besides the ids.
+    ids
+        The column of ids. If not given, the one with a name like `root_id`; both of `left_id` and
+        `right_id`; or the first.
+    via
+        A table of two columns that pairs those ids with the graph's, such as row numbers of a
+        matrix. The result is then indexed by the graph's.
+    encoding
+        That of the text, if it is none of UTF-8, UTF-16 and Windows-1252.
+
+    Returns
+    -------
+    pandas.Series
     """
-    with naming(path):
-        table = read_nodes(path, column, ids)
-        names = _columns(table.frame)
-        if ids is None:
-            free = [name for name in names if column is None or plain(name) != plain(column)]
-            key = usual_id(free, "choose one with ids= (--ids)") or names[0]
-        else:
-            key = find_column(table.frame, ids)
-        others = [name for name in names if name != key]
-        if column is None and len(others) != 1:
-            listed = ", ".join(map(repr, others[:20])) or "none besides the ids"
-            raise InputError(f"choose the annotation with column= (--column): there are {listed}")
-        chosen = others[0] if column is None else find_column(table.frame, column)
-        if chosen == key:
-            raise InputError(f"column {key!r} cannot hold both the ids and the annotations")
-        frame = table.with_ids(key).dropna(subset=[key, chosen])
-    annotations = frame[~frame[chosen].isin(_NO_ANNOTATION)].set_index(key)[chosen]
-    return annotations if via is None else _translated(annotations, via)
+    with reading(encoding):
+        with naming(path):
+            annotations = _annotations(read_nodes(path, column, ids).frame, column, ids)
+        return annotations if via is None else _translated(annotations, via)
 
 
-def _columns(frame: pd.DataFrame) -> list[Hashable]:
+def _annotations(frame: pd.DataFrame, column: object, ids: object) -> pd.Series:
+    if ids is None:
+        free = [name for name in _columns(frame) if column is None or plain(name) != plain(column)]
+        key = usual_id(free, "ids") or _columns(frame)[0]
+        frame = both_sides(frame, key)
+    else:
+        key = find_column(frame, ids)
+    others = [name for name in _columns(frame) if name != key]
+    if column is None and len(others) != 1:
+        if not others:
+            raise InputError("the table has no column besides the ids")
+        raise InputError(
+            f"choose the annotation from {listed(others, 20)}, as {options(column=others[0])}"
+        )
+    chosen = others[0] if column is None else find_column(frame, column)
+    if chosen == key:
+        raise InputError(f"column {key!r} cannot hold both the ids and the annotations")
+    frame = frame[~frame[chosen].isin(_NO_ANNOTATION)].dropna(subset=[key, chosen])
+    return frame[chosen].set_axis(pd.Index(_ids(frame, key), name=key))
+
+
+def _ids(frame: pd.DataFrame, name: str) -> pd.Series:
+    ids = with_ids(frame, name)[name]
+    return ids.astype("int64") if ids.dtype == float and frame[name].dtype != float else frame[name]
+
+
+def _columns(frame: pd.DataFrame) -> list[str]:
     """The columns, less the row numbers that pandas and R write."""
     named = [name for name in frame.columns if not is_unnamed(name)]
     return named if len(named) > 1 else list(frame.columns)
 
 
 def _translated(annotations: pd.Series, via: FilePath) -> pd.Series:
-    table = read_table(via)
+    table = read_small_table(via)
     with naming(via):
         names = _columns(table.frame)
         if len(names) != 2:
             raise InputError("this needs two columns: the annotations' ids and the graph's")
-        links = pd.DataFrame({name: table.with_ids(name)[name] for name in names}).dropna()
+        links = pd.DataFrame({name: _ids(table.frame.dropna(subset=names), name) for name in names})
         spelled = annotations.index.astype(str)
         hits = {name: links[name].astype(str).isin(spelled).sum() for name in names}
         alike = [name for name in names if plain(name) == plain(annotations.index.name)]

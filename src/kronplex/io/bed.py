@@ -10,14 +10,24 @@ from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex.graph.contacts import COORDINATES
 from kronplex.io.refusals import naming
-from kronplex.io.rows import typed
 from kronplex.io.text import numbered_lines
+from kronplex.tables.cells import integers_or_text
 
 
 def read_bed(path: FilePath) -> pd.DataFrame:
     """The `chrom`, `start`, `end` and, if all have one, `name` of each interval.
 
     The first three columns of Juicer's BEDPE lists of domains are read too.
+
+    Parameters
+    ----------
+    path
+        The file, which may be compressed.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each interval.
     """
     rows: list[list[str]] = []
     with naming(path):
@@ -34,7 +44,7 @@ def read_bed(path: FilePath) -> pd.DataFrame:
             raise InputError("there are no intervals")
     frame = pd.DataFrame([row[:3] for row in rows], columns=COORDINATES)
     if all(len(row) == 4 for row in rows):
-        frame["name"] = typed(np.array([row[3] for row in rows], object))
+        frame["name"] = integers_or_text([row[3] for row in rows])
     return frame.astype({"start": np.int64, "end": np.int64})
 
 

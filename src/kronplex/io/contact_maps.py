@@ -9,7 +9,6 @@ import pandas as pd
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import place, weights_of
 from kronplex.graph.contacts import (
     COORDINATES,
     MAX_BINS,
@@ -23,11 +22,15 @@ from kronplex.graph.core import Graph
 from kronplex.graph.ids import rows_of
 from kronplex.io.bed import read_bed
 from kronplex.io.refusals import choose, optional, parsing
-from kronplex.io.table import Table, read_table
+from kronplex.io.table import read_table
+from kronplex.tables.cells import place, weights_of, with_ids
+from kronplex.tables.table import Table
 
 MAX_CONTACTS = 500_000_000
 _PIXELS = "bin1_id", "bin2_id", "count"
-_DIVISIVE = {"KR", "VC", "VC_SQRT", "SCALE"}
+_DIVISIVE = re.compile(r"(GW_|INTER_)?(KR|VC|VC_SQRT|SCALE)")
+"""Juicer's vectors, by which counts are divided unless the file says otherwise."""
+
 _TOO_FINE = "choose a coarser resolution= or a region= (--resolution, --region)"
 
 
@@ -39,7 +42,7 @@ def read_cooler(
     max_distance: int | None = None,
     member: str | None = None,
 ) -> Graph:
-    """The contacts of a `.cool` file, or of one resolution of an `.mcool`."""
+    """The contacts of a `.cool` file, one resolution of an `.mcool` or one cell of a `.scool`."""
     cooler = optional("cooler", "hic")
     with parsing("cooler file"), optional("h5py", "hic").File(path, "r") as file:
         # By their tables, because early files lack the attribute that cooler looks for.
@@ -48,11 +51,12 @@ def read_cooler(
         places = [name.removesuffix("pixels") for name in groups if Path(name).name == "pixels"]
         maps = {at.strip("/"): cooler.Cooler(f"{path}::/{at}") for at in places}
     if member is not None:
-        group = choose(list(maps), member.strip("/"), "group")
-        maps = {group: maps[group]}
-    sizes = [each.binsize for each in maps.values()]
+        at = next((at for at in maps if at == f"cells/{member}"), member.strip("/"))
+        maps = {at: maps[choose(list(maps), at, "group")]}
+    sizes = list(dict.fromkeys(each.binsize for each in maps.values()))
     size = choose(sizes, resolution, "resolution", "resolution")
-    chosen = next(each for each in maps.values() if each.binsize == size)
+    groups = [at for at, each in maps.items() if each.binsize == size]
+    chosen = maps[choose(groups, None, "contact map, as a .scool file has one for each cell")]
     _check_bins(chosen.info["nbins"], most=10 * MAX_BINS)
     with parsing("cooler file"):
         bins = chosen.bins()[:]
@@ -66,7 +70,10 @@ def read_cooler(
     if balance is not None:
         names = [name for name in bins if name not in COORDINATES]
         scale = bins[choose(names, balance, "balancing vector", "balance")].to_numpy(float)
-        scale = _inverse(scale) if balance in _DIVISIVE else scale
+        with parsing("cooler file"), chosen.open("r") as group:
+            stated = group["bins"][balance].attrs.get("divisive_weights")
+        divides = _DIVISIVE.fullmatch(balance) if stated is None else stated
+        scale = _inverse(scale) if divides else scale
     return _from_pixels(bins, kept, pixels, scale, max_distance)
 
 
@@ -121,12 +128,15 @@ def _from_pixels(
 
 def is_dump(table: Table) -> bool:
     """Whether rows of two integers and a number are positions and a count, not ids and a weight."""
-    frame = table.frame
-    if table.has_header or frame.shape[1] != 3 or any(frame.dtypes.iloc[:2] != np.int64):
+    if table.has_header or table.frame.shape[1] != 3:
         return False
-    left, right = frame["1"].to_numpy(), frame["2"].to_numpy()
-    if not len(frame) or min(left.min(), right.min()) < 0 or np.gcd.reduce(right[:1000]) == 1:
+    start = with_ids(table.frame.head(1000), "1", "2")["2"]
+    if start.dtype.kind not in "if" or np.gcd.reduce(start.fillna(1).to_numpy(np.int64)) == 1:
         return False
+    frame = with_ids(table.frame, "1", "2")[["1", "2"]]
+    if not len(frame) or frame["1"].dtype.kind not in "if" or not (frame >= 0).all(axis=None):
+        return False
+    left, right = frame.to_numpy(np.int64).T
     positions = np.union1d(left, right)
     step, n_diagonal = np.gcd.reduce(positions), (left == right).sum()
     is_round = step > 0 and step % 1000 == 0
@@ -214,15 +224,17 @@ def _triples(table: Table, form: str) -> tuple[Array, Array, Array]:
     frame = table.frame
     if frame.shape[1] != 3 or not len(frame):
         raise InputError(f"the rows of this contact map must be `{form}`")
+    frame = with_ids(frame, *frame.columns[:2])
     left, right, counts = (frame.iloc[:, index] for index in range(3))
     for column in left, right:
-        if column.dtype != np.int64 or column.min() < 0:
-            row = int((~column.astype(str).str.fullmatch(r"0|[1-9]\d{0,17}")).argmax())
+        if column.dtype.kind not in "if" or not (column >= 0).all():
+            spelled = column.astype(object).map(str)
+            row = int((~spelled.str.fullmatch(r"(0|[1-9]\d{0,17})(\.0)?")).argmax())
             raise InputError(f"{place(column, row)}: expected `{form}`, not {column.iloc[row]!r}")
-    unknown = counts.isin(["NaN", "nan", "NAN", "-nan", "NA"]).to_numpy()
+    unknown = counts.isin(["NaN", "nan", "NAN", "-nan", "NA"]).to_numpy(bool)
     values = np.full(len(frame), np.nan)
     values[~unknown] = weights_of(counts[~unknown])
-    return left.to_numpy(), right.to_numpy(), values
+    return left.to_numpy(np.int64), right.to_numpy(np.int64), values
 
 
 def _check_bins(n_bins: int, most: int = MAX_BINS) -> None:

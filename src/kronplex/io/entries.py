@@ -2,18 +2,21 @@
 
 import re
 from collections.abc import Hashable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import encode_ids, first_place, place, weights_of
-from kronplex.graph.columns import Columns, Name, find_column, find_columns, plain
+from kronplex.graph.cells import encode_ids
 from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED
-from kronplex.io.layers import encode_layers, find_layer, loosely
-from kronplex.io.table import Table, read_table
+from kronplex.io.layers import encode_layers, loosely
+from kronplex.io.table import read_small_table
+from kronplex.tables.cells import first_place, place, weights_of, with_ids
+from kronplex.tables.names import Name, find_column, plain
+from kronplex.tables.roles import find_columns
+from kronplex.tables.table import Columns, Table
 
 _MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "unknown"}
 _STATES = (
@@ -47,8 +50,8 @@ class Entries:
     notes: tuple[str, ...]
 
     @property
-    def ends(self) -> list[Hashable]:
-        return [self.columns.source, self.columns.target]
+    def ends(self) -> list[str]:
+        return list(self.columns.ends)
 
 
 def read_entries(
@@ -60,31 +63,30 @@ def read_entries(
     layers: Sequence[Hashable] | None,
 ) -> Entries:
     """Read either kind of table. `layers` names all the layers, if the user has."""
-    table = read_table(path, [source, target, layer, weight])
-    column = find_layer(table, path, layer)
-    rest = table.frame if column is None else table.frame.drop(columns=[column])
-    # Shown no rows, the search takes a column for the weight by its name alone, not for numbers.
-    columns = find_columns(rest.head(0), source, target, weight)
-    ends = columns.source, columns.target
-    others = [n for n in rest if n not in ends and not _is_remark(n) and plain(n) != "id"]
-    if column is None:
+    table = read_small_table(path, [source, target, layer, weight])
+    # A column of numbers may well be a layer's, so only its name can make it the weight.
+    columns = find_columns(table, source, target, weight, layer, layered=True, guess_weight=False)
+    rest = [name for name in table.names if name not in (*columns.ends, columns.layer)]
+    others = [name for name in rest if not _is_remark(name) and plain(name) != "id"]
+    if not columns.layer and not table.has_header:
+        raise InputError("without a header, rows must be `layer source target [weight]`")
+    if not columns.layer:
         found = _by_column(table, [name for name in others if name != columns.weight], layers)
     else:
-        found = _by_row(table, column, others, columns.weight, weight is not None, layers)
+        found = _by_row(table, columns.layer, others, columns.weight, weight is not None, layers)
         if weight is None:
             # Beside a layer's name, a weight is that of the entry and not of the aggregate.
-            columns = Columns(*ends, None, columns.directed)
+            columns = replace(columns, weight=None)
     names, rows, codes, states, note = found
     known = states != UNOBSERVED
     notes = (*table.notes, note)
-    return Entries(
-        table.with_ids(*ends), columns, names, rows[known], codes[known], states[known], notes
-    )
+    frame, columns = with_ids(table.frame, *columns.ends), replace(columns, layer=None)
+    return Entries(frame, columns, names, rows[known], codes[known], states[known], notes)
 
 
 def read_surveyed(path: FilePath, layers: Sequence[Hashable]) -> dict[Hashable, Array]:
     """The nodes surveyed in each layer: rows of a layer and a node, or one list for all layers."""
-    table = read_table(path, ["layer"])
+    table = read_small_table(path, ["layer"])
     frame = table.frame[[name for name in table.frame if not _is_remark(name)]]
     if frame.empty:
         raise InputError("no surveyed nodes are listed")
@@ -105,7 +107,7 @@ _Found = tuple[list[Hashable], Array, Array, Array, str]
 """The layers; the row, layer and state of each entry; and a note."""
 
 
-def _by_column(table: Table, others: list[Hashable], layers: Sequence[Hashable] | None) -> _Found:
+def _by_column(table: Table, others: list[str], layers: Sequence[Hashable] | None) -> _Found:
     names = others if layers is None else [find_column(table.frame, name) for name in layers]
     if not names:
         raise InputError("there is neither a column `layer` nor a column for each layer")
@@ -115,14 +117,14 @@ def _by_column(table: Table, others: list[Hashable], layers: Sequence[Hashable] 
     )
     states = np.column_stack([_checked_states(table.frame[name], hint) for name in names])
     rows, codes = np.nonzero(states != UNOBSERVED)
-    return names, rows, codes, states[rows, codes], f"the layers are the columns {names}"
+    return [*names], rows, codes, states[rows, codes], f"the layers are the columns {names}"
 
 
 def _by_row(
     table: Table,
-    column: Hashable,
-    others: list[Hashable],
-    weight: Hashable | None,
+    column: str,
+    others: list[str],
+    weight: str | None,
     weight_is_chosen: bool,
     layers: Sequence[Hashable] | None,
 ) -> _Found:
@@ -138,7 +140,7 @@ def _by_row(
         raise InputError(f"any of the columns {stating} may tell presence: name one `present`")
     if stating:
         states, meaning = _checked_states(frame[stating[0]]), f"present as {stating[0]!r} says"
-    elif weight is not None:
+    elif weight:
         states = np.minimum(np.ceil(weights_of(frame[weight].fillna(1))), PRESENT).astype(np.int8)
         meaning = f"present unless {weight!r} is 0"
     else:
@@ -201,8 +203,8 @@ def _checked_states(column: pd.Series, hint: str = "") -> Array:
     return states
 
 
-def _ids(table: Table, column: Hashable) -> Array:
-    (codes,), ids = encode_ids([table.with_ids(column)[column]])
+def _ids(table: Table, column: str) -> Array:
+    (codes,), ids = encode_ids([with_ids(table.frame, column)[column]])
     listed: Array = ids[codes]
     return listed
 

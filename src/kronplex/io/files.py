@@ -4,25 +4,26 @@ import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
-from io import BufferedReader
 from pathlib import Path
 from typing import Any
 
 from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph import prepare
-from kronplex.graph.columns import plain
-from kronplex.graph.convert import as_graph
+from kronplex.graph.convert import as_graph, from_edges, with_notes
 from kronplex.graph.core import Graph
-from kronplex.io import edge_list, markup, npz
-from kronplex.io.containers import CONTAINERS, OPENERS, suffix_of, unpacked
-from kronplex.io.formats import read_as
+from kronplex.io import edge_list, markup, node_table, npz
+from kronplex.io.containers import OPENERS, suffix_of
+from kronplex.io.formats import COLUMN_OPTIONS, FORMATS, load
 from kronplex.io.pairs import hide_pairs
 from kronplex.io.refusals import naming
+from kronplex.io.settings import reading
+from kronplex.tables.cells import spelled_values
+from kronplex.tables.edges import Edges, find_edges
+from kronplex.tables.table import Table
 
-_COOLER_URI = re.compile(r"(.+\.m?cool)::(.*)", re.IGNORECASE)
+_COOLER_URI = re.compile(r"(.+\.[ms]?cool)::(.*)", re.IGNORECASE)
 _SIDE_FILES = ("node_table", "unobserved")
 _STEPS: dict[str, Callable[..., Graph]] = {
     "coarsen": prepare.coarsen,
@@ -53,6 +54,7 @@ def read_graph(
     header: bool | None = None,
     format: str | None = None,
     member: str | None = None,
+    encoding: str | None = None,
     node_table: FilePath | None = None,
     node_id: str | int | None = None,
     unobserved: FilePath | None = None,
@@ -68,47 +70,68 @@ def read_graph(
     weight_bins: Sequence[float] | None = None,
     binarize: bool = False,
     drop_isolated: bool = False,
+    threads: int | None = None,
 ) -> Graph:
     """Read an edge table, a matrix, a graph file or a contact map, and prepare it.
 
     The graph's `notes` say what was inferred, merged and dropped, and its `provenance` records the
     file's hash, these options and each step.
 
-    Args:
-        path: The file, which may be compressed, or a cooler URI as `a.mcool::/resolutions/1000`.
-        directed: Overrides what is inferred. False on asymmetric data sums the two directions.
-        source, target, weight: Columns of an edge table, by name or, without a header, by number
-            from 1. `weight="none"` counts each row as 1.
-        layer: The column of layers, over which the edges are summed, or "none".
-        header: Whether the first row of an edge list names its columns.
-        format: edges, matrix, npz, npy, mtx, matlab, graphml, gml, cooler, hic, juicer or hicpro.
-        member: The MATLAB variable, the array of an `.npz`, the sheet, the file in a `.zip`, or the
-            group of a cooler file.
-        node_table: A table that adds isolated nodes and annotations, or names a matrix's rows;
-            for HiC-Pro, the BED of bins.
-        node_id: Its column of ids.
-        unobserved: A table of pairs of ids that count neither as edges nor as the lack of one.
-        region: The part of a contact map to read, as `chr20` or `chr20:10Mb-20Mb`.
-        resolution: The bin size of a contact map.
-        balance: The balancing vector to apply, as `weight` or `KR`.
-        max_distance: Pairs of bins further apart, in base pairs, are unobserved.
-        where: Keeps the rows of an edge table, or else the nodes, that have these values, as
-            `{"neuropil": ["EB", "FB"]}`.
-        coarsen, symmetrize, min_weight, best_connected, weight_bins, binarize, drop_isolated:
-            The steps of `kronplex.prepare`, which are taken in this order.
+    Parameters
+    ----------
+    path
+        The file, which may be compressed, or a cooler URI as `a.mcool::/resolutions/1000`.
+    directed
+        Overrides what is inferred. False on asymmetric data sums the two directions.
+    source, target, weight
+        Columns of an edge table, by name or, without a header, by number from 1.
+        `weight="none"` counts each row as 1.
+    layer
+        The column of layers, over which the edges are summed, or "none".
+    header
+        Whether the first row of an edge list names its columns.
+    format
+        edges, matrix, npz, npy, mtx, matlab, graphml, gexf, gml, pajek, multinet, netzschleuder,
+        tvb, cooler, hic, juicer or hicpro.
+    member
+        The file in an archive, the sheet, the array or variable, the matrix of a stack (as
+        `adj:2`), the graph of a GraphML file, or the group of a cooler file.
+    encoding
+        That of the text files, if it is none of UTF-8, UTF-16 and Windows-1252.
+    node_table
+        A table that adds isolated nodes and annotations, or names a matrix's rows; for HiC-Pro,
+        the BED of bins.
+    node_id
+        Its column of ids.
+    unobserved
+        A table of pairs of ids that count neither as edges nor as the lack of one.
+    region
+        The part of a contact map to read, as `chr20` or `chr20:10Mb-20Mb`.
+    resolution
+        The bin size of a contact map.
+    balance
+        The balancing vector to apply, as `weight` or `KR`.
+    max_distance
+        Pairs of bins further apart, in base pairs, are unobserved.
+    where
+        Keeps the rows of an edge table, or else the nodes, that have these values, as
+        `{"neuropil": ["EB", "FB"]}`.
+    coarsen, symmetrize, min_weight, best_connected, weight_bins, binarize, drop_isolated
+        The steps of `kronplex.prepare`, which are taken in this order.
+    threads
+        Use at most this many, or all cores. They do not change the result.
+
+    Returns
+    -------
+    Graph
     """
     given = _given_options(locals())
     if uri := _COOLER_URI.fullmatch(Path(path).as_posix()):
         path, given["member"] = uri.groups()
-    # After a refusal the file is closed first, which ends the hashing that the pool waits for.
-    with ThreadPoolExecutor(1) as aside, Path(path).open("rb") as file, naming(path):
-        fingerprint = aside.submit(_fingerprint, file)
-        graph = _read(path, given)
-        record = fingerprint.result()
-    record["options"] = json.loads(json.dumps(given, default=_jsonable))
-    for name in filter(given.get, _SIDE_FILES):
-        with Path(given[name]).open("rb") as file:
-            record[name] = _fingerprint(file)
+    with naming(path), reading(encoding, threads) as notes:
+        graph = with_notes(_read(path, given), notes)
+    record = _fingerprint(path) | {"options": json.loads(json.dumps(given, default=_jsonable))}
+    record |= {name: _fingerprint(given[name]) for name in _SIDE_FILES if name in given}
     graph = replace(graph, provenance={**graph.provenance, **record})
     for name, step in _STEPS.items():
         if name in given:
@@ -121,29 +144,46 @@ def _given_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in arguments.items()
-        if name != "path" and (value if name in _SWITCHES else value is not None)
+        if name not in ("path", "threads") and (value if name in _SWITCHES else value is not None)
     }
 
 
 def _read(path: FilePath, given: Mapping[str, Any]) -> Graph:
     """The graph before the steps of preparation."""
-    options = {name: value for name, value in given.items() if name not in _STEPS}
-    stated, unobserved = options.pop("format", None), options.pop("unobserved", None)
-    member = options.pop("member", None) if suffix_of(path) in CONTAINERS else None
-    with unpacked(path, member) as file:
-        graph = read_as(file, stated, options)
-    if unobserved is not None:
-        graph = hide_pairs(graph, unobserved)
-    # A condition on no column of the edges is one on the nodes.
-    steps = graph.provenance.get("steps", ())
-    met = {plain(name) for step in steps if step["step"] == "rows" for name in step["conditions"]}
-    left = {name: value for name, value in given.get("where", {}).items() if plain(name) not in met}
-    return prepare.where(graph, left) if left else graph
+    if "node_id" in given and "node_table" not in given:
+        raise InputError("node_id names a column of the node table: pass node_table (--node-table)")
+    later = *_STEPS, "unobserved", "encoding"
+    format, found = load(path, {name: given[name] for name in given if name not in later})
+    conditions = {str(k): spelled_values(v) for k, v in given.get("where", {}).items()}
+    if isinstance(found, Table):
+        edges = edges_in(found, given)
+        # A condition on no column of the edges is one on the nodes.
+        own = {name: conditions.pop(name) for name in list(conditions) if edges.has(name)}
+        graph = (
+            from_edges(edges.where(own)).after("rows", conditions=own) if own else from_edges(edges)
+        )
+    else:
+        graph = as_graph(found, given.get("directed"))
+    if "node_table" in given and format != "hicpro":
+        is_matrix = FORMATS[format].is_matrix
+        graph = node_table.apply(graph, given["node_table"], given.get("node_id"), is_matrix)
+    if "unobserved" in given:
+        graph = hide_pairs(graph, given["unobserved"])
+    return prepare.where(graph, conditions) if conditions else graph
 
 
-def _fingerprint(file: BufferedReader) -> dict[str, Any]:
-    digest = hashlib.file_digest(file, "sha256").hexdigest()
-    return {"input": Path(file.name).name, "sha256": digest}
+def edges_in(table: Table, given: Mapping[str, Any], layered: bool = False) -> Edges:
+    """A table's edges. Rows that will be filtered get the direction of all: a few could mislead."""
+    roles = {name: given.get(name) for name in (*COLUMN_OPTIONS, "directed")}
+    edges = find_edges(table, **roles, layered=layered)
+    if edges.columns.directed is None and any(map(edges.has, given.get("where", ()))):
+        return edges.with_frame(edges.table.frame, directed=from_edges(edges).directed)
+    return edges
+
+
+def _fingerprint(path: FilePath) -> dict[str, Any]:
+    with Path(path).open("rb") as file:
+        return {"input": Path(path).name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
 
 
 def _jsonable(value: Any) -> Any:
@@ -155,8 +195,13 @@ def _jsonable(value: Any) -> Any:
 def write_graph(graph: Any, path: FilePath) -> None:
     """Write anything that `as_graph` takes, atomically, in the format that the suffix names.
 
-    `.npz` keeps everything. `.graphml` lacks the unobserved pairs. `.csv`, `.csv.gz` and `.parquet`
-    list the edges, so they also lack isolated nodes and annotations.
+    Parameters
+    ----------
+    graph
+        The graph.
+    path
+        `.npz` keeps everything. `.graphml` lacks the unobserved pairs. `.csv`, `.csv.gz` and
+        `.parquet` list the edges, so they also lack isolated nodes and annotations.
     """
     suffix = suffix_of(path)
     if suffix not in _WRITERS or (suffix != ".csv" and Path(path).suffix.lower() in OPENERS):

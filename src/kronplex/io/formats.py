@@ -3,47 +3,66 @@
 import inspect
 import re
 from collections.abc import Callable, Mapping
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from kronplex._checks import one_of
 from kronplex._errors import InputError
-from kronplex.graph.convert import as_graph
+from kronplex._types import FilePath
 from kronplex.graph.core import Graph
-from kronplex.io import arrays, contact_maps, edge_list, markup, matrix_text, node_table, npz
-from kronplex.io.containers import ARROW, suffix_of
-from kronplex.io.text import first_lines
+from kronplex.io import (
+    archives,
+    arrays,
+    contact_maps,
+    edge_list,
+    market,
+    markup,
+    matrix_text,
+    npz,
+    sections,
+)
+from kronplex.io.containers import ARROW, CONTAINERS, suffix_of, unpacked
+from kronplex.io.dialect import read_head
+from kronplex.tables.table import Table
 
 
 class Format(NamedTuple):
     """A reader takes the path, and declares by name the options that its format has."""
 
-    reader: Callable[..., Graph]
+    reader: Callable[..., Graph | Table]
     suffixes: tuple[str, ...] = ()
     is_matrix: bool = False
 
 
-_FORMATS = {
+FORMATS = {
     "edges": Format(edge_list.read, ARROW),
     "matrix": Format(matrix_text.read, is_matrix=True),
     "npz": Format(npz.read, (".npz",), is_matrix=True),
     "npy": Format(arrays.read_npy, (".npy",), is_matrix=True),
-    "mtx": Format(arrays.read_market, (".mtx", ".mm"), is_matrix=True),
+    "mtx": Format(market.read, (".mtx", ".mm"), is_matrix=True),
     "matlab": Format(arrays.read_matlab, (".mat",), is_matrix=True),
     "graphml": Format(markup.read_graphml, (".graphml",)),
+    "gexf": Format(markup.read_gexf, (".gexf",)),
     "gml": Format(markup.read_gml, (".gml",)),
-    "cooler": Format(contact_maps.read_cooler, (".cool", ".mcool")),
+    "pajek": Format(sections.read_pajek, (".paj",)),
+    "multinet": Format(sections.read_multinet, (".mpx",)),
+    "netzschleuder": Format(archives.read_netzschleuder),
+    "tvb": Format(archives.read_tvb),
+    "cooler": Format(contact_maps.read_cooler, (".cool", ".mcool", ".scool")),
     "hic": Format(contact_maps.read_hic, (".hic",)),
     "juicer": Format(contact_maps.read_dump),
     "hicpro": Format(contact_maps.read_hicpro, (".matrix",)),
 }
 # How a text begins, and its format or else what it is.
 _SIGNATURES = {
-    r"%%MatrixMarket": "mtx",
+    r"%+\s*MatrixMarket": "mtx",
     r"(?s)(?=<).*<graphml": "graphml",
-    r"(#.*\s+)*(Creator .*\s+)?(Version .*\s+)?graph\s*\[": "gml",
-    r"<(\?xml|gexf|!DOCTYPE|html)": "XML other than GraphML",
-    r"\*(vertices|network)\s": "Pajek files",
+    r"(?s)(?=<).*<gexf": "gexf",
+    r"(#.*\n\s*)*(Creator .*\n\s*)?(Version .*\n\s*)?graph\s*\[": "gml",
+    r"(%.*\n\s*)*\*(vertices|network)\s": "pajek",
+    r"(--.*\n\s*)*#(TYPE\s+multi|VERSION\s+\d.*\s+#TYPE|(?-i:LAYERS|ACTORS)\n)": "multinet",
+    r"<(\?xml|!DOCTYPE|html)": "web pages, or XML other than GraphML and GEXF",
     r"[\[{]\s*[\[{\"]": "JSON",
     r"(strict )?(di)?graph\b[^\n,]*\{": "DOT files",
 }
@@ -52,54 +71,70 @@ _UNREAD = {
     "HDF5 other than cooler and MATLAB": ".h5 .hdf5",
     "NetworkX adjacency lists": ".adjlist",
     "pickles, which can run code": ".pkl .pickle .gpickle",
-    "spreadsheets other than .xlsx": ".xls .ods",
-    "tar archives": ".tar .tgz",
+    "R's data files": ".rds .rda .rdata",
+    "spreadsheets other than Excel's": ".ods",
 }
 _ANY_FORMAT_OPTIONS = {"directed", "where", "node_table", "node_id"}
-_TABLE_OPTIONS = {"source", "target", "weight", "layer", "header"}
+COLUMN_OPTIONS = ("source", "target", "weight", "layer")
 _CONTACT_OPTIONS = {"region", "resolution", "max_distance"}
 
 
-def read_as(path: Path, stated: str | None, options: Mapping[str, Any]) -> Graph:
-    """The graph in a file of the `stated` format, or of the one found, with its node table."""
-    name = _find_format(path, options) if stated is None else stated
-    one_of("format", name, _FORMATS)
-    format = _FORMATS[name]
-    declared = inspect.signature(format.reader).parameters
-    if foreign := options.keys() - {*declared, *_ANY_FORMAT_OPTIONS}:
-        raise InputError(f"the option {min(foreign)} does not apply to the format {name!r}")
-    if "node_id" in options and "node_table" not in options:
-        raise InputError(
-            "node_id names a column of the node table: pass node_table= (--node-table)"
-        )
-    may_be_dump = stated is None and not options.keys() & {"source", "target", "weight", "layer"}
-    offered = {"directed": None, "may_be_dump": may_be_dump, **options}
-    graph = format.reader(path, **{key: offered[key] for key in offered if key in declared})
-    graph = as_graph(graph, options.get("directed"))
-    if "node_table" not in options or "node_table" in declared:
-        return graph
-    return node_table.apply(graph, options["node_table"], options.get("node_id"), format.is_matrix)
+def load(
+    path: FilePath, options: Mapping[str, Any], layered: bool = False
+) -> tuple[str, Graph | Table]:
+    """The format of a file, and what it holds: a graph, or a table whose columns are yet to tell.
+
+    `options` are those of `read_graph` that were given and that bear on the file. With
+    `layered`, text is neither a matrix nor a contact map.
+    """
+    options = dict(options)
+    stated = options.pop("format", None)
+    member = options.pop("member", None) if suffix_of(path) in CONTAINERS else None
+    if stated is None and member is None:
+        stated = archives.find_format(path)
+    is_whole = stated in ("netzschleuder", "tvb")
+    with nullcontext(Path(path)) if is_whole else unpacked(path, member) as file:
+        name = _find_format(file, options, layered) if stated is None else stated
+        one_of("format", name, FORMATS)
+        declared = inspect.signature(FORMATS[name].reader).parameters
+        foreign = options.keys() - {*declared, *_ANY_FORMAT_OPTIONS}
+        _refuse(foreign - {*COLUMN_OPTIONS}, name)
+        may_be_dump = stated is None and not layered and not options.keys() & {*COLUMN_OPTIONS}
+        offered = {"directed": None, "may_be_dump": may_be_dump, **options}
+        found = FORMATS[name].reader(file, **{k: offered[k] for k in offered if k in declared})
+    if isinstance(found, Graph):
+        _refuse(foreign, name)
+    elif found.nodes is not None:
+        _refuse(foreign & {"source", "target"}, name)
+    return name, found
 
 
-def _find_format(path: Path, options: Mapping[str, Any]) -> str:
+def _refuse(options: set[str], format: str) -> None:
+    if options:
+        raise InputError(f"the option {min(options)} does not apply to the format {format!r}")
+
+
+def _find_format(path: Path, options: Mapping[str, Any], layered: bool) -> str:
     suffix = suffix_of(path)
-    for name, format in _FORMATS.items():
+    for name, format in FORMATS.items():
         if suffix in format.suffixes:
             return name
     for what, suffixes in _UNREAD.items():
         if suffix in suffixes.split():
             raise _unread(what)
-    head = first_lines(path)
+    head = read_head(path)
     for signature, what in _SIGNATURES.items():
-        if re.match(signature, head.lstrip(), re.IGNORECASE):
-            if what not in _FORMATS:
+        if re.match(signature, head.text.lstrip(), re.IGNORECASE):
+            if what not in FORMATS:
                 raise _unread(what)
             return what
     if suffix_of(options.get("node_table", "")) == ".bed":
         return "hicpro"
     if options.keys() & _CONTACT_OPTIONS:
         return "juicer"
-    if suffix == ".edges" or options.keys() & _TABLE_OPTIONS:
+    if layered or suffix == ".edges" or options.keys() & {*COLUMN_OPTIONS, "header"}:
+        return "edges"
+    if re.search(r"(?m)^%\s*(a?sym|bip)\b|^#\s*(Un)?[Dd]irected ", head.text):
         return "edges"
     return "edges" if matrix_text.find_shape(head) is None else "matrix"
 

@@ -1,4 +1,4 @@
-"""Multiplexes as text: `.edges` files, and edge tables with a column that names the layer."""
+"""Multiplexes: one file whose edges have layers, or one graph for each layer."""
 
 import re
 from collections.abc import Hashable, Mapping, Sequence
@@ -13,31 +13,24 @@ import pandas as pd
 
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import encode_ids, first_place, weights_of
-from kronplex.graph.columns import (
-    Columns,
-    Name,
-    begins_with_layer,
-    find_column,
-    find_columns,
-    matching_rows,
-    usual_layer,
-)
+from kronplex.graph.convert import as_graph, ends_of
 from kronplex.graph.direction import counted, orient_entries
 from kronplex.graph.ids import lookalikes
 from kronplex.graph.layered import merge_edges
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.prepare import is_lighter
-from kronplex.io.containers import CONTAINERS, suffix_of, unpacked
-from kronplex.io.edge_list import edge_rows
-from kronplex.io.layer_files import read_layers
+from kronplex.io.files import edges_in, read_graph
+from kronplex.io.formats import load
 from kronplex.io.refusals import naming
-from kronplex.io.table import Table, read_table
+from kronplex.io.settings import reading
+from kronplex.tables.advice import listed, options
+from kronplex.tables.cells import as_text, first_place
+from kronplex.tables.edges import Edges
+from kronplex.tables.names import Name
+from kronplex.tables.table import Table
 
 MAX_ENTRIES = 2_000_000_000
 """Every edge has an entry for every layer, so a column taken for the layer by mistake is costly."""
-
-_ASK_LAYER = "name it with layer= (--layer)"
 
 
 def read_multiplex(
@@ -51,83 +44,101 @@ def read_multiplex(
     member: str | Sequence[str] | None = None,
     where: Mapping[str, Any] | None = None,
     min_weight: float | None = None,
+    encoding: str | None = None,
+    threads: int | None = None,
 ) -> Multiplex:
     """Read rows of `layer source target [weight]`, or a table with a column that names the layer.
 
     The file may be compressed. Direction is decided once for all layers, by the rules of
     `read_graph`, and the multiplex's `notes` say what was inferred, merged and dropped.
 
-    Args:
-        path: The file; or several, each a layer in any format of `read_graph`.
-        directed: Overrides what is inferred.
-        source, target, layer, weight: Columns, by name or, without a header, by number from 1.
-            `weight="none"` counts each row as 1.
-        member: The sheet, or the file in a `.zip`, that holds the table; or several sheets, files
-            or MATLAB variables, each a layer.
-        where: Keeps the rows that have these values, as `{"neuropil": ["EB", "FB"]}`.
-        min_weight: Drops an edge from each layer in which its summed weight is less.
+    Parameters
+    ----------
+    path
+        The file, which may also be multinet's or muxViz's; or several, each a layer in any format
+        of `read_graph`.
+    member
+        The sheet, or the file in an archive, that holds the table; or several sheets, files or
+        matrices, each a layer.
+    where
+        Keeps the rows that have these values, as `{"neuropil": ["EB", "FB"]}`.
+    min_weight
+        Drops an edge from each layer in which its summed weight is less.
+    directed, source, target, layer, weight, encoding, threads
+        As for `read_graph`.
+
+    Returns
+    -------
+    Multiplex
     """
     paths = [path] if isinstance(path, str | PathLike) else list(path)
     members = [member] if member is None or isinstance(member, str) else list(member)
     places = [(file, inside) for file in paths for inside in members]
     if not places:
         raise InputError("give a file, or one file or member for each layer")
-    if len(places) == 1:
-        return _read_rows(*places[0], directed, source, target, layer, weight, where, min_weight)
-    if layer is not None:
-        raise InputError("each file or member is a layer, so no column is: leave out layer")
-    options = {"directed": directed, "source": source, "target": target, "weight": weight}
-    return read_layers(places, options | {"where": where, "min_weight": min_weight})
-
-
-def _read_rows(
-    path: FilePath,
-    member: str | None,
-    directed: bool | None,
-    source: Name,
-    target: Name,
-    layer: Name,
-    weight: Name,
-    where: Mapping[str, Any] | None,
-    min_weight: float | None,
-) -> Multiplex:
-    if member is not None and suffix_of(path) not in CONTAINERS:
-        raise InputError(f"{path}: give a member for each layer")
-    with naming(path), unpacked(path, member) as file:
-        table = read_table(file, [source, target, layer, weight])
-        if table.frame.empty:
-            raise InputError("there are no rows below the header")
-        column = find_layer(table, file, layer)
-        if column is None:
-            raise InputError(
-                f"none of the columns {list(table.frame)} seems to hold the layer: {_ASK_LAYER}"
-            )
-        columns = find_columns(table.frame.drop(columns=[column]), source, target, weight)
-        frame, directed = edge_rows(table, columns, column, directed, bool(where))
-        used = f"edges run from column {columns.source!r} to {columns.target!r}"
-        notes = [*table.notes, f"{used}, with the layer in column {column!r}"]
-        if where:
-            frame = frame[matching_rows(frame, where)]
-            notes.append(f"kept {len(frame):,} of {len(table.frame):,} rows")
-            if frame.empty:
-                raise InputError("no row meets all the conditions")
-        multiplex = _from_rows(frame, columns, column, directed, min_weight)
+    given: dict[str, Any] = {
+        "directed": directed,
+        "source": source,
+        "target": target,
+        "weight": weight,
+    }
+    given |= {"where": where}
+    if len(places) > 1:
+        if layer is not None:
+            raise InputError("each file or member is a layer, so no column is: leave out layer")
+        given |= {"min_weight": min_weight, "encoding": encoding, "threads": threads}
+        return _from_graphs(places, given)
+    given |= {"layer": layer, "member": members[0]}
+    with naming(paths[0]), reading(encoding, threads) as notes:
+        edges = _layered_edges(paths[0], {k: v for k, v in given.items() if v is not None})
+        multiplex = _from_edges(edges, min_weight)
+    notes += [*edges.table.notes, f"the layer is in column {edges.columns.layer!r}"]
     return replace(multiplex, notes=(*notes, *multiplex.notes, *lookalikes(multiplex.nodes)))
 
 
-def _from_rows(
-    frame: pd.DataFrame,
-    columns: Columns,
-    layer: Hashable,
-    directed: bool | None,
-    min_weight: float | None,
+def _layered_edges(path: FilePath, given: Mapping[str, Any]) -> Edges:
+    table = load(path, given, layered=True)[1]
+    if not isinstance(table, Table):
+        raise InputError("this is a single graph: give a file or a member for each layer")
+    if table.frame.empty:
+        raise InputError("there are no rows below the header")
+    edges = edges_in(table, given, layered=True)
+    if not edges.columns.layer:
+        free = [name for name in table.names if name not in edges.columns.ends]
+        hint = f": name it, as {options(layer=free[0])}" if free else ""
+        raise InputError(f"none of the columns {listed(table.names)} seems to hold the layer{hint}")
+    if "where" in given and (edges := edges.where(given["where"])).table.frame.empty:
+        raise InputError("no row meets all the conditions")
+    return edges
+
+
+def _from_graphs(
+    places: Sequence[tuple[FilePath, str | None]], given: Mapping[str, Any]
 ) -> Multiplex:
-    listed, nodes = encode_ids([frame[columns.source], frame[columns.target]])
-    codes, names = encode_layers(frame[layer])
+    """The multiplex of the graphs at these paths and members, whose names the layers take."""
+    names = [Path(member or path).name for path, member in places]
+    short = [name.partition(".")[0] for name in names]
+    names = short if len(set(short)) == len(short) else [str(m or path) for path, m in places]
+    if len(set(names)) < len(names):
+        raise InputError("each layer must be named once")
+    graphs = [read_graph(path, member=member, **given) for path, member in places]
+    if any(graph.unobserved is not None for graph in graphs):
+        raise InputError("a layer has unobserved pairs, which a whole multiplex cannot hold")
+    notes = [f"{name}: {note}" for name, g in zip(names, graphs, strict=True) for note in g.notes]
+    if len({graph.directed for graph in graphs}) > 1:
+        notes.append("beside a directed layer, an undirected edge is one in each direction")
+        graphs = [as_graph(graph, directed=True) for graph in graphs]
+    if any(graph.nodes.dtype == object for graph in graphs):
+        graphs = [replace(graph, nodes=as_text(graph.nodes)) for graph in graphs]
+    return replace(Multiplex.from_graphs(dict(zip(names, graphs, strict=True))), notes=(*notes,))
+
+
+def _from_edges(edges: Edges, min_weight: float | None) -> Multiplex:
+    frame, columns = edges.table.frame, edges.columns
+    listed, nodes = ends_of(edges)
+    codes, names = encode_layers(frame[columns.layer])
     refuse_oversize(len(frame), len(names))
-    weights = np.ones(len(frame)) if columns.weight is None else weights_of(frame[columns.weight])
-    stated = True if directed is None and columns.directed else directed
-    entries = orient_entries(listed, codes, weights, stated)
+    entries = orient_entries(listed, codes, edges.weights(), columns.directed, columns.one_way)
     directed, weights, notes = entries.directed, entries.weights, entries.merges + entries.inferred
     kept = directed | (entries.ends[0] < entries.ends[1])
     if min_weight is not None:
@@ -147,25 +158,6 @@ def _from_rows(
         weights=None if (weights[kept] == 1).all() else np.bincount(rows, weights[kept]),
         notes=tuple(notes),
     )
-
-
-def find_layer(table: Table, path: FilePath, layer: Name) -> Hashable | None:
-    """The column that names each row's layer, if there is one."""
-    frame = table.frame
-    if layer is not None:
-        return find_column(frame, layer)
-    if not table.has_header:
-        if frame.shape[1] not in (3, 4):
-            raise InputError(
-                f"without a header, rows must be 'layer source target [weight]', but these have "
-                f"{frame.shape[1]} cells: add a header"
-            )
-        if ".edges" not in Path(path).name.lower() and frame["1"].nunique() > frame["3"].nunique():
-            raise InputError(f"with no header, the layer may be column 1 or 3: {_ASK_LAYER}")
-        if begins_with_layer(frame) is False:
-            raise InputError(f"columns 1 and 2 seem to be the ends, and not 2 and 3: {_ASK_LAYER}")
-        return "1"
-    return usual_layer(frame)
 
 
 def encode_layers(column: pd.Series) -> tuple[Array, list[Hashable]]:

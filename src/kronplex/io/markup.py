@@ -1,9 +1,12 @@
-"""GraphML and GML, through NetworkX."""
+"""GraphML, GEXF and GML, through NetworkX."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Sequence
+from copy import deepcopy
 from dataclasses import replace
 from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
 
 import numpy as np
 import pandas as pd
@@ -11,82 +14,186 @@ import pandas as pd
 from kronplex._errors import InputError
 from kronplex._store import atomic_path
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import weights_of
-from kronplex.graph.columns import find_columns
 from kronplex.graph.core import Graph
-from kronplex.graph.direction import tidy
 from kronplex.graph.ids import as_ids
+from kronplex.io import settings
 from kronplex.io.containers import open_file
-from kronplex.io.edge_list import from_rows
-from kronplex.io.refusals import parsing
-from kronplex.io.rows import integers_or_text
+from kronplex.io.refusals import choose, parsing
+from kronplex.io.text import whole_text
+from kronplex.tables.cells import integers_or_text
+from kronplex.tables.names import usual_weights
+from kronplex.tables.table import ABSENT, Columns, Table
 
-_ENDS = "source node", "target node"
+_GRAPHML, _GEXF = "{http://graphml.graphdrawing.org/xmlns}", "{http://www.gexf.net/1.2draft}"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+# NetworkX needs a point before an exponent, and knows neither igraph's NaN nor its Inf.
+_GML_NUMBER = re.compile(r'"[^"]*"|(?<![\w.])(\d+)(?=[eE][-+]?\d)|\b(NaN|Inf)\b')
 
 
-def read_graphml(
-    path: FilePath,
-    weight: Hashable | None = None,
-    where: Mapping[str, Any] | None = None,
-) -> Graph:
-    import networkx as nx
+def listing(
+    edges: pd.DataFrame,
+    directed: bool,
+    nodes: Array,
+    annotations: pd.DataFrame | None,
+    notes: tuple[str, ...] = (),
+) -> Table:
+    """The table of a format that lists nodes, and edges from the row `source` to `target`."""
+    frame = edges.infer_objects()
+    for name in usual_weights(frame):
+        frame[name] = frame[name].fillna(1).infer_objects()
+    stated = Columns("source", "target", directed=directed, why="the file says so")
+    stated = stated if "layer" in frame else replace(stated, layer=ABSENT)
+    known = annotations.convert_dtypes() if annotations is not None and annotations.size else None
+    return Table(frame, notes=notes, stated=stated, nodes=nodes, annotations=known)
 
-    with parsing("GraphML file"), open_file(path) as file:
-        network = nx.read_graphml(file, force_multigraph=True)
+
+def node_ids(labels: Sequence[object], numbers: Array) -> Array:
+    """The labels if each node has its own, and otherwise the numbers."""
+    spelled = [str(label) for label in labels if label is not None]
+    return integers_or_text(spelled) if len(set(spelled)) == len(numbers) else numbers
+
+
+def read_graphml(path: FilePath, directed: bool | None, member: str | None = None) -> Table:
+    """One of the file's graphs, with the nodes and edges of any that are nested in it."""
+    from networkx.readwrite.graphml import GraphMLReader
+
+    root = _tree(path, "GraphML file", _GRAPHML)
+    tops = root.findall(f"{_GRAPHML}graph")
+    names = [top.get("id", "") for top in tops]
+    names = names if len({*names} - {""}) == len(tops) else [str(i + 1) for i in range(len(tops))]
+    graph = tops[names.index(choose(names, member, "graph"))]
+    for inner in graph.iter(f"{_GRAPHML}graph"):
+        for edge in inner.findall(f"{_GRAPHML}edge"):
+            default = inner.get("edgedefault", graph.get("edgedefault")) == "directed"
+            edge.attrib.setdefault("directed", str(default))
+    is_directed = _flatten(
+        graph,
+        graph,
+        graph,
+        _GRAPHML,
+        directed,
+        graph.get("edgedefault") == "directed",
+        lambda edge: edge.attrib.pop("directed").lower() in ("true", "1"),
+    )
+    graph.set("edgedefault", "directed" if is_directed else "undirected")
+    with parsing("GraphML file"):
+        reader = GraphMLReader(force_multigraph=True)
+        keys, defaults = reader.find_graphml_keys(root)
+        network = reader.make_graph(graph, keys, defaults)
+    for kind in "node", "edge":
+        own = [key for key in defaults if keys[key]["for"] in (kind, "all", None)]
+        network.graph[f"{kind}_default"] = {keys[key]["name"]: defaults[key] for key in own}
     ids = list(network)
-    nodes = as_ids(ids) if network.graph.get("id_type") == "text" else integers_or_text(ids)
-    return _from_network(network, nodes, weight, where)
+    as_text = network.graph.get("id_type") == "text"
+    return _from_network(network, as_ids(ids) if as_text else integers_or_text(ids), directed)
 
 
-def read_gml(
-    path: FilePath,
-    weight: Hashable | None = None,
-    where: Mapping[str, Any] | None = None,
-) -> Graph:
+def read_gexf(path: FilePath, directed: bool | None) -> Table:
+    from networkx.readwrite.gexf import GEXFReader
+
+    if (graph := _tree(path, "GEXF file", _GEXF).find(f"{_GEXF}graph")) is None:
+        raise InputError("the file holds no graph")
+    default = graph.get("defaultedgetype", "undirected")
+    nodes, edges = Element(f"{_GEXF}nodes"), Element(f"{_GEXF}edges")
+    is_directed = _flatten(
+        graph,
+        nodes,
+        edges,
+        _GEXF,
+        directed,
+        default == "directed",
+        lambda edge: edge.attrib.pop("type", default) == "directed",
+    )
+    graph[:] = [*graph.findall(f"{_GEXF}attributes"), nodes, edges]
+    graph.attrib = {"defaultedgetype": "directed" if is_directed else "undirected"}
+    with parsing("GEXF file"):
+        reader = GEXFReader(version="1.2draft")
+        reader.simple_graph = False
+        network = reader.make_graph(graph)
+    return _from_network(network, integers_or_text(list(network)), directed)
+
+
+def _tree(path: FilePath, what: str, namespace: str) -> Element:
+    """The XML, with the format's own elements in the one namespace that NetworkX expects."""
+    with parsing(what), open_file(path) as file:
+        parser = ElementTree.XMLParser(encoding=settings.encoding())
+        root = ElementTree.parse(file, parser).getroot()
+    own = root.tag.rpartition("}")[0]
+    for element in root.iter():
+        space, _, tag = element.tag.rpartition("}")
+        element.tag = namespace + tag if space == own else element.tag
+        if element.tag == f"{_GEXF}attribute":
+            element.attrib.setdefault("type", "string")
+    return root
+
+
+def _flatten(
+    graph: Element,
+    node_home: Element,
+    edge_home: Element,
+    namespace: str,
+    asked: bool | None,
+    by_default: bool,
+    is_arc: Callable[[Element], bool],
+) -> bool:
+    """Put all nodes and edges on one level and in one direction, and tell whether that is directed.
+
+    NetworkX passes over nested graphs, merges edges of one id, and refuses mixed directions.
+    """
+    nodes, edges = (list(graph.iter(namespace + tag)) for tag in ("node", "edge"))
+    ids = [node.get("id") for node in nodes]
+    if None in ids or any(None in (edge.get("source"), edge.get("target")) for edge in edges):
+        raise InputError("a node has no id, or an edge lacks an end")
+    if len(set(ids)) < len(ids):
+        settings.remark("took the nodes that share an id for one")
+    arcs = [is_arc(edge) for edge in edges]
+    directed = any(arcs) if edges else by_default
+    for edge, arc in zip(edges[:], arcs, strict=True):
+        if directed and not arc and asked is not False:
+            settings.remark("took each undirected edge for one in each direction")
+            edges.append(turned := deepcopy(edge))
+            turned.attrib |= {"source": edge.attrib["target"], "target": edge.attrib["source"]}
+    for number, edge in enumerate(edges):
+        edge.set("id", str(number))
+    for node in nodes:
+        node.attrib.pop("yfiles.foldertype", None)
+        inner = [node.find(namespace + tag) for tag in ("graph", "nodes", "edges")]
+        if any(part is not None for part in inner):
+            settings.remark("read nested graphs as part of the whole")
+            node[:] = [child for child in node if child not in inner]
+    moved = {*nodes, *edges}
+    node_home[:] = [*(child for child in node_home if child not in moved), *nodes]
+    edge_home.extend(edges)
+    return directed
+
+
+def read_gml(path: FilePath, directed: bool | None) -> Table:
     """The ids are the nodes' labels if each has its own, and otherwise GML's numbers."""
     import networkx as nx
 
-    with parsing("GML file"), open_file(path) as file:
-        text = file.read().decode("utf-8-sig")
-        # NetworkX refuses repeated edges unless the file declares them, which few writers do.
-        if not re.search(r"\bmultigraph\s+1", text):
-            text = re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    text = _GML_NUMBER.sub(
+        lambda found: f"{found[1]}.0" if found[1] else found[0].upper() if found[2] else found[0],
+        whole_text(path),
+    )
+    # NetworkX refuses repeated edges unless the file declares them, which few writers do.
+    if not re.search(r"\bmultigraph\s+1", text):
+        text = re.sub(r"\bgraph\s*\[", r"\g<0> multigraph 1 ", text, count=1)
+    with parsing("GML file"):
         network = nx.parse_gml(text, label=None)
-    labels = [str(label) for _, label in network.nodes(data="label") if label is not None]
-    distinct = len(set(labels)) == len(network)
-    nodes = integers_or_text(labels) if distinct else as_ids(list(network))
-    return _from_network(network, nodes, weight, where)
+    labels = [label for _, label in network.nodes(data="label")]
+    return _from_network(network, node_ids(labels, as_ids(list(network))), directed)
 
 
-def _from_network(
-    network: Any,
-    nodes: Array,
-    weight: Hashable | None,
-    where: Mapping[str, Any] | None,
-) -> Graph:
+def _from_network(network: Any, nodes: Array, directed: bool | None) -> Table:
+    network = network.to_directed() if directed else network
     row = {node: index for index, node in enumerate(network)}
-    default = network.graph.get("edge_default", {})
-    edges = pd.DataFrame([default | data for *_, data in network.edges(data=True)], dtype=object)
-    for end, name in enumerate(_ENDS):
+    of_node, of_edge = (network.graph.get(f"{kind}_default") or {} for kind in ("node", "edge"))
+    edges = pd.DataFrame([of_edge | data for *_, data in network.edges(data=True)], dtype=object)
+    edges = edges.rename(columns=str).drop(columns=["id", "networkx_key"], errors="ignore")
+    for end, name in enumerate(("source", "target")):
         edges[name] = np.array([row[edge[end]] for edge in network.edges()], np.int32)
-    annotations = pd.DataFrame([data for _, data in network.nodes(data=True)], dtype=object)
-    column = find_columns(edges, *_ENDS, weight).weight
-
-    def build(rows: pd.DataFrame) -> Graph:
-        if column is None:
-            weights, used = np.ones(len(rows)), "each edge counts 1"
-        else:
-            weights = weights_of(rows[column].infer_objects().fillna(1))
-            used = f"weighted by {column!r}"
-        sources, targets = (rows[end].to_numpy() for end in _ENDS)
-        matrix, notes = tidy(sources, targets, weights, len(nodes))
-        matrix = matrix if network.is_directed() else (matrix + matrix.T).tocsr()
-        return Graph.from_csr(matrix, nodes, network.is_directed(), (used, *notes))
-
-    annotations = annotations.convert_dtypes()
-    graph = from_rows(edges, where, build)
-    return replace(graph, annotations=annotations if annotations.size else None)
+    annotations = pd.DataFrame([of_node | d for _, d in network.nodes(data=True)], dtype=object)
+    return listing(edges, network.is_directed(), nodes, annotations)
 
 
 def write_graphml(graph: Graph, path: FilePath) -> None:

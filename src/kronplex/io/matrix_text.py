@@ -1,150 +1,220 @@
-"""Adjacency matrices as text: bare, or with ids in the first row and column."""
+"""Adjacency matrices as text: bare, or with ids in the first row, the first column or both."""
 
+import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from scipy import sparse
 
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import weights_of
-from kronplex.graph.columns import NUMBER, usual_ends
 from kronplex.graph.convert import from_matrix, with_notes
 from kronplex.graph.core import Graph
-from kronplex.io.layout import content, find_separator, split, trimmed
-from kronplex.io.rows import typed
-from kronplex.io.spreadsheets import refuse_grouping, refuse_rounded
-from kronplex.io.text import first_lines, numbered_lines
+from kronplex.io.dialect import Dialect, Head, read_head, trimmed, usual_width
+from kronplex.io.rows import joined, read_rows, typed
+from kronplex.tables.advice import options
+from kronplex.tables.cells import NUMBER, integers_or_text, refuse_grouping, weights_of, with_ids
+from kronplex.tables.names import instead_of_weight, plain, usual_ends, usual_weights
 
-_ZEROS = frozenset(["", "0", "0.0", "0,0", "0.000000000000000000e+00"])
+_ZEROS = pa.array(["", "0", "0.0", "0,0", "0.000000000000000000e+00"])
+_GAPS = {"", "na", "n/a", "-"}
 _WIDEST_TABLE = 8
 """More columns of bare numbers than this are a matrix, however few of its rows have been seen."""
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Where a matrix begins, the ids above its columns, and whether its rows begin with an id."""
+    """Where a matrix's numbers begin, the ids above them, and whether rows begin with an id."""
 
-    separator: str
     first_line: int
     width: int
     columns: list[str] | None
     labelled: bool
 
 
-def find_shape(head: str, sure: bool = False) -> Shape | None:
-    """The shape of the matrix that begins with `head`, or None if this is rather a table."""
-    lines = dict(islice(content(head.split("\n")), 50))
-    if len(lines) < 2:
-        return None
-    separator = find_separator(list(lines.values()))
-    numbers, rows = list(lines), [split(line, separator) for line in lines.values()]
+def find_shape(head: Head, sure: bool = False) -> Shape | None:
+    """The shape of the matrix that begins so, or None if this is rather a table."""
+    lines, rows = list(head.rows)[:50], list(head.rows.values())[:50]
     for top in range(min(len(rows) - 1, 10)):
-        cells, body = trimmed(lines[numbers[top]], separator), rows[top + 1 :]
+        cells, body = trimmed(rows[top]), rows[top + 1 :]
+        n_rows = len(head.rows) - top - 1 if head.is_whole else None
         if usual_ends(cells, sure=True):
             return None
-        if len(cells) < 2:
+        if len(cells) < 2 or not _are_numbers([row[1:] for row in body], 0.75):
             continue
-        if columns := _column_ids(cells, body):
-            return Shape(separator, numbers[top] + 1, len(columns), columns, True)
-        if _all_numbers([cells]):
-            body = [cells, *body]
-            headed = top > 0 and len(rows[top - 1]) == len(cells) and any(rows[top - 1][1:])
-            if _all_numbers(body) and (sure or (_is_square(body, len(cells)) and not headed)):
-                return Shape(separator, numbers[top], len(cells), None, False)
-            return None
-        fits = _all_numbers(body) and cells[0] and len(cells) == len(body[0])
-        if fits and (sure or (_is_square(body, len(cells)) and not usual_ends(cells))):
-            return Shape(separator, numbers[top] + 1, len(cells), cells, False)
+        if columns := _column_ids(cells, body, n_rows, sure):
+            return Shape(lines[top] + 1, len(columns), columns, True)
+        if len(cells) != max(len(trimmed(row)) for row in body) and not _are_numbers([cells]):
+            continue  # a title
+        labelled = not _are_numbers([row[:1] for row in body], 0.75)
+        if not _are_numbers([cells[labelled:]]):
+            fits = sure or (_is_square(body, len(cells), n_rows) and not usual_ends(cells))
+            return (
+                Shape(lines[top] + 1, len(cells), cells, False)
+                if fits and cells[0] and not labelled
+                else None
+            )
+        width, numbers = len(cells) - labelled, [row[labelled:] for row in rows[top:]]
+        fits = _is_square(numbers, width, n_rows and n_rows + 1)
+        if labelled:
+            fits = fits and width > 3 and _are_distinct([row[0] for row in rows[top:]])
+        elif _are_distinct(cells):  # perhaps ids, which `read` tells by the number of rows
+            fits = fits or _is_square(body, width, n_rows, is_hollow=not _are_counted(cells))
+        return Shape(lines[top], width, None, labelled) if sure or fits else None
     return None
 
 
-def _column_ids(cells: list[str], body: list[list[str]]) -> list[str] | None:
-    """The ids in a header, if most rows below begin with one of them and go on with numbers."""
+def _column_ids(
+    cells: list[str], body: list[list[str]], n_rows: int | None, sure: bool
+) -> list[str] | None:
+    """The ids in a header, if the rows below begin with ids too."""
     labels = [row[0] for row in body]
     # R leaves the corner out, and between blanks an empty corner cannot be seen.
-    is_number = NUMBER.fullmatch(cells[0]) is not None
     cornerless = cells[0] != "" and all(any(row[len(cells) : len(cells) + 1]) for row in body)
-    if is_number and not (cornerless and labels == cells[: len(labels)]):
+    columns, is_open = (cells, True) if cornerless else (cells[1:], cells[0] == "")
+    if len(columns) < 2 or (NUMBER.fullmatch(cells[0]) and not cornerless):
         return None
-    columns = cells if cornerless else cells[1:]
-    known = set(map(str.casefold, labels)) & set(map(str.casefold, columns))
-    numbers = [NUMBER.fullmatch(cell or "0") is not None for row in body for cell in row[1:]]
-    numeric = len(columns) > 1 and 4 * sum(numbers) >= 3 * len(numbers)
-    # pandas numbers both the rows and the columns of a table that has no names.
-    if columns == list("012")[: len(columns)] and len(body) > len(columns):
+    if _are_counted(columns) and len(columns) <= 3 and len(body) > len(columns):
+        return None  # pandas numbers both the rows and the columns of a table that has no names
+    if 2 * len({*map(_loosely, labels)} & {*map(_loosely, columns)}) > len(labels):
+        return columns
+    if not (_are_distinct(labels) and _are_distinct(columns)) or usual_width(body) <= len(columns):
         return None
-    return columns if numeric and 2 * len(known) > len(labels) else None
+    if _are_numbers([labels]) and not all(map(str.isdecimal, labels)):
+        return None
+    # Where rows and columns differ, they must not be a table's row numbers and names.
+    if sure or usual_ends(cells) or usual_weights(columns):
+        return columns if sure else None
+    if all(map(str.isdecimal, columns)):
+        return columns if is_open or re.search("pre|source|from|id$", plain(cells[0])) else None
+    if all(map(str.isdecimal, labels)):
+        is_square = _is_square([row[1:] for row in body], len(columns), n_rows)
+        return columns if is_square and is_open and _are_counted(labels) else None
+    measures = sum(instead_of_weight(name) is not None for name in columns)
+    return columns if (is_open or len(columns) > 3) and 2 * measures <= len(columns) else None
 
 
-def _all_numbers(rows: list[list[str]]) -> bool:
-    return all(NUMBER.fullmatch(cell or "0") for row in rows for cell in row)
+def _are_distinct(cells: list[str]) -> bool:
+    return len(set(cells)) == len(cells)
 
 
-def _is_square(rows: list[list[str]], width: int) -> bool:
-    if width > _WIDEST_TABLE:
-        return True
-    if width < 3 or len(rows) != width:
-        return False
-    # Three edges with weights are a square of numbers too, but not one with an empty diagonal.
+def _are_numbers(rows: list[list[str]], share: float = 1) -> bool:
+    cells = Counter(cell for row in rows for cell in row)
+    fitting = sum(n for cell, n in cells.items() if NUMBER.fullmatch(cell) or cell.lower() in _GAPS)
+    return fitting >= share * cells.total()
+
+
+def _is_square(
+    rows: list[list[str]], width: int, n_rows: int | None, is_hollow: bool = False
+) -> bool:
+    """Whether rows are a matrix. A few edges are a square too, but not with an empty diagonal."""
+    if width > _WIDEST_TABLE or width < 3 or n_rows != width:
+        return width > _WIDEST_TABLE
     diagonal = "".join("".join(row[i : i + 1]) for i, row in enumerate(rows))
-    return width > 3 or not diagonal.strip("0.,e+")
+    has_times = all(re.fullmatch(r"\d{9,13}", row[-1]) for row in rows)
+    return not diagonal.lower().strip("0.,e+-/na") or not (width == 3 or is_hollow or has_times)
 
 
-def read(path: FilePath, directed: bool | None) -> Graph:
-    """The graph of a matrix whose rows are sources. An empty cell is 0."""
-    if (shape := find_shape(first_lines(path), sure=True)) is None:
-        raise InputError(
-            "a matrix must be a square of numbers, bare or with the same ids in its first row and "
-            "its first column"
-        )
-    labels, lines, places = [], [], []
-    cells: list[str] = []
-    for number, line in numbered_lines(path):
-        row = split(line, shape.separator) if number >= shape.first_line else []
-        if not any(row) or (row[0].startswith(("#", "%")) and row[0] not in (shape.columns or ())):
-            continue
-        values = row[shape.labelled :]
-        if len(values) < shape.width or any(values[shape.width :]):
-            raise InputError(
-                f"line {number}: expected {shape.width:,} numbers in a row of the matrix, "
-                f"but found {len(values):,}"
-            )
-        filled = [column for column, cell in enumerate(values) if cell not in _ZEROS]
-        labels.append(row[0])
-        lines.append(number)
-        places.append(np.array(filled, np.int32))
-        cells.extend(values[column] for column in filled)
-    if len(lines) != shape.width:
-        raise InputError(f"the matrix has {len(lines):,} rows but {shape.width:,} columns")
-    rows = np.repeat(np.arange(len(lines)), list(map(len, places)))
-    text = pd.Series(cells, pd.Index(np.array(lines)[rows], name="line"), object)
-    if shape.separator == ";":
-        refuse_grouping(text)
-    nodes, order = _nodes(labels if shape.labelled else shape.columns, shape.columns, lines)
-    entries = weights_of(text), (rows, order[np.concatenate(places)])
-    matrix = sparse.coo_array(entries, shape=(shape.width, shape.width))
-    return with_notes(
-        from_matrix(matrix, directed, nodes), ["read a matrix whose rows are sources"]
-    )
+def _loosely(name: str) -> str:
+    """An id without what R does to the name of a column: `X101` for 101, `KC.0` for `KC 0`."""
+    return re.sub(r"^x(?=[\d._])|\.0$", "", re.sub(r"[^\w.]", ".", name.casefold()))
+
+
+def _are_counted(ids: list[str]) -> bool:
+    """Whether ids are those that pandas and R make up: 0, 1, …; 1, 2, …; V1, V2, …"""
+    numbers = [name.lstrip("VX") for name in ids]
+    return any(numbers == [str(i + start) for i in range(len(ids))] for start in (0, 1))
+
+
+def read(path: FilePath, directed: bool | None, transposed: bool = False) -> Graph:
+    """The graph of a matrix whose rows are sources, unless `transposed`. An empty cell is 0."""
+    head = read_head(path)
+    if (shape := find_shape(head) or find_shape(head, sure=True)) is None:
+        raise InputError("a matrix must be rows of numbers, perhaps with ids above or before them")
+
+    n_cells = usual_width(head.rows.values())
+    names = ("",) * (shape.width + shape.labelled)
+    dialect = Dialect(head.separator, names, False, shape.first_line, n_cells)
+    labels, rows, columns, cells, lines = _filled_cells(path, dialect, shape.labelled)
+    header, n_rows = shape.columns, len(lines)
+    if header is None and labels is None and n_rows == shape.width + 1:
+        header, kept = trimmed(head.rows[shape.first_line]), rows > 0
+        rows, columns, cells, n_rows = rows[kept] - 1, columns[kept], cells[kept], n_rows - 1
+    nodes, order, note = _nodes(labels, header, n_rows, shape.width)
+    columns, n = order[columns], shape.width if nodes is None else len(nodes)
+    # Whatever stands on the diagonal, be it NaN or a dash, is dropped as a self-loop.
+    proper = (rows != columns) & cells.notna().to_numpy()
+    if head.separator == ";":
+        refuse_grouping(cells[proper])
+    weights = np.zeros(len(cells))
+    weights[proper] = weights_of(cells[proper])
+    weights[rows == columns] = pd.to_numeric(cells[rows == columns].astype(object), "coerce") != 0
+    matrix = sparse.coo_array((weights, (rows, columns)), shape=(n, n))
+    matrix.eliminate_zeros()
+    directed = True if directed is None and note else directed
+    graph = from_matrix(matrix.T if transposed else matrix, directed, nodes)
+    read_as = f"read a matrix whose {'columns' if transposed else 'rows'} are sources"
+    return with_notes(graph, [read_as + note])
+
+
+def _filled_cells(
+    path: FilePath, dialect: Dialect, labelled: bool
+) -> tuple[pd.Series | None, Array, Array, pd.Series, pd.Index]:
+    """The rows' ids; the row, column and content of each cell that is not 0; the rows' lines."""
+
+    def convert(cells: pa.Table) -> tuple[Any, ...]:
+        # As one array, since a call for each of thousands of columns is slow.
+        chunks = [chunk for column in cells.columns[labelled:] for chunk in column.chunks]
+        flat = pa.chunked_array(chunks, pa.string()).combine_chunks()
+        filled = np.flatnonzero(pc.invert(pc.is_in(flat, _ZEROS)))
+        columns, rows = np.divmod(filled, max(len(cells), 1))
+        return typed(cells[0]), rows, columns, typed(pa.chunked_array([flat.take(filled)]))
+
+    lines, parts = read_rows(path, dialect, convert)
+    firsts, rows, columns, cells = map(list, zip(*parts, strict=True))
+    starts = np.cumsum([0, *map(len, firsts)])[:-1]
+    row = np.concatenate([part + start for part, start in zip(rows, starts, strict=True)])
+    labels = pd.Series(joined(firsts), lines) if labelled else None
+    return labels, row, np.concatenate(columns), pd.Series(joined(cells), lines[row]), lines
 
 
 def _nodes(
-    labels: list[str] | None, columns: list[str] | None, lines: list[int]
-) -> tuple[Array | None, Array]:
-    """The ids of the rows, and the row that each column stands for."""
-    if labels is None or columns is None:
-        return None, np.arange(len(lines))
-    refuse_rounded(pd.Series(labels, pd.Index(lines, name="line"), object))
-    for ids, side in (labels, "row"), (columns, "column"):
-        name, times = Counter(ids).most_common(1)[0]
+    labels: pd.Series | None, header: list[str] | None, n_rows: int, width: int
+) -> tuple[Array | None, Array, str]:
+    """The ids, the row among them of each column, and a remark if rows and columns differ."""
+    rows = None if labels is None else _spelled(labels)
+    columns = None if header is None else _spelled(pd.Series(header, [1] * width, object))
+    if rows and columns:
+        for spell in str, _loosely:
+            row_of = {spell(name): index for index, name in enumerate(rows)}
+            if len(row_of) == n_rows == width and row_of.keys() == set(map(spell, columns)):
+                return integers_or_text(rows), np.array([row_of[spell(c)] for c in columns]), ""
+        made_up = _are_counted(rows), _are_counted(columns)
+        if not any(made_up) or (n_rows != width and not all(made_up)):
+            everyone = {name: index for index, name in enumerate(dict.fromkeys(rows + columns))}
+            note = f": {n_rows:,} of them and {width:,} targets, {len(everyone):,} nodes in all"
+            return integers_or_text([*everyone]), np.array([everyone[c] for c in columns]), note
+        rows = columns if made_up == (True, False) else rows
+    if n_rows != width:
+        raise InputError(
+            f"the matrix has {n_rows:,} rows but {width:,} columns: give both their ids, or for a "
+            f"list of edges name its columns, as {options(source=1, target=2, weight='none')}"
+        )
+    ids = rows or columns
+    return None if ids is None else integers_or_text(ids), np.arange(width), ""
+
+
+def _spelled(ids: pd.Series) -> list[str]:
+    column = with_ids(ids.replace("", None).to_frame("id"), "id")["id"]
+    if column.hasnans:
+        raise InputError("a row or column of the matrix has no id")
+    spelled = [str(int(name) if isinstance(name, float) else name) for name in column.tolist()]
+    for name, times in Counter(spelled).most_common(1):
         if times > 1:
-            raise InputError(f"more than one {side} of the matrix has the id {name!r}")
-    row = {label: index for index, label in enumerate(labels)}
-    for name in columns:
-        if name not in row:
-            raise InputError(f"the matrix has a column {name!r} but no such row")
-    return typed(np.array(labels, object)), np.array([row[name] for name in columns])
+            raise InputError(f"more than one row or column of the matrix has the id {name!r}")
+    return spelled

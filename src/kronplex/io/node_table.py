@@ -1,7 +1,6 @@
 """Tables with one row a node: isolated nodes, annotations, and the ids of a matrix's rows."""
 
 import re
-from collections.abc import Hashable
 from dataclasses import replace
 
 import numpy as np
@@ -9,21 +8,20 @@ import pandas as pd
 
 from kronplex._errors import InputError
 from kronplex._types import FilePath
-from kronplex.graph.cells import first_place
-from kronplex.graph.columns import NUMBER, find_column, is_usual_id, plain, usual_id
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, rows_of
 from kronplex.graph.prepare import with_nodes
 from kronplex.io.refusals import naming
-from kronplex.io.rows import as_text
-from kronplex.io.spreadsheets import refuse_rounded
-from kronplex.io.table import Table, read_table
+from kronplex.io.table import read_small_table
+from kronplex.tables.advice import listed, options
+from kronplex.tables.cells import NUMBER, as_text, first_place, integers_or_text, with_ids
+from kronplex.tables.names import Name, find_column, is_usual_id, plain, sides_of, usual_id
+from kronplex.tables.table import Table
 
 _ROW_NAMES = r"(?:matrix|row|node)?(?:index|idx)|row|unnamed0"
-_ASK = "name its column of ids with node_id= (--node-id)"
 
 
-def apply(graph: Graph, path: FilePath, node_id: Hashable | None, is_matrix: bool) -> Graph:
+def apply(graph: Graph, path: FilePath, node_id: Name, is_matrix: bool) -> Graph:
     """The graph with the table's nodes and annotations.
 
     The rows of a matrix that has no ids but their numbers take their names from the table.
@@ -36,25 +34,47 @@ def apply(graph: Graph, path: FilePath, node_id: Hashable | None, is_matrix: boo
             graph = _with_row_ids(graph, frame, column)
         else:
             column = _best_match(graph, frame) if named is None else named
+            frame = both_sides(frame, column) if named is None else frame
         ids = frame[column]
         if ids.isna().any():
             raise InputError(f"{first_place(ids.isna())} has no id in {column!r}")
-        refuse_rounded(ids)
+        if (whole := with_ids(frame, column)[column]).dtype == float:
+            ids = whole.astype(np.int64)
         # The same id is a number in a file where all are, and text in another.
         if (ids.dtype == object) != (graph.nodes.dtype == object):
             graph = replace(graph, nodes=as_text(graph.nodes))
             ids = pd.Series(as_text(ids.to_numpy()), ids.index, object)
         if graph.n_nodes and (rows_of(graph.nodes, ids) < 0).all():
-            raise InputError(f"no id in {column!r} is a node of the graph: {_ASK}")
-        others = {name: _annotation(frame[name]) for name in frame if name != column}
-        return with_nodes(graph, pd.DataFrame({column: ids} | others))
+            raise InputError(
+                f"no id in {column!r} is a node of the graph: name the ids with node_id"
+            )
+        others = as_annotations(frame.drop(columns=column))
+        return with_nodes(graph, pd.concat([ids.rename(column), others], axis=1))
 
 
-def read_nodes(path: FilePath, *names: Hashable | None) -> Table:
+def both_sides(frame: pd.DataFrame, column: str) -> pd.DataFrame:
+    """A row for each node of a table that has one for each pair, with `left_id` and `right_id`."""
+    if len(sides := sides_of(column, frame)) == 1:
+        return frame
+    ids = pd.concat([frame[side].dropna().map(str).astype(object) for side in sides])
+    # A word among numbers, or one that comes again, is like the larva's `no pair`.
+    numbers = ids.str.fullmatch(r"\d+(\.0)?").astype(bool)
+    ids = (
+        ids[numbers].str.removesuffix(".0")
+        if numbers.mean() > 0.5
+        else ids[~ids.duplicated(keep=False)]
+    )
+    rows = frame.drop(columns=sides).loc[ids.index]
+    cells = integers_or_text(ids.tolist())
+    rows.insert(0, column, pd.Series(cells, rows.index, cells.dtype))
+    return rows.reset_index(drop=True)
+
+
+def read_nodes(path: FilePath, *names: Name) -> Table:
     """A table of nodes, whose header holds whichever `names` the user has given."""
-    table = read_table(path, [name for name in names if isinstance(name, str)])
+    table = read_small_table(path, [name for name in names if isinstance(name, str)])
     if not table.has_header and any(map(_may_name_ids, table.frame.head(1).to_numpy().ravel())):
-        table = read_table(path, header=True)
+        table = read_small_table(path, header=True)
     return table
 
 
@@ -62,30 +82,33 @@ def _may_name_ids(name: object) -> bool:
     return is_usual_id(name) or plain(name) == "label"
 
 
-def _row_ids(frame: pd.DataFrame) -> Hashable:
+def _row_ids(frame: pd.DataFrame) -> str:
     """The column that names the rows of a matrix, which has no ids to match it by."""
-    names: list[Hashable] = list(frame)
-    if (usual := usual_id(names, _ASK)) is not None:
+    names: list[str] = list(frame)
+    if (usual := usual_id(names, "node_id")) is not None:
         return usual
     others = [name for name in names if not re.fullmatch(_ROW_NAMES, plain(name))]
     others = [name for name in others if _may_name_ids(name)] or others
     if len(others) > 1:
-        raise InputError(f"cannot tell which of {', '.join(map(repr, others))} holds ids: {_ASK}")
+        raise InputError(
+            f"cannot tell which of {listed(others)} holds ids: name it, as "
+            + options(node_id=others[0])
+        )
     return (others or names)[0]
 
 
-def _best_match(graph: Graph, frame: pd.DataFrame) -> Hashable:
+def _best_match(graph: Graph, frame: pd.DataFrame) -> str:
     """The column that holds the most of the graph's ids."""
     nodes = set(map(str, graph.nodes.tolist()))
 
-    def merit(name: Hashable) -> tuple[int, bool]:
+    def merit(name: str) -> tuple[int, bool]:
         return len(nodes.intersection(map(str, frame[name].tolist()))), _may_name_ids(name)
 
-    names: list[Hashable] = list(frame)
+    names: list[str] = list(frame)
     return max(names, key=merit)
 
 
-def _with_row_ids(graph: Graph, frame: pd.DataFrame, column: Hashable) -> Graph:
+def _with_row_ids(graph: Graph, frame: pd.DataFrame, column: str) -> Graph:
     n, ids = graph.n_nodes, frame[column]
     if ids.dtype == np.int64 and ids.between(0, n - 1).all():
         return graph
@@ -101,6 +124,10 @@ def _with_row_ids(graph: Graph, frame: pd.DataFrame, column: Hashable) -> Graph:
             raise InputError(f"the column {name!r} must number each row once, from 0 or 1")
     note = f"named the matrix's rows by {column!r}, {note}"
     return replace(graph, nodes=as_ids(ids)[order], notes=(*graph.notes, note))
+
+
+def as_annotations(frame: pd.DataFrame) -> pd.DataFrame:
+    return pd.DataFrame({name: _annotation(frame[name]) for name in frame}, frame.index)
 
 
 def _annotation(column: pd.Series) -> pd.Series:

@@ -12,16 +12,17 @@ from scipy import sparse
 from kronplex._errors import InputError
 from kronplex._store import atomic_path, open_archive
 from kronplex._types import FilePath
-from kronplex.graph.convert import as_graph, check_shape, from_matrix, with_notes
+from kronplex.graph.convert import as_graph, check_shape, from_matrix
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import pack_ids, unpack_ids
-from kronplex.io.arrays import check_indices, choose_array, from_array
+from kronplex.io.arrays import check_indices, choose_array
 from kronplex.io.refusals import parsing
+from kronplex.tables.table import Table
 
 _WHAT = ".npz archive"
 
 
-def read(path: FilePath, directed: bool | None, member: str | None = None) -> Graph:
+def read(path: FilePath, directed: bool | None, member: str | None = None) -> Graph | Table:
     """The graph of a matrix that SciPy or `write` saved, or of one array that NumPy saved."""
     with Path(path).open("rb") as file:
         with parsing(_WHAT):
@@ -44,14 +45,12 @@ def read(path: FilePath, directed: bool | None, member: str | None = None) -> Gr
     return as_graph(graph, directed)
 
 
-def _read_dense(archive: Any, directed: bool | None, member: str | None) -> Graph:
+def _read_dense(archive: Any, directed: bool | None, member: str | None) -> Graph | Table:
     if "header" in archive:
         raise InputError("this is a saved result, not a graph: kronplex.load opens it")
     with parsing(_WHAT):
-        arrays = dict(archive) if member not in archive else {member: archive[member]}
-        shapes = {name: array.shape for name, array in arrays.items()}
-    name = choose_array(shapes, member)
-    return with_notes(from_array(arrays[name], directed), [f"read the array {name!r}"])
+        arrays = {name: archive[name] for name in ([str(member)] if member in archive else archive)}
+    return choose_array(arrays, member, directed, first=0)
 
 
 def _with_extras(graph: Graph, archive: Any) -> Graph:

@@ -9,9 +9,8 @@ import pandas as pd
 from kronplex._checks import one_of
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import encode_ids, place, weights_of
-from kronplex.graph.columns import Name
-from kronplex.graph.convert import from_table
+from kronplex.graph.cells import encode_ids
+from kronplex.graph.convert import from_edges
 from kronplex.graph.core import Graph
 from kronplex.graph.direction import counted
 from kronplex.graph.ids import as_ids, positions, spelled_like
@@ -22,7 +21,12 @@ from kronplex.io.files import read_graph
 from kronplex.io.layers import refuse_oversize
 from kronplex.io.pairs import id_pairs
 from kronplex.io.refusals import naming
+from kronplex.io.settings import reading
 from kronplex.io.table import read_table
+from kronplex.tables.cells import place, weights_of
+from kronplex.tables.edges import Edges
+from kronplex.tables.names import Name
+from kronplex.tables.table import Table
 
 
 def read_observation(
@@ -39,34 +43,49 @@ def read_observation(
     target: Name = None,
     layer: Name = None,
     weight: Name = None,
+    encoding: str | None = None,
 ) -> Observation:
     """Read an aggregate network and what is known of its layers, from one table or two files.
 
     Beside an edge's ends, a table has either a column for each layer, holding 1, 0 or nothing,
     or a column that names a layer and perhaps one, `present`, that holds 1 or 0.
 
-    Args:
-        path: The aggregate, in any format of `read_graph`. Without `known`, a table of every edge.
-        known: A table of the edges of which something is known.
-        surveyed: A file of the nodes among which all of a layer's edges are listed: rows of a
-            layer and a node, or one list of nodes for all layers.
-        complete: Each edge that is listed in some layer is listed in all those that hold it.
-        representative: An absence was as likely to be recorded as a presence.
-        aggregate: "sum" if the aggregate's weights count the layers that hold each edge.
-        layers: All the layers' names, if the table lacks some or has other columns too.
-        directed: Overrides what is inferred.
-        source, target, layer, weight: Columns, by name or, without a header, by number from 1.
+    Parameters
+    ----------
+    path
+        The aggregate, in any format of `read_graph`. Without `known`, a table of every edge.
+    known
+        A table of the edges of which something is known.
+    surveyed
+        A file of the nodes among which all of a layer's edges are listed: rows of a layer and a
+        node, or one list of nodes for all layers.
+    complete
+        Each edge that is listed in some layer is listed in all those that hold it.
+    representative
+        An absence was as likely to be recorded as a presence.
+    aggregate
+        "sum" if the aggregate's weights count the layers that hold each edge.
+    layers
+        All the layers' names, if the table lacks some or has other columns too.
+    directed, source, target, layer, weight, encoding
+        As for `read_graph`.
+
+    Returns
+    -------
+    Observation
     """
     one_of("aggregate", aggregate, ("or", "sum"))
     if known is None:
-        with naming(path):
+        with naming(path), reading(encoding):
             entries = read_entries(path, source, target, layer, weight, layers)
-            if aggregate == "sum" and entries.columns.weight is None:
+            if aggregate == "sum" and not entries.columns.weight:
                 raise InputError("name the column that counts the layers with weight= (--weight)")
             graph = _aggregate_of(entries, directed)
     else:
-        graph = read_graph(path, directed=directed, source=source, target=target, weight=weight)
-        with naming(known):
+        graph = read_graph(
+            path, directed=directed, source=source, target=target, weight=weight, encoding=encoding
+        )
+        with naming(known), reading(encoding):
             ends = _if_named(known, source, target)
             entries = read_entries(known, *ends, layer, None, layers)
 
@@ -74,7 +93,7 @@ def read_observation(
     notes = [*graph.notes, *entries.notes]
     nodes_of = {}
     if surveyed is not None:
-        with naming(surveyed):
+        with naming(surveyed), reading(encoding):
             listed = read_surveyed(surveyed, names)
         nodes_of = {name: spelled_like(graph.nodes, ids) for name, ids in listed.items()}
         if layers is None and (further := [name for name in nodes_of if name not in names]):
@@ -122,7 +141,7 @@ def _aggregate_of(entries: Entries, directed: bool | None) -> Graph:
     """The graph of a table that lists every edge, perhaps once for each of several layers."""
     frame, columns, ends = entries.frame, entries.columns, entries.ends
     repeats = frame.duplicated(ends).to_numpy()
-    if columns.weight is not None:
+    if columns.weight:
         weights = weights_of(frame[columns.weight])
         if not weights.all():
             where = place(frame[columns.weight], int(weights.argmin()))
@@ -131,9 +150,14 @@ def _aggregate_of(entries: Entries, directed: bool | None) -> Graph:
         if differs.any():
             where = place(frame[columns.weight], int(differs.argmax()))
             raise InputError(f"{where}: this edge is listed above with another weight")
-    graph = from_table(frame[~repeats], columns, directed)
+
+    def build(directed: bool | None) -> Graph:
+        stated = columns if directed is None else replace(columns, directed=directed)
+        return from_edges(Edges(Table(frame[~repeats]), stated))
+
+    graph = build(directed)
     if directed is None and not graph.directed and _reverses_disagree(entries):
-        graph = from_table(frame[~repeats], columns, True)
+        graph = build(True)
         note = "directed, as some edges differ from their reverses in a layer"
         return replace(graph, notes=(*graph.notes, note))
     return graph

@@ -7,12 +7,13 @@ import pandas as pd
 
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
-from kronplex.graph.cells import encode_ids, place
-from kronplex.graph.columns import find_ends
+from kronplex.graph.cells import encode_ids
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import rows_of, spelled_like
 from kronplex.io.refusals import naming
 from kronplex.io.table import read_table
+from kronplex.tables.cells import place, with_ids
+from kronplex.tables.roles import find_columns
 
 
 def id_pairs(frame: pd.DataFrame, ends: Sequence[Hashable], nodes: Array) -> Array:
@@ -28,8 +29,8 @@ def hide_pairs(graph: Graph, path: FilePath) -> Graph:
         table = read_table(path)
         if table.has_header and set(table.frame.columns[:2]) <= set(map(str, graph.nodes)):
             table = read_table(path, header=False)
-        ends = find_ends(table.frame)[:2]
-        frame = table.with_ids(*ends)
+        ends = find_columns(table, weight="none", directed=graph.directed).ends
+        frame = with_ids(table.frame, *ends)
         pairs = id_pairs(frame, ends, graph.nodes)
         if (unknown := rows_of(graph.nodes, pairs) < 0).any():
             cell = int(unknown.argmax())

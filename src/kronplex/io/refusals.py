@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from kronplex._errors import InputError
 from kronplex._types import FilePath
+from kronplex.tables.advice import options
 
 T = TypeVar("T")
 
@@ -53,5 +54,8 @@ def choose(choices: Sequence[T], wanted: object, what: str, option: str = "membe
     if not choices:
         raise InputError(f"the file holds no {what}")
     fault = f"more than one {what}" if wanted is None else f"no {what} {wanted!r}"
-    listed = ", ".join(map(str, choices[:40]))
-    raise InputError(f"the file holds {fault}: choose from {listed} with {option}= (--{option})")
+    shown = [*choices] if len(choices) <= 40 else [*choices[:38], "…", choices[-1]]
+    raise InputError(
+        f"the file holds {fault}: choose from {', '.join(map(str, shown))}, "
+        f"as {options(**{option: choices[0]})}"
+    )

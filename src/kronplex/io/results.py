@@ -21,8 +21,13 @@ from kronplex.io.table import write_csv
 def write_table(frame: pd.DataFrame, path: FilePath) -> None:
     """Write a table, such as `fit.node_table()`, atomically and with its ids exact.
 
-    The suffix is `.csv`, `.csv.gz`, `.parquet`, `.npz` (an array a column), `.graphml` (a node a
-    row, named by the first column), `.bed` or `.bedGraph`.
+    Parameters
+    ----------
+    frame
+        The table. Its index is not written.
+    path
+        Its suffix is `.csv`, `.csv.gz`, `.parquet`, `.npz` (an array a column), `.graphml` (a node
+        a row, named by the first column), `.bed` or `.bedGraph`.
     """
     suffix = Path(path).suffix.lower()
     if suffix_of(path) == ".csv":

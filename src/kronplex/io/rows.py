@@ -1,197 +1,221 @@
-"""Parsing a piece of a table into columns, quickly where that is safe and otherwise carefully."""
+"""The rows of delimited text, as PyArrow's reader parses them, each with its line number."""
 
-import io
+import csv
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
-from typing import Any, NamedTuple
+from io import StringIO
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.csv
 
 from kronplex._errors import InputError
-from kronplex._types import Array
-from kronplex.graph.columns import NUMBER
-from kronplex.io.layout import BLANKS, Layout, is_comment, split
-from kronplex.io.spreadsheets import unguarded
+from kronplex._types import Array, FilePath
+from kronplex.io.dialect import BLANKS, NETWORKX_DATA, Dialect, split, trimmed
+from kronplex.io.text import pieces
+from kronplex.tables.names import is_unnamed, usual_ends
+from kronplex.tables.threads import mapped
 
-_CACHED = 2**18  # bytes that are searched at a time
-_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
-# What `typed` may take off a cell of ASCII, and the quote, which may hide a separator in one.
-_PADDING = b" \t\r\v\f\x1c\x1d\x1e\x1f'\""
-# Before 3.1, pandas rounds a fraction's last digits unless told otherwise.
-_EXACT = {"float_precision": "round_trip"} if pd.__version__ < "3.1" else {}
-_FIRST_BYTE = "S1"  # the type that costs pandas least, and still shows whether a cell is empty
+Part = TypeVar("Part")
+
+FORMULA = r"[' ]*[=+\-@\t\r]"
+"""How text begins that a spreadsheet would run. kronplex writes it behind an apostrophe."""
 
 
-class Block(NamedTuple):
-    """The line number of each row, and the columns by their positions."""
+def read_rows(
+    path: FilePath, dialect: Dialect, convert: Callable[[pa.Table], Part]
+) -> tuple[pd.Index, list[Part]]:
+    """The line of each row, and what `convert` makes of the cells of each piece of the file.
 
-    lines: pd.Index
-    columns: dict[int, Array]
+    Comments, empty rows and the header again are skipped. A short or long row is refused.
+    """
 
+    def work(piece: tuple[int, int, bytes]) -> tuple[pd.Index, Part]:
+        lines, cells = _parse(dialect, *piece)
+        if len(idle := _idle_rows(cells, dialect)):
+            kept = np.delete(np.arange(len(lines)), idle)
+            lines, cells = lines[kept], cells.take(kept)
+        return lines, convert(cells)
 
-def parse_carefully(text: str, first: int, layout: Layout, kept: Collection[int]) -> Block:
-    """Parse line by line, which copes with anything and can say where a fault is."""
-    numbers, rows, width = [], [], len(layout.names)
-    lines = enumerate(io.StringIO(text), first)
-    following = (line for _, line in lines)
-    for number, line in lines:
-        try:
-            if number < layout.first_line or is_comment(line, layout.separator, width):
-                continue
-            cells = split(line, layout.separator, following)
-            if not any(cells) or layout.is_header(cells):
-                continue
-            if len(cells) < width or any(cells[width:]):
-                raise InputError(
-                    f"expected {width} cells but found {len(cells)}: {line.strip()[:60]!r}"
-                )
-        except ValueError as error:
-            raise InputError(f"line {number}: {error}") from error
-        numbers.append(number)
-        rows.extend(cells[:width])
-    table = np.array(rows, object).reshape(-1, width)
-    # Ranges take no memory, and neither do ranges that are joined end to end.
-    is_range = bool(numbers) and numbers[-1] - numbers[0] == len(numbers) - 1
-    index = pd.RangeIndex(numbers[0], numbers[-1] + 1) if is_range else pd.Index(numbers, np.int64)
-    return Block(index, {i: typed(table[:, i]) for i in kept})
+    lines, parts = zip(*mapped(work, _numbered(path, dialect.first_line)), strict=True)
+    return lines[0].append(list(lines[1:])).rename("line"), list(parts)
 
 
-def parse_quickly(layout: Layout, like: dict[int, Array], text: str) -> dict[int, Array] | None:
-    """Parse with pandas the columns that are `like` these; None unless each line is a plain row."""
-    data, width = text.encode(), len(layout.names)
-    if any(mark in data for mark in b"#%") and re.search(rb"^[ \t]*[#%]", data, re.MULTILINE):
-        return None
-    is_odd = _has_odd_integer(data, layout.separator)
-    fractions = {i: np.float64 for i, cells in like.items() if cells.dtype == np.float64}
-    spelled = like.keys() - fractions
-    texts = {i: _text_type(like[i]) for i in spelled if is_odd or like[i].dtype == object}
-    idle = {i: _FIRST_BYTE for i in range(width) if i not in like}
-    while True:
-        frame = _parse(data, layout.separator, texts | idle | fractions)
-        if frame is None and fractions:  # such as NaN, which is left to the caller as text
-            texts, fractions = texts | dict.fromkeys(fractions, object), {}
-            continue
-        if frame is None or frame.shape[1] != width:
-            return None
-        respelled = [i for i in spelled if not _is_as_written(frame[i], texts.get(i))]
-        if not respelled:
-            break
-        texts |= dict.fromkeys(respelled, object)
-    padding = set(_PADDING) - set(layout.separator.encode())
-    is_bare = data.isascii() and not any(mark in data for mark in padding)
-    columns = {i: _cells(frame[i], like[i], is_bare) for i in like}
-    for i in texts if layout.has_header else ():
-        names = (name for name in layout.header_spellings[i] if name and name.encode() in data)
-        if any(unguarded(name) in columns[i] for name in names):
-            return None  # perhaps the header again
-
-    def are_empty(i: int) -> Any:
-        return pd.isna(columns[i]) if i in columns else frame[i].to_numpy() == b""
-
-    has_quotes = b'"' in data
-    if has_quotes and data.count(b"\n") != len(frame):
-        return None  # a cell of several lines
-    # pandas refuses a long row, but fills a short one with empty cells, and keeps an empty one.
-    if (gaps := are_empty(width - 1)).any():
-        can_count = not has_quotes and layout.separator != BLANKS
-        is_full = can_count and data.count(layout.separator.encode()) == len(frame) * (width - 1)
-        if not is_full or (gaps & are_empty(0)).any():
-            return None
-    return columns
+def _numbered(path: FilePath, first_line: int) -> Iterator[tuple[int, int, bytes]]:
+    """Each piece's first line and its number of lines. Those above `first_line` are cut off."""
+    line = 1
+    for data in pieces(path):
+        n_lines = int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+        cut = min(max(first_line - line, 0), n_lines)
+        data = data.split(b"\n", cut)[-1] if cut else data
+        yield line + cut, max(n_lines - cut, 1), data or b"\n"
+        line += n_lines
 
 
-def _cells(column: pd.Series, like: Array, is_bare: bool) -> Array:
-    """A parsed column as `typed` gives it, but text stays text where the table's column is."""
-    if column.dtype.kind != "O":
-        return np.asarray(column)
-    if is_bare and column.dtype == like.dtype:
-        cells = np.array(column)
-        cells[cells == ""] = None
-        return cells
-    return typed(column)
+def _parse(dialect: Dialect, first: int, n_lines: int, data: bytes) -> tuple[pd.Index, pa.Table]:
+    data, width = _tidied(data, dialect, first), len(dialect.names)
+    names = [str(index) for index in range(max(width, dialect.n_cells))]
+    uneven: list[Any] = []
 
+    def set_aside(row: Any) -> str:
+        uneven.append(row)
+        return "skip"
 
-def _text_type(sample: Array) -> Any:
-    """Categories spare a string for each cell, but are slow where most cells differ."""
-    distinct = set(sample.tolist())
-    has_words = any(cell and not NUMBER.fullmatch(str(cell)) for cell in distinct)
-    return "category" if has_words and len(distinct) < len(sample) / 10 else object
-
-
-def _is_as_written(column: pd.Series, asked: Any) -> bool:
-    if asked == "category":  # pandas converts categories that all spell numbers
-        return bool(column.cat.categories.inferred_type == "string")
-    return asked is object or column.dtype == np.int64
-
-
-def _parse(data: bytes, separator: str, texts: dict[int, Any]) -> pd.DataFrame | None:
-    try:
-        return pd.read_csv(
-            io.BytesIO(data),
-            sep=r"\s+" if separator == BLANKS else separator,
-            header=None,
-            dtype=texts,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=b" " in data,  # slow, so only where it matters
-            low_memory=False,
-            **_EXACT,
-        )
-    except (ValueError, OverflowError):
-        return None
-
-
-def _has_odd_integer(data: bytes, separator: str) -> bool:
-    """Whether a cell may be like 007, +7 or -0, which int64 would respell."""
-    if re.match(rb"\+|-0|0\d", data):
-        return True
-    codes, has_signs = np.frombuffer(data, np.uint8), b"+" in data or b"-" in data
-    for start in range(0, len(codes), _CACHED):
-        part = codes[start : start + _CACHED + 2]
-        before, here, after = part[:-2], part[1:-1], part[2:]
-        opens = before < ord("-")  # as do line ends, blanks, quotes and the comma
-        if ord(separator) >= ord("-"):
-            opens |= before == ord(separator)
-        if has_signs:  # which are harmless in an exponent, or inside a word
-            opens &= before != ord("+")
-            signed = (here == ord("+")) | ((here == ord("-")) & (after == ord("0")))
-            if (opens & signed).any():
-                return True
-        zeros = opens & (here == ord("0"))
-        if zeros.any() and (zeros & (after >= ord("0")) & (after <= ord("9"))).any():
-            return True
-    return False
-
-
-def typed(cells: Any) -> Array:
-    """Cells without padding or guards: int64 if nothing is lost that way, with None if empty."""
-    is_coded = isinstance(cells.dtype, pd.CategoricalDtype)
-    codes, distinct = (
-        (cells.cat.codes.to_numpy(), cells.cat.categories) if is_coded else pd.factorize(cells)
+    cells = pyarrow.csv.read_csv(
+        pa.py_buffer(data),
+        pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
+        pyarrow.csv.ParseOptions(
+            delimiter=dialect.separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, "string")),
     )
-    texts = list(map(str.strip, distinct.tolist()))
-    values = integers_or_text(texts)
-    if values.dtype == object:
-        if "'" in "".join(texts):
-            values[:] = list(map(unguarded, texts))
-        values[values == ""] = None
-    column: Array = values[codes]
-    return column
+    lines = pd.RangeIndex(first, first + n_lines)
+    if len(cells) + len(uneven) != n_lines:
+        lines = _starts_of_rows(data, dialect.separator, first)[: len(cells) + len(uneven)]
+    if uneven:  # which may only have more or fewer empty cells at their end
+        places = np.array([row.number - 1 for row in uneven])
+        rows = [
+            _checked(split(row.text, dialect.separator), width, lines[row.number - 1])
+            for row in uneven
+        ]
+        more = [dict.fromkeys(names, "") | dict(zip(names, row, strict=False)) for row in rows]
+        order = np.argsort(np.append(np.delete(np.arange(len(lines)), places), places))
+        cells = pa.concat_tables([cells, pa.Table.from_pylist(more, cells.schema)]).take(order)
+    for surplus in cells.columns[width:]:
+        if (row := pc.index(pc.equal(pc.utf8_trim_whitespace(surplus), ""), False).as_py()) >= 0:
+            _checked([column[row].as_py() for column in cells.columns], width, lines[row])
+    return lines, cells.select(range(width))
 
 
-def integers_or_text(texts: Sequence[str]) -> Array:
-    """int64 if each text spells an integer in the one usual way, and else the texts as they are."""
-    if all(map(_INTEGER.fullmatch, texts)):
-        with suppress(OverflowError):
-            return np.array(texts, np.int64)
-    return np.array(texts, object)
+def _checked(cells: list[str], width: int, line: int) -> list[str]:
+    if any(cells) and (len(cells) < width or any(cells[width:])):
+        found = len(cells) if len(cells) < width else len(trimmed(cells))
+        shown = ", ".join(cells)[:60]
+        raise InputError(f"line {line}: expected {width:,} cells but found {found:,}: {shown!r}")
+    return cells
 
 
-def as_text(column: Array) -> Array:
-    if column.dtype == object:
-        return column
-    codes, distinct = pd.factorize(column)
-    text: Array = distinct.astype(str).astype(object)[codes]
-    return text
+def _starts_of_rows(data: bytes, separator: str, first: int) -> pd.Index:
+    """Where quoted cells run over several lines, as they also do if a quote is left open."""
+    reader, starts = csv.reader(StringIO(data.decode()), delimiter=separator, strict=True), [first]
+    try:
+        starts.extend(first + reader.line_num for _ in reader)
+    except csv.Error as error:
+        raise InputError(f"line {starts[-1]}: quotes are not closed properly") from error
+    return pd.Index(starts)
+
+
+def _tidied(data: bytes, dialect: Dialect, first: int) -> bytes:
+    """The same lines without comments, and with no blanks where PyArrow expects none."""
+    separator = dialect.separator.encode()
+    if b"}" in data:
+        data = re.sub(NETWORKX_DATA.encode(), rb"\1", data)
+    has_marks = b"#" in data or b"%" in data
+    if separator == b" ":
+        blank = np.frombuffer(data, np.uint8) <= ord(" ")
+        is_padded = blank[0] or (blank[1:] & blank[:-1]).any()
+        if not (is_padded or has_marks or b'"' in data):
+            return data.replace(b"\t", b" ")
+        is_padded = is_padded or b"\t" in data
+    else:
+        is_padded = b'"' in data and b' "' in data
+    if not (is_padded or has_marks):
+        return data
+
+    quoted: list[bytes] = []
+
+    def lift(found: re.Match[bytes]) -> bytes:
+        if found[1] is not None:
+            quoted.append(found[1])
+            return b"\0"
+        if _may_be_row(found[0].decode().strip(), dialect):
+            line = first + data.count(b"\n", 0, found.start())
+            raise InputError(
+                f"line {line}: {found[0].decode()[:60]!r} may be a comment or a row: put a space "
+                "after its first character, or quotes round the id"
+            )
+        return b""
+
+    # Quoted cells are lifted out meanwhile, since all of this may stand inside them.
+    comment = rb"(?m:^[ \t]*[#%].*)" + (rb"|[ \t]#[ \t].*" if separator == b" " else b"")
+    opening = rb"(?<![^\n \t])" if separator == b" " else rb"(?<![^\n%s]) *" % separator
+    bare = data
+    if has_marks or b'"' in data:
+        bare = re.sub(rb'%s("[^"]*(?:""[^"]*)*")|%s' % (opening, comment), lift, data)
+    if separator == b" ":
+        bare = bare.replace(b"\t", b" ")
+        while b"  " in bare:
+            bare = bare.replace(b"  ", b" ")
+        bare = bare.replace(b"\n ", b"\n").replace(b" \n", b"\n").lstrip(b" ")
+    return b"".join(map(bytes.__add__, bare.split(b"\0"), [*quoted, b""]))
+
+
+def _may_be_row(comment: str, dialect: Dialect) -> bool:
+    """Whether a line such as `#tag,b` has the cells of a row."""
+    if dialect.separator == BLANKS or not re.match(r".\w", comment):
+        return False
+    cells = trimmed(split(comment, dialect.separator))
+    return len(cells) == len(dialect.names) and not usual_ends(cells, sure=True)
+
+
+def _idle_rows(cells: pa.Table, dialect: Dialect) -> Array:
+    """The rows that are empty, or are the header again, as in files that were joined."""
+    if pc.all(pc.ascii_is_decimal(cells[0])).as_py() and (
+        not dialect.has_header or not dialect.names[0].isdecimal()
+    ):
+        return np.empty(0, int)
+    kinds = [[[""]] * len(dialect.names)]
+    if dialect.has_header:
+        # `A,B` may well be an edge below the header `a,b`, but not `Source,Target`.
+        cases = (str.lower, str.upper, str.title) if usual_ends(dialect.names, sure=True) else ()
+        kinds.append(
+            [[""] if is_unnamed(n) else [n, *(case(n) for case in cases)] for n in dialect.names]
+        )
+    idle = []
+    for spellings in kinds:
+        rows = None
+        for column, allowed in zip(cells.columns, spellings, strict=True):
+            column = pc.ascii_trim_whitespace(column if rows is None else column.take(rows))
+            hits = pc.indices_nonzero(pc.is_in(column, pa.array(allowed))).to_numpy()
+            if not len(rows := hits if rows is None else rows[hits]):
+                break
+        idle.append(rows)
+    return np.concatenate(idle).astype(int)  # type: ignore[arg-type]
+
+
+def typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+    """Cells without padding or guards: int64 if nothing is lost that way, and null if empty."""
+    if (numbers := _integers(cells)) is not None:
+        return numbers
+    cells = pc.utf8_trim_whitespace(cells)
+    if (numbers := _integers(cells)) is not None:
+        return numbers
+    if pc.any(pc.starts_with(cells, "'")).as_py():
+        cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
+    empty = pc.equal(cells, "")
+    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+
+
+def _integers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+    with suppress(pa.ArrowInvalid):
+        cells[:20].cast(pa.int64())  # a cast that fails is slow
+        numbers = cells.cast(pa.int64())
+        # Only what sorts before 1 can be spelled in another way, as 007, +7 and 0x7 are.
+        low = cells.filter(pc.less(cells, "1"))
+        if low.cast(pa.int64()).cast(pa.string()).equals(low):
+            return numbers
+    return None
+
+
+def joined(parts: list[pa.ChunkedArray]) -> Any:
+    """The `typed` parts of a column as one array: of integers if all are, and else of text."""
+    kind = pa.int64() if all(part.type == pa.int64() for part in parts) else pa.string()
+    column = pa.chunked_array([chunk for part in parts for chunk in part.cast(kind).chunks], kind)
+    return column.to_numpy() if kind == pa.int64() else pd.arrays.ArrowExtensionArray(column)

@@ -1,59 +1,72 @@
-"""UTF-8 text, perhaps compressed, as a stream of pieces or of lines."""
+"""Text, perhaps compressed, as UTF-8 with plain line ends: in pieces, whole, or by lines."""
 
-import re
 from collections.abc import Iterator
-from typing import TextIO
+from io import BytesIO
+from itertools import islice
 
 from kronplex._errors import InputError
 from kronplex._types import FilePath
+from kronplex.io import settings
 from kronplex.io.containers import DAMAGE, open_file
+from kronplex.tables.advice import options
 
-_HEAD, _PIECE, _LONGEST_LINE = 2**17, 2**23, 2**20
+_PIECE = 2**22
 _MOST_LINES_IN_A_CELL = 100
-_ASK_UTF8 = "save the table as CSV in UTF-8"
-# The end of a row that NetworkX's write_edgelist wrote.
-_NETWORKX_DATA = re.compile(r"(?<= )\{(?:'weight': ([-+.\w]+))?\}$", re.MULTILINE)
 
 
-def pieces(path: FilePath) -> Iterator[str]:
-    """The file in pieces that end where a row does. The first is short."""
-    with open_file(path, "rt", encoding="utf-8-sig") as file:
+def pieces(path: FilePath) -> Iterator[bytes]:
+    """The file in pieces that end where a row does."""
+    with open_file(path) as opened:
+        file = opened
         try:
-            size = _HEAD
-            while text := file.read(size):
-                text += _rest_of_row(text, file)
-                if "\0" in text:  # pandas would end a cell there
-                    raise InputError(f"the file holds NUL bytes, which no table does: {_ASK_UTF8}")
-                text = text.replace("\ufeff", "")  # each of several joined files may begin with one
-                if "}" in text:
-                    text = _NETWORKX_DATA.sub(r"\1", text)
-                yield text if text.endswith("\n") else text + "\n"
-                size = _PIECE
-        except UnicodeDecodeError as error:
-            raise InputError(f"this is not UTF-8 text: {_ASK_UTF8}") from error
+            while data := file.read(_PIECE) + file.readline():
+                if b'"' in data:
+                    data += _rest_of_quote(data.count(b'"'), file)
+                # ASCII is UTF-8 already, so most files never need to be held whole.
+                if file is opened and (settings.encoding() or not data.isascii()):
+                    file = BytesIO(_decoded(data + file.read()).encode(errors="replace"))
+                    continue
+                if b"\0" in data:
+                    raise InputError(
+                        "the file holds NUL bytes, which no text does: if it is UTF-16, pass "
+                        + options(encoding="utf-16-le")
+                    )
+                if b"\r" in data:
+                    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+                yield data if data.endswith(b"\n") else data + b"\n"
         except DAMAGE as error:
             raise InputError(f"the file is damaged or cut short ({error})") from error
 
 
-def first_lines(path: FilePath) -> str:
-    """The start of a text file, to tell its format by."""
-    return next(pieces(path), "")
+def _decoded(data: bytes) -> str:
+    if encoding := settings.encoding():
+        try:
+            text = data.decode(encoding)
+        except UnicodeError as error:
+            raise InputError(f"the file is not in the encoding {encoding} ({error})") from error
+    else:
+        from bs4.dammit import UnicodeDammit
+
+        found = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252", "latin-1"])
+        text = found.unicode_markup or ""
+        if found.original_encoding != "utf-8":
+            settings.remark(f"read text as {found.original_encoding}; `encoding` names another")
+    return text.replace("\ufeff", "")  # each of several joined files may begin with one
+
+
+def _rest_of_quote(n_quotes: int, file: BytesIO) -> bytes:
+    rest = b""
+    for line in islice(file, _MOST_LINES_IN_A_CELL) if n_quotes % 2 else ():
+        rest += line
+        if line.count(b'"') % 2:
+            break
+    return rest
+
+
+def whole_text(path: FilePath) -> str:
+    return b"".join(pieces(path)).decode()
 
 
 def numbered_lines(path: FilePath) -> Iterator[tuple[int, str]]:
     """The lines of a text file, counted from 1."""
-    return enumerate((line for text in pieces(path) for line in text[:-1].split("\n")), 1)
-
-
-def _rest_of_row(text: str, file: TextIO) -> str:
-    """What follows `text`, up to the first line end that is not between quotes."""
-    rest, n_quotes = "", text.count('"') if '"' in text else 0  # finding is faster than counting
-    for _ in range(_MOST_LINES_IN_A_CELL):
-        line = file.readline(_LONGEST_LINE)
-        if len(line) == _LONGEST_LINE:
-            raise InputError(f"a line is longer than {_LONGEST_LINE:,} characters")
-        rest += line
-        n_quotes += line.count('"')
-        if n_quotes % 2 == 0:
-            break
-    return rest
+    return enumerate((line[:-1].decode() for data in pieces(path) for line in BytesIO(data)), 1)

@@ -11,6 +11,7 @@ import numpy as np
 from scipy import sparse
 
 from kronplex._types import Array
+from kronplex.graph.bins import rank
 from kronplex.graph.core import Graph
 from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, GraphArrays, Links, ModelArrays
 from kronplex.wmgm.model import kronecker, weights
@@ -47,7 +48,7 @@ def _encode(graph: Graph) -> tuple[Graph, Array]:
     if graph.weights is None or graph.weights.dtype == np.uint8:
         return graph, np.arange(256)
     distinct = weights.histogram(graph)[0]
-    codes = weights.rank(graph.weights, np.append(0, distinct[:-1]))
+    codes = rank(graph.weights, np.append(0, distinct[:-1]))
     return replace(graph, weights=codes), np.append(0, distinct)
 
 

@@ -1,7 +1,6 @@
 """From weights to the categories r = 1, 2, … that the likelihoods describe.
 
-Bins are given by their lower edges, and are closed on the right: a weight's category is the
-number of edges below it. Category 0 is no edge.
+With bins, a weight's category is its rank, as `graph.bins` has it. Category 0 is no edge.
 """
 
 from dataclasses import replace
@@ -11,27 +10,18 @@ from numpy.typing import ArrayLike
 
 from kronplex._errors import InputError
 from kronplex._types import Array
+from kronplex.graph.bins import CHUNK, bin_edges, is_short, ranked
 from kronplex.graph.core import Graph, compact
 
 MAX_BINS = 255
 MAX_CATEGORY = 2**24  # the whole numbers that float32 holds
 
-_CHUNK = 1 << 22  # entries handled at once, to keep wide temporaries small
-
 
 def check_bins(bins: ArrayLike) -> Array:
-    edges = np.array(bins, dtype=np.float64)
-    if edges.ndim == 1 and len(edges) and edges[-1] == np.inf:
-        edges = edges[:-1]
-    rising = edges.ndim == 1 and np.isfinite(edges).all() and (np.diff(edges) > 0).all()
-    if not rising or not 0 < len(edges) <= MAX_BINS or edges[0] < 0:
+    edges = bin_edges(bins)
+    if len(edges) > MAX_BINS or edges[0] < 0:
         raise InputError(f"bins must be 1 to {MAX_BINS} rising edges, none negative, not {bins!r}")
     return edges
-
-
-def _is_short(weights: Array) -> bool:
-    """Whether weights are small whole numbers, which can index a table."""
-    return weights.dtype in (np.uint8, np.uint16)
 
 
 def histogram(graph: Graph) -> tuple[Array, Array]:
@@ -39,12 +29,12 @@ def histogram(graph: Graph) -> tuple[Array, Array]:
     weights = graph.weights
     if weights is None:
         return np.ones(1), np.array([len(graph.indices)])
-    if not _is_short(weights):
+    if not is_short(weights):
         values, counts = np.unique(weights, return_counts=True)
         return values.astype(np.float64), counts
     counts = np.zeros(int(weights.max()) + 1, np.int64)
-    for start in range(0, len(weights), _CHUNK):
-        counts += np.bincount(weights[start : start + _CHUNK], minlength=len(counts))
+    for start in range(0, len(weights), CHUNK):
+        counts += np.bincount(weights[start : start + CHUNK], minlength=len(counts))
     return np.flatnonzero(counts).astype(np.float64), counts[counts > 0]
 
 
@@ -79,17 +69,6 @@ def typical_weights(graph: Graph, bins: Array) -> Array:
     return np.where(np.diff(limits) > 0, values[middles], np.append(bins[1:], bins[-1] + 1))
 
 
-def rank(weights: Array, edges: Array) -> Array:
-    """The number of `edges` below each weight, in the smallest type that holds it."""
-    ranks = np.empty(len(weights), np.min_scalar_type(len(edges)))
-    table = np.searchsorted(edges, np.arange(2**16)).astype(ranks.dtype)
-    for start in range(0, len(weights), _CHUNK):
-        part = weights[start : start + _CHUNK]
-        found = table.take(part) if _is_short(weights) else np.searchsorted(edges, part)
-        ranks[start : start + _CHUNK] = found
-    return ranks
-
-
 def categorise(graph: Graph, likelihood: str, bins: Array | None) -> Graph:
     """The graph with each weight replaced by its category."""
     if likelihood == "binary":
@@ -102,13 +81,7 @@ def categorise(graph: Graph, likelihood: str, bins: Array | None) -> Graph:
                 f"{MAX_CATEGORY:,}: give bins, or use the likelihood 'auto'"
             )
         return graph
-    categories = rank(np.ones(len(graph.indices), np.uint8) if weights is None else weights, bins)
-    if categories.all():
-        return replace(graph, weights=compact(categories))
-    matrix = graph.to_scipy()
-    matrix.data = categories
-    matrix.eliminate_zeros()
-    return graph.with_matrix(matrix)
+    return ranked(graph, bins)
 
 
 def rounded(graph: Graph, likelihood: str, bins: Array | None, typical: Array | None) -> Graph:

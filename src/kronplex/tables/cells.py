@@ -1,0 +1,157 @@
+"""The cells of a table as weights, as ids and as conditions. Errors name a row by the index."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from kronplex._errors import InputError
+from kronplex._types import Array
+from kronplex.tables.advice import listed
+from kronplex.tables.names import find_column
+from kronplex.tables.threads import mapped
+
+NUMBER = re.compile(r"[-+]?(?:(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+_INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
+# pandas writes 7.0, R writes 1e+05, and NumPy 7.000000000000000000e+00.
+_WHOLE_FLOAT = r"(?:0|[1-9]\d{0,14})(?:\.0)?|\d(?:\.\d+)?e\+(?:0\d|10)"
+_ROUNDED = r"\d(?:[.,]\d+)?[eE]\+(?:1[1-9]|[2-9]\d)|\d{17,}\.0"
+
+
+def place(column: pd.Series, row: int) -> str:
+    """Where a row is, for a message: `line 7` if the index is named `line`, else `row 5`."""
+    return f"{'line' if column.index.name == 'line' else 'row'} {column.index[row]}"
+
+
+def first_place(faulty: pd.Series) -> str:
+    """The `place` of the first row that is marked."""
+    return place(faulty, int(faulty.argmax()))
+
+
+def is_text(column: pd.Series) -> bool:
+    return column.dtype.kind in "OU"
+
+
+def as_text(column: Array) -> Array:
+    """Integers as the text that spells them."""
+    if column.dtype == object:
+        return column
+    codes, distinct = pd.factorize(column)
+    text: Array = distinct.astype(str).astype(object)[codes]
+    return text
+
+
+def integers_or_text(texts: Sequence[str]) -> Array:
+    """int64 if each text spells an integer in the one usual way, and else the texts as they are."""
+    if all(map(_INTEGER.fullmatch, texts)):
+        with suppress(OverflowError):
+            return np.array(texts, np.int64)
+    return np.array(texts, object)
+
+
+def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
+    """A file's table with these columns as ids of one type, so that 7 in one is 7 in the other."""
+    if not any(is_text(frame[name]) for name in names):
+        return frame
+    frame = frame.copy(deep=False)
+    coded = [
+        (c, d.astype("string[pyarrow]")) for c, d in mapped(pd.factorize, map(frame.get, names))
+    ]
+    for name, (codes, ids) in zip(names, coded, strict=True):
+        frame[name] = pd.Categorical.from_codes(codes, ids.astype(object), validate=False)
+        if len(rounded := ids[ids.str.fullmatch(f"(?:{_ROUNDED})")]):
+            raise InputError(
+                f"{first_place(frame[name] == rounded[0])}: the id {rounded[0]} has lost digits, "
+                "as long ids do in a spreadsheet: export the table again with ids as text"
+            )
+    if all(
+        ids.str.fullmatch(f"(?:{_WHOLE_FLOAT})").all() and not (ids.astype(float) % 1).any()
+        for _, ids in coded
+    ):
+        for name, (codes, ids) in zip(names, coded, strict=True):
+            frame[name] = np.append(ids.astype(float), np.nan)[codes]
+    return frame
+
+
+def weights_of(column: pd.Series, advice: str = "") -> Array:
+    """A column of numbers, or of text that spells them, as checked weights."""
+    try:
+        if isinstance(column.dtype, pd.ArrowDtype) and is_text(column):
+            values = column.astype("float64[pyarrow]").to_numpy(np.float64, na_value=np.nan)
+        elif (values := np.asarray(column)).dtype.kind == "O":
+            values = column.to_numpy(na_value=np.nan).astype(np.float64)
+    except (TypeError, ValueError, OverflowError):
+        values = _with_decimal_commas(column)
+    return checked_weights(values, lambda row: place(column, row), advice)
+
+
+def _with_decimal_commas(column: pd.Series) -> Array:
+    text = column.astype(object).where(column.notna(), "nan").astype(str)
+    commas = text.str.fullmatch(r"-?\d+,\d+([eE][-+]?\d+)?").to_numpy(bool)
+    spelled = text.mask(commas, text.str.replace(",", "."))
+    faulty = pd.to_numeric(spelled, errors="coerce").isna().to_numpy() & (text != "nan").to_numpy()
+    if faulty.any():
+        row = int(faulty.argmax())
+        raise InputError(f"{place(column, row)}: the weight {text.iloc[row]!r} is not a number")
+    if commas.any() and (
+        text[commas].str.fullmatch(r"[1-9]\d{0,2},\d{3}").all()
+        or text.str.contains(".", regex=False).any()
+    ):
+        row = int(commas.argmax())
+        raise InputError(
+            f"{place(column, row)}: the comma in the weight {text.iloc[row]!r} may mark decimals "
+            "or thousands: write weights with a decimal point and no grouping"
+        )
+    values: Array = pd.to_numeric(spelled, errors="coerce").to_numpy(np.float64, copy=True)
+    with suppress(ValueError):  # exact to the last digit, which `to_numeric` is not
+        values = spelled.to_numpy(object).astype(np.float64)
+    return values
+
+
+def refuse_grouping(weights: pd.Series) -> None:
+    """Refuse weights whose points are all like that of 1.204, as German writes 1204."""
+    if not is_text(weights):
+        return
+    text = weights.dropna().astype("string[pyarrow]")
+    pointed = text.str.fullmatch(r"[1-9]\d{0,2}\.\d{3}")
+    if pointed.any() and text[~pointed].str.fullmatch(r"\d{1,3}").all():
+        raise InputError(
+            f"{first_place(pointed)}: the point in the weight {text[pointed].iloc[0]!r} may "
+            "mark decimals or thousands: write weights without grouping, or with a fourth decimal"
+        )
+
+
+def checked_weights(values: Array, where: Callable[[int], Any], advice: str = "") -> Array:
+    """Refuse weights that are not real, finite and at least 0, naming the first by `where`."""
+    if values.dtype.kind not in "biuf":
+        kind = "complex numbers" if values.dtype.kind == "c" else f"of type {values.dtype}"
+        raise InputError(f"weights must be real numbers, but these are {kind}")
+    if values.size and not (values.min() >= 0 and np.isfinite(values.max())):
+        first = int(np.argmin((values >= 0) & np.isfinite(values)))
+        value = values.flat[first]
+        fault = "missing or NaN" if np.isnan(value) else "negative" if value < 0 else "infinite"
+        shown = f" ({value})" if value < 0 else ""
+        raise InputError(f"{where(first)}: the weight is {fault}{shown}{advice}")
+    return values
+
+
+def matching_rows(frame: pd.DataFrame, conditions: Mapping[str, Any]) -> Array:
+    """Which rows have, in each named column, its value or one of its values, compared as text."""
+    kept = np.ones(len(frame), bool)
+    for name, wanted in conditions.items():
+        codes, distinct = pd.factorize(frame[find_column(frame, name)])
+        spelled = [str(value) for value in distinct]
+        asked = spelled_values(wanted)
+        for value in asked:
+            if value not in spelled:
+                raise InputError(f"no {name} is {value!r}: the values are {listed(spelled)}")
+        kept &= np.isin(codes, [code for code, value in enumerate(spelled) if value in asked])
+    return kept
+
+
+def spelled_values(wanted: Any) -> list[str]:
+    """One value, or several, as a list of text."""
+    return [str(value) for value in ([wanted] if np.isscalar(wanted) else wanted)]

@@ -1,0 +1,143 @@
+"""What the cells of a table say about its columns. Every guess is checked here."""
+
+from functools import cache
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from kronplex._types import Array
+
+Pair = tuple[str, str]
+Kind = Literal["text", "stamp", "whole", "fraction"]
+
+_SAMPLE = 100_000
+_DATE = r"\d{1,4}[-/]\w{1,3}[-/]\d{1,4}.*|\d\d?\.\d\d?\.\d{4}.*|\d\d?:\d\d.*"
+
+
+class Evidence:
+    """Questions about a table, answered from evenly spaced rows."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self.frame, self.sample = frame, frame.iloc[:: 1 + len(frame) // _SAMPLE]
+        self.cells, self.values = cache(self._cells), cache(self._values)
+        self.kind = cache(self._kind)
+
+    def _cells(self, name: str) -> Array:
+        """Numbers, with NaN for the rest, if at least half of the filled cells are. Else text."""
+        column = self.sample[name]
+        if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
+            return np.asarray(column)
+        codes, distinct = pd.factorize(column.astype(str).where(column.notna()))
+        numbers = pd.to_numeric(distinct.astype(str).str.replace(",", "."), errors="coerce")
+        cells: Array = np.append(np.asarray(numbers, float), np.nan)[codes]
+        if 2 * (~np.isnan(cells)).sum() < max((codes >= 0).sum(), 1):
+            cells = np.append(np.asarray(distinct, object), "")[codes]
+        return cells
+
+    def _values(self, name: str) -> pd.Index:
+        cells = self.cells(name)
+        return pd.Index(pd.unique(cells), dtype=cells.dtype).dropna()
+
+    def _kind(self, name: str) -> Kind:
+        """A stamp is a date, or a large number in a narrow band, as Unix times and long ids are."""
+        values = self.values(name)
+        if values.dtype == object:
+            return "stamp" if values[:100].str.fullmatch(_DATE).any() else "text"
+        numbers = np.asarray(values, float)
+        numbers = numbers[np.isfinite(numbers) & (numbers > 0)]  # 0 and -1 stand for unknown times
+        if len(numbers):
+            low, high = np.percentile(numbers, [2, 98], method="nearest")
+            if (low >= 1e8 and high < 10 * low) or 19000101 <= low <= high <= 21001231:
+                return "stamp"
+        return "fraction" if (numbers % 1).any() else "whole"
+
+    def is_numeric(self, name: str) -> bool:
+        return bool(self.cells(name).dtype != object and len(self.values(name)))
+
+    def shared(self, pair: Pair) -> int:
+        """The number of values that two columns have in common."""
+        first, second = map(self.values, pair)
+        is_mixed = (first.dtype == object) != (second.dtype == object)
+        return 0 if is_mixed else int(first.isin(second).sum())
+
+    def likeness(self, pair: Pair) -> float:
+        """The share of the values in the richer of two columns that the other has too."""
+        fewer, more = sorted(len(self.values(name)) for name in pair)
+        # Of a huge graph's ids a sample meets few, and still fewer in both columns.
+        unseen = len(self.sample) < len(self.frame) and 3 * fewer > len(self.sample)
+        return min(self.shared(pair) / max(more, 1) * (20 if unseen else 1), 1)
+
+    def same(self, pair: Pair) -> Array:
+        """The rows whose two cells are equal."""
+        same: Array = self.cells(pair[0]) == self.cells(pair[1])
+        return same
+
+    def avoid_loops(self, pair: Pair) -> bool:
+        """Whether two columns are equal far less often than by chance, as the ends of edges are."""
+        first, second = (pd.Series(self.cells(name)).value_counts() for name in pair)
+        by_chance = (first * second).sum() / len(self.sample) if self.shared(pair) else 0
+        return bool(by_chance >= 8 and 8 * self.same(pair).sum() < by_chance)
+
+    def are_likelier_ends(self, pair: Pair, rival: Pair) -> bool:
+        """Whether two columns share an id space, and clearly more so than two others."""
+        own, other = self.likeness(pair), self.likeness(rival)
+        if own < 0.25:
+            return False
+        return own > 2 * other or (
+            own >= other and self.avoid_loops(pair) and not self.avoid_loops(rival)
+        )
+
+    def repeats(self, pair: Pair) -> float:
+        """The share of the first rows whose pair of cells stands in an earlier row."""
+        return float(self.frame[list(pair)].head(_SAMPLE).duplicated().mean())
+
+    def rises(self, name: str) -> bool:
+        """Whether a column of numbers is sorted, but for a few steps."""
+        if not self.is_numeric(name):
+            return False
+        cells = self.cells(name)
+        return bool(10 * (cells[1:] < cells[:-1]).sum() < (cells[1:] > cells[:-1]).sum())
+
+    def is_clock(self, name: str) -> bool:
+        """Whether a column rises in steps of 20, as the times of SocioPatterns' badges do."""
+        if not self.rises(name) or self.kind(name) == "fraction" or len(self.values(name)) < 3:
+            return False
+        values = np.asarray(self.values(name), float)
+        return bool(np.isfinite(values).all() and not ((values - values[0]) % 20).any())
+
+    def is_time(self, name: str, ends: Pair) -> bool | None:
+        """Whether a column beside the `ends` holds times, not weights. None if it may be either.
+
+        Weights are sorted or spread widely too, but then each pair is listed once.
+        """
+        kind, n_rows, values = self.kind(name), len(self.sample), self.values(name)
+        if kind in ("stamp", "text") or n_rows < 5 or len(values) < 3:
+            return kind == "stamp"
+        if kind == "whole" and 1800 <= values.min() <= values.max() <= 2100:
+            return None
+        if self.rises(name) and self.repeats(ends) > 0.02:
+            is_spread = len(values) >= 50 and self.sample[name].value_counts().max() < n_rows / 10
+            return True if is_spread or self.is_clock(name) else None
+        is_wide = kind == "whole" and np.median(values) > 10_000 and 2 * len(values) > n_rows
+        return None if is_wide and self.repeats(ends) > 0.3 else False
+
+    def may_be_header(self, ends: Pair) -> bool:
+        """Whether the first row is text that shares no id with the others, and is unlike them.
+
+        It is unlike them if it is spelled in a way that none is, or if hardly any stands so alone.
+        """
+        if len(self.frame) < 3 or any(self.is_numeric(end) for end in ends):
+            return False
+        first = [self.cells(end)[0] for end in ends]
+        if "" in first or sum(self.frame[end].isin(first).sum() for end in ends) > 2:
+            return False
+        codes, ids = pd.factorize(np.column_stack([self.cells(end) for end in ends]).ravel())
+        alone = (np.bincount(codes)[codes] == 1).reshape(-1, 2).all(axis=1)
+        styles = [_style(node) for node in ids[:1000]]
+        unusual = len({*styles[2:]}) <= len(styles[2:]) // 3 and not {*styles[:2]} & {*styles[2:]}
+        return bool(alone[0] and (unusual or alone.mean() <= 0.1))
+
+
+def _style(name: str) -> tuple[bool, ...]:
+    return name.isupper(), name.islower(), any(map(str.isdigit, name)), "_" in name or " " in name

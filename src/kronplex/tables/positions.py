@@ -1,0 +1,145 @@
+"""Which of the known layouts a table without a header has."""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from kronplex._errors import InputError
+from kronplex.tables.advice import options
+from kronplex.tables.evidence import Evidence, Pair
+from kronplex.tables.guesses import doubtful_weight, likeliest_ends
+from kronplex.tables.layouts import UNNAMED, Unnamed
+from kronplex.tables.table import ABSENT, Columns, Table
+
+_FIRST, _LATER, _OUTER = ("1", "2"), ("2", "3"), ("1", "3")
+
+
+@dataclass(frozen=True)
+class _Reading:
+    """A layout, and the columns in each of its roles."""
+
+    layout: Unnamed
+    slots: dict[str, list[str]]
+
+    @property
+    def ends(self) -> Pair:
+        return self.slots["u"][0], self.slots["v"][0]
+
+    def column(self, role: str, index: int = 0) -> str:
+        return [*self.slots[role], ABSENT, ABSENT][index]
+
+
+def by_position(table: Table, found: Columns, seen: Evidence, layered: bool) -> Columns:
+    """The roles in the first layout that agrees with the cells and with what is `found` so far."""
+    if all(found.ends) and None not in (found.weight, found.layer):
+        return Columns()
+    # The suffix is used for both `layer u v [weight]` and `u v weight [time]`.
+    is_edges = table.suffix == ".edges"
+    readings = [
+        reading
+        for layout in UNNAMED
+        if (reading := _laid_over(layout, table.names))
+        and found.allows(reading.ends)
+        and _fits(reading, found, seen, layered or is_edges)
+    ]
+    chosen = next((reading for reading in readings if reading.layout.marked), None)
+    if chosen is None and readings:
+        ends = _ends(table, found, seen, layered, [reading.ends for reading in readings])
+        chosen = next((reading for reading in readings if reading.ends == ends), None)
+        if ends is None:
+            raise _undecided(readings, seen)
+    if chosen is None:
+        return Columns()
+    weight = chosen.column("weight")
+    if weight and found.weight is None and seen.is_time(weight, chosen.ends) is None:
+        raise doubtful_weight(weight)
+    return replace(
+        Columns(*chosen.ends, weight, chosen.column("layer"), chosen.layout.directed),
+        why="these are contacts in steps of 20 seconds",
+        target_layer=chosen.column("layer", 1),
+        layer_weights=tuple(chosen.slots["weights"]),
+        notes=(f"read the columns as `{chosen.layout.roles}`",) if len(table.names) > 2 else (),
+    )
+
+
+def _laid_over(layout: Unnamed, names: list[str]) -> _Reading | None:
+    roles = layout.roles.split()
+    if roles[-1] == "weights":
+        roles += roles[-1:] * (len(names) - len(roles))
+    if len(roles) != len(names):
+        return None
+    slots = defaultdict(list)
+    for role, name in zip(roles, names, strict=True):
+        slots[role].append(name)
+    return _Reading(layout, slots)
+
+
+def _fits(reading: _Reading, found: Columns, seen: Evidence, lenient: bool) -> bool:
+    """Whether each column can have its role. With `lenient`, a layer or a time is expected."""
+    ends, layers = reading.ends, reading.slots["layer"]
+
+    def holds(role: str, name: str) -> bool:
+        kind = seen.kind(name)
+        if name in (found.weight, found.layer):
+            return role.startswith("weight" if name == found.weight else "layer")
+        if role == "E":
+            return list(seen.values(name)) == ["E"]
+        if role == "clock":
+            return seen.is_clock(name)
+        if role == "time" and name == "3":
+            return seen.is_time(name, ends) is True
+        if role == "time":
+            return (
+                kind == "stamp" or seen.rises(name) or (lenient and name == "4" and kind != "text")
+            )
+        if role == "layer" and (name == "1" or len(layers) == 2):
+            few = 4 * len(seen.values(name)) <= len(seen.values(ends[1]))
+            return kind == "text" or (kind == "whole" and (few or lenient or len(layers) == 2))
+        if role == "layer":
+            return kind == "text"
+        if role in ("weight", "weights"):
+            return seen.is_numeric(name) and not seen.is_time(name, ends)
+        return True
+
+    if not all(holds(role, name) for role, names in reading.slots.items() for name in names):
+        return False
+    if len(layers) == 2:
+        # An edge between two layers mostly joins a node to itself.
+        within = seen.same((layers[0], layers[1]))
+        if (within | seen.same(ends)).mean() < 0.6 or not within.any():
+            return False
+    if reading.layout.marked and not reading.slots["E"] and not all(found.ends):
+        rivals = [pair for pair in (_FIRST, _LATER) if pair != ends]
+        return all(seen.likeness(ends) > seen.likeness(pair) for pair in rivals)
+    return True
+
+
+def _ends(
+    table: Table, found: Columns, seen: Evidence, layered: bool, fitting: list[Pair]
+) -> Pair | None:
+    pairs = [pair for pair in (_FIRST, _LATER) if found.allows(pair) or pair in fitting]
+    pairs += [_OUTER] if _OUTER in fitting else []
+    if len(pairs) == 1 or len(table.names) == 2:
+        return pairs[0]
+    kinds = [seen.kind(name) for name in table.names]
+    # Ends are of one kind, no layer holds times, and layers are far fewer than nodes.
+    only_first = kinds[0] == kinds[1] != kinds[2] or kinds[-1] == "stamp"
+    many = len(seen.values("1")) > max(4 * len(seen.values("3")), 500)
+    is_plain = len(kinds) == 3 and table.suffix != ".edges" and kinds[2] != "text"
+    usual = None
+    if kinds[0] != kinds[1] == kinds[2] == "text" or (layered and not only_first):
+        usual = _LATER
+    elif only_first or many or is_plain or found.layer == ABSENT:
+        usual = _FIRST
+    return likeliest_ends(pairs, usual if usual in pairs else None, seen)
+
+
+def _undecided(readings: list[_Reading], seen: Evidence) -> InputError:
+    choices: dict[Pair, str] = {}
+    for each in sorted(readings, key=lambda reading: -seen.likeness(reading.ends)):
+        roles = {"source": each.ends[0], "target": each.ends[1]}
+        roles |= {role: each.column(role) or "none" for role in ("weight", "layer")}
+        choices.setdefault(each.ends, f"for `{each.layout.roles}` pass {options(**roles)}")
+    return InputError(
+        "with no header, the cells do not show which columns hold the ends of an edge: "
+        + "; ".join(choices.values())
+    )
