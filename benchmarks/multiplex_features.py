@@ -1,6 +1,9 @@
 """Time, memory and error of each reconstruction, and of what is made from one."""
 
+from dataclasses import replace
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import kronplex as kp
 from kronplex.multiplex import Theory, advise_budget, entropy, reconstruct
@@ -16,6 +19,7 @@ VARIANTS = {
     "em": ({}, {"method": "em", "max_iterations": 100}),
     "block em": ({}, {"method": "em", "max_iterations": 100, "model": "block"}),
     "erdos-renyi em": ({}, {"method": "em", "max_iterations": 100, "model": "erdos-renyi"}),
+    "overlapping": ({}, {"exclusive": False}),
     "sum": ({"aggregate": "sum"}, {}),
 }
 HUBS = {"no hub": 0, "hub": 0.1}  # the share of the edges that go to one node
@@ -51,6 +55,12 @@ class Methods:
         return self.reconstruct().score(self.truth).log_loss
 
 
+def _save_and_load(result):
+    with TemporaryDirectory() as folder:
+        result.save(Path(folder, "result.npz"))
+        kp.load(Path(folder, "result.npz"))
+
+
 # Each takes a reconstruction and the true multiplex.
 USES = {
     "advise_budget": lambda result, truth: advise_budget(
@@ -59,8 +69,11 @@ USES = {
     "aggregate": lambda result, truth: truth.aggregate(),
     "degree_distribution": lambda result, truth: result.degree_distribution(draws=10, seed=0),
     "entropy": lambda result, truth: entropy(result),
+    "interval": lambda result, truth: replace(result).interval(),
+    "next_nodes": lambda result, truth: result.next_nodes(truth.n_nodes // 10),
     "observe": lambda result, truth: truth.observe(0.25, seed=0),
     "sample": lambda result, truth: result.sample(seed=0),
+    "save and load": lambda result, truth: _save_and_load(result),
     "score": lambda result, truth: result.score(truth),
     "sweep": lambda result, truth: kp.experiments.sweep(
         truth, [0.25, 0.5], repeats=size(3, 1), seed=0, threads=2

@@ -8,7 +8,7 @@ from kronplex._errors import InputError
 from kronplex._types import FilePath
 
 # What a folder stands for: the first of these that it holds.
-_IN_FOLDER = "fit.npz", "cells/settings.npz"
+_IN_FOLDER = "fit.npz", "reconstruction.npz", "cells/settings.npz"
 
 
 def load(path: FilePath) -> Any:
@@ -17,12 +17,13 @@ def load(path: FilePath) -> Any:
     Parameters
     ----------
     path
-        A file that `fit.save` wrote, a folder of results, or an experiment's folder.
+        A file that a result's `save` wrote, a folder of results, or an experiment's folder.
 
     Returns
     -------
-    Fit, Experiment or Sweep
-        A folder of results gives its fit. An experiment's `table` has the rows that were finished.
+    Fit, Reconstruction, Experiment or Sweep
+        A folder of results gives its fit or reconstruction. An experiment's `table` has the rows
+        that were finished.
     """
     file = file_of(Path(path))
     if Path(path).is_dir() and not file.exists():
@@ -50,10 +51,16 @@ def _fit(file: Path) -> Any:
     return Fit.load(file)
 
 
+def _reconstruction(file: Path) -> Any:
+    from kronplex.multiplex import Reconstruction
+
+    return Reconstruction.load(file)
+
+
 def _experiment(file: Path) -> Any:
     from kronplex.experiments.saved import load
 
     return load(file)
 
 
-_LOADERS = {"fit": _fit, "experiment": _experiment}
+_LOADERS = {"fit": _fit, "reconstruction": _reconstruction, "experiment": _experiment}

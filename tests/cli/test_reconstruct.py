@@ -88,6 +88,40 @@ def test_a_trial_takes_the_rows_and_weights_asked_for(run, tmp_path):
 
 
 @pytest.mark.usefixtures("truth")
+def test_the_folder_holds_the_result_and_the_next_nodes(run, tmp_path):
+    _, facts, _ = run("table.csv --next-nodes 12 --json --out result")
+    saved = kp.load("result")
+    assert saved.expected_accuracy == facts["expected_accuracy"]
+    assert saved.interval().high.tolist() == facts["edges_interval"]["high"]
+    listed = pd.read_csv("result/next_nodes.csv")["node"].tolist()
+    assert listed == facts["next_nodes"] == saved.next_nodes(12).tolist()
+    assert f"annotate next {listed[0]}," in " ".join(
+        run("table.csv --next-nodes 12 --seed", str(facts["seed"]))[1].split()
+    )
+    run("table.csv --out result")
+    assert not (tmp_path / "result" / "next_nodes.csv").exists()
+
+
+def test_rules_are_stated_and_an_unfair_survey_has_no_expected_accuracy(run, tmp_path):
+    rows = [
+        f"{a},{b},{'xy'[a % 2] if a < 2 and b < 8 else ''}"
+        for a in range(9)
+        for b in range(5, 15)
+        if a != b
+    ]
+    (tmp_path / "rows.csv").write_text("\n".join(["source,target,layer", *rows]))
+    _, facts, _ = run("rows.csv --directed --exclusive --owner source --json --out result")
+    assert (facts["exclusive"], facts["owner"]) == (True, "source")
+    assert (facts["expected_accuracy"], facts["bias"]) == (
+        None,
+        "they are the edges of a few nodes",
+    )
+    assert pd.read_csv("result/probabilities.csv").query("source == 1")["y"].eq(1).all()
+    assert "withheld" in (tmp_path / "result" / "report.html").read_text("utf-8")
+    assert not run("rows.csv --complete --overlapping --json")[1]["exclusive"]
+
+
+@pytest.mark.usefixtures("truth")
 def test_em_says_when_it_stopped_early(run):
     _, facts, _ = run("table.csv --method em --max-iterations 2 --tolerance 1e-9 --json")
     assert "em stopped at its limit of 2 iterations" in facts["notes"]
@@ -106,6 +140,7 @@ def test_em_says_when_it_stopped_early(run):
         ("aggregate.csv --known rail.csv --complete", "only the layer 'rail'"),
         ("whole.csv --observe 0.2 --layers rail", "only the layer 'rail'"),
         ("table.csv --out table.csv", "is a file"),
+        ("table.csv --owner node", "owner must be one of"),
         ("table.csv --method best", "method must be one of"),
     ],
 )

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from kronplex.multiplex.entries import Entries
+from kronplex.multiplex.entries import Ledger
 
 
 def random_case(seed, n_layers, summed, n_edges=12, sharpness=1):
@@ -19,7 +19,7 @@ def random_case(seed, n_layers, summed, n_edges=12, sharpness=1):
 
 
 def entries_of(known, counts):
-    return Entries(np.zeros((2, len(known)), np.uint32), 1, known.T.copy(), counts)
+    return Ledger(np.zeros((2, len(known)), np.uint32), 1, known.T.copy(), counts)
 
 
 @given(st.integers(0, 999), st.integers(1, 6), st.booleans(), st.sampled_from([1, 12]))
@@ -39,6 +39,16 @@ def test_e_step_over_several_blocks_in_single_precision(summed):
     np.testing.assert_allclose(posterior.T, naive.posterior(prior, known, counts), atol=1e-5)
 
 
+@given(st.integers(0, 999), st.integers(1, 6), st.sampled_from([1, 12]))
+def test_e_step_of_exclusive_layers_equals_enumeration(seed, n_layers, sharpness):
+    prior, known, _ = random_case(seed, n_layers, False, sharpness=sharpness)
+    present = np.eye(n_layers, dtype=np.int8)[np.arange(len(known)) % n_layers]
+    known, ones = np.where(known < 0, known, present), np.ones(len(known), np.int32)
+    log_likelihood, posterior = entries_of(known, ones).log_likelihood(prior.T.copy())
+    np.testing.assert_allclose(posterior.T, naive.posterior(prior, known, ones), atol=1e-12)
+    assert log_likelihood == pytest.approx(naive.log_likelihood(prior, known, ones))
+
+
 def test_sum_of_many_layers_with_extreme_odds_keeps_its_count():
     prior = np.geomspace(1e-300, 0.99999, 300)[:, None].repeat(3, axis=1)
     counts = np.array([1, 250, 300], np.int32)
@@ -55,7 +65,8 @@ def test_draws_follow_the_enumerated_patterns(known, count):
     prior, n = np.array([0.1, 0.5, 0.02, 0.3]), 20_000
     counts = None if count is None else np.full(n, count, np.int32)
     entries = entries_of(np.tile(np.int8(known), (n, 1)), counts)
-    drawn = entries.draw(prior[:, None].repeat(n, axis=1), np.random.default_rng(0))
+    lots = np.random.default_rng(0).random((4, n))
+    drawn = entries.draw(prior[:, None].repeat(n, axis=1), lots, np.array([2, 0, 3, 1]))
     tally = Counter(map(tuple, drawn.tolist()))
     chances = naive.patterns(prior, known, count)
     assert set(tally) <= set(chances)

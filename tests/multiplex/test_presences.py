@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from planted_multiplex import with_hubs
 
+import kronplex as kp
 from kronplex.multiplex import Observation, reconstruct
+from kronplex.multiplex.presences import refuse_presences_only
 
 TRUTH = with_hubs(200)
 LISTED = TRUTH.present & (np.random.default_rng(0).random(TRUTH.present.shape) < 0.3)
@@ -42,6 +44,19 @@ def test_a_surveyed_layer_may_hold_every_edge(options):
     known = TRUTH.observe(0.3, seed=0, **options).known.copy()
     known[known[:, 0] == 0, 0] = 1
     assert reconstruct(Observation(TRUTH.edges, known)).probabilities[:, 0].mean() > 0.95
+
+
+def test_a_small_fair_sample_of_a_large_layer_is_accepted():
+    known = np.full(TRUTH.present.shape, -1)
+    for layer, held in enumerate([20, 5, 3]):
+        known[layer * 200 : layer * 200 + 8 * 23 : 8, layer] = np.arange(23) < held
+    assert reconstruct(Observation(TRUTH.edges, known), "cavity").probabilities[:, 0].mean() > 0.7
+
+
+def test_no_fair_survey_of_london_is_refused(data):
+    truth = kp.read_multiplex(data / "multiplex" / "london.edges").undirected()
+    for seed in range(200):
+        refuse_presences_only(Observation.on(truth, truth.observe(0.05, seed=seed).known))
 
 
 def test_a_vouched_sample_is_taken_as_it_stands():

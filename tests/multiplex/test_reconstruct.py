@@ -6,9 +6,10 @@ import pytest
 from planted_multiplex import from_matrices, with_hubs
 
 import kronplex as kp
-from kronplex.multiplex import Observation, reconstruct, stacked
+from kronplex.multiplex import Observation, linear, reconstruct, stacked
 from kronplex.multiplex.cavity import Rates
-from kronplex.multiplex.entries import Entries
+from kronplex.multiplex.entries import Ledger
+from kronplex.multiplex.rules import Rules
 from kronplex.multiplex.structure import Structure
 
 every_method = pytest.mark.parametrize("method", ["stacked", "cavity", "em"])
@@ -64,7 +65,7 @@ def test_em_stops_once_nothing_moves():
 
 def test_cavity_matches_the_oracle():
     seen = small()
-    rates = Rates.of(Entries.of(seen))
+    rates = Rates.of(Ledger.of(seen))
     flat = np.array([rates.odds / (1 + rates.odds)])
     np.testing.assert_allclose(naive.posterior(flat, [[-1] * 3])[0], rates.shares, atol=1e-4)
     expected = naive.cavity(seen.ends, seen.known, rates.shares, rates.odds)
@@ -74,7 +75,7 @@ def test_cavity_matches_the_oracle():
 def test_triangle_sums_match_the_oracle():
     seen = small()
     q, trust = np.random.default_rng(0).random((2, 3, seen.n_edges), np.float32)
-    sums = Structure(seen, Entries.of(seen)).triangle_sums(np.arange(seen.n_edges), q, trust)
+    sums = Structure(seen, Ledger.of(seen)).triangle_sums(np.arange(seen.n_edges), q, trust)
     expected = naive.triangle_sums(seen.ends, q.T, trust.T)
     assert expected.any()
     np.testing.assert_allclose(sums.transpose(0, 2, 1), expected, rtol=1e-5)
@@ -83,12 +84,12 @@ def test_triangle_sums_match_the_oracle():
 @pytest.mark.parametrize("aggregate", ["or", "sum"])
 def test_stacked_gradient_matches_finite_differences(aggregate):
     seen, random = small(directed=True, aggregate=aggregate), np.random.default_rng(0)
-    entries = Entries.of(seen)
-    examples = stacked._examples(seen, entries, Structure(seen, entries), random, lambda *_: None)
-    model = stacked.LinearModel.like(examples.features)
+    rules = Rules.of(seen, None, None)
+    examples = stacked._examples(rules, Structure(seen, rules.entries), random, lambda *_: None)
+    model = linear.LinearModel.like(examples.features)
     at, along = 0.3 * random.normal(size=(2, model.n_parameters))
-    up, down = (stacked.loss(at + step * along, model, examples)[0] for step in (0.01, -0.01))
-    slope = stacked.loss(at, model, examples)[1] @ along
+    up, down = (linear.loss(at + step * along, model, examples)[0] for step in (0.01, -0.01))
+    slope = linear.loss(at, model, examples)[1] @ along
     assert slope == pytest.approx((up - down) / 0.02, rel=2e-3)
 
 
@@ -186,6 +187,9 @@ def test_progress_ends_at_one():
         ({"method": "em", "prior": float("nan")}, "prior must be a number"),
         ({"method": "em", "blocks": 2}, "blocks is an option"),
         ({"method": "em", "model": "block", "blocks": [0, 1]}, "each of 24 nodes"),
+        ({"exclusive": "yes"}, "exclusive must be True, False or None"),
+        ({"owner": "node"}, "owner must be one of"),
+        ({"owner": "source"}, "only in a directed network"),
         ({"threads": 0}, "threads"),
     ],
 )

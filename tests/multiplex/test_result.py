@@ -67,11 +67,35 @@ def test_nothing_hidden_leaves_nothing_to_score():
     assert np.isnan([scores.mean_auc, scores.pooled_auc, scores.log_loss]).all()
 
 
-def test_moments_of_layer_sizes_match_independent_edges(result):
+def test_draws_keep_each_probability_but_vary_together(result):
     q = result.probabilities
-    mean, variance = result.moments(lambda drawn: drawn.present.sum(axis=0), draws=2000, seed=0)
-    assert mean == pytest.approx(q.sum(axis=0), abs=1)
-    assert variance == pytest.approx((q * (1 - q)).sum(axis=0), rel=0.12)
+    draws = np.array([result.sample(seed).present for seed in range(2000)])
+    assert np.abs(draws.mean(axis=0) - q).max() < 0.05
+    assert (draws.sum(axis=1).var(axis=0) > 2 * (q * (1 - q)).sum(axis=0)).all()
+
+
+@pytest.mark.parametrize("options", [{}, {"sampling": "entry"}, {"aggregate": "sum"}])
+def test_intervals_hold_the_true_sizes_and_are_not_idly_wide(options):
+    sizes, held, errors = TRUTH.present.sum(axis=0), [], []
+    for seed in range(100, 120):
+        result = reconstruct(TRUTH.observe(0.2, seed=seed, **options), seed=0)
+        low, high = result.interval()
+        mean, variance = result.moments(lambda m: m.present.sum(axis=0), draws=40, seed=0)
+        held.append([(low <= sizes) & (sizes <= high), (mean - sizes) ** 2 < 1.96**2 * variance])
+        errors.append((result.expected_edges - sizes) / (high - low) * 2 * 1.96)
+    assert (np.mean(held, axis=(0, 2)) >= 0.9).all()
+    assert np.sqrt(np.mean(np.square(errors))) > 0.4
+
+
+def test_an_interval_is_a_point_when_all_is_seen():
+    low, high = reconstruct(TRUTH.observe(1)).interval()
+    assert low.tolist() == high.tolist() == TRUTH.present.sum(axis=0).tolist()
+
+
+@pytest.mark.parametrize("level", [0, 95, "high"])
+def test_a_level_is_a_share(result, level):
+    with pytest.raises(ValueError, match="level must be"):
+        result.interval(level)
 
 
 @pytest.mark.parametrize(("direction", "axes"), [("out", [1]), ("in", [0]), ("all", [0, 1])])

@@ -35,8 +35,9 @@ def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> A
     return Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
 
 
-PROBABILITIES = "probabilities.csv"
+PROBABILITIES, SAVED, NEXT_NODES = "probabilities.csv", "reconstruction.npz", "next_nodes.csv"
 
+_MOST_LISTED = 10
 _KNOWN, _TRIAL, _METHOD = "What is known", "Trial on a known multiplex", "Method"
 
 Input = Annotated[
@@ -62,6 +63,22 @@ Representative = Annotated[
 ]
 Aggregate = Annotated[
     str, _option(_KNOWN, "'sum' if weights count an edge's layers.", metavar="or|sum")
+]
+Exclusive = Annotated[
+    bool | None,
+    _option(
+        _KNOWN,
+        "Whether each edge is in exactly one layer. Detected by default.",
+        "--exclusive/--overlapping",
+    ),
+]
+Owner = Annotated[
+    str | None,
+    _option(
+        _KNOWN,
+        "'source' if all the edges out of a node are in the same layers. Detected by default.",
+        metavar="source|target|edge",
+    ),
 ]
 Layers = Annotated[
     str | None,
@@ -100,6 +117,9 @@ Budget = Annotated[
         max=1,
     ),
 ]
+NextNodes = Annotated[
+    int | None, Option(help="Choose this many nodes to annotate next.", metavar="COUNT", min=1)
+]
 Method = Annotated[str, _option(_METHOD, "'em' is the paper's.", metavar="stacked|cavity|em")]
 Model = Annotated[str, _option(_METHOD, "For em: configuration, erdos-renyi or block.")]
 Prior = Annotated[float, _option(_METHOD, "For em's configuration model: the prior's strength.")]
@@ -116,12 +136,15 @@ def reconstruct(
     complete: Complete = False,
     representative: Representative = False,
     aggregate: Aggregate = "or",
+    exclusive: Exclusive = None,
+    owner: Owner = None,
     layers: Layers = None,
     observe: Observe = None,
     same_nodes: SameNodes = False,
     keep_weights: KeepWeights = False,
     sampling: Sampling = "vertex",
     budget: Budget = None,
+    next_nodes: NextNodes = None,
     method: Method = "stacked",
     model: Model = "configuration",
     prior: Prior = 0.0,
@@ -142,6 +165,8 @@ def reconstruct(
     as_json: Json = False,
 ) -> None:
     """Find the probability of every edge in every layer of a multiplex."""
+    import pandas as pd
+
     from kronplex import io, multiplex
     from kronplex._checks import as_seed
     from kronplex.cli.folder import ResultFolder
@@ -164,7 +189,8 @@ def reconstruct(
         "layer": layer,
         "weight": weight,
     }
-    folder = ResultFolder(out, "reconstruct", [PROBABILITIES, REPORT], inputs=inputs_of(context))
+    written = [PROBABILITIES, SAVED, REPORT, *([NEXT_NODES] if next_nodes else [])]
+    folder = ResultFolder(out, "reconstruct", written, inputs=inputs_of(context))
     truth = advice = None
     with progress_bar() as progress:
         progress("Reading", 0)
@@ -200,6 +226,8 @@ def reconstruct(
         result = multiplex.reconstruct(
             seen,
             method,
+            exclusive=exclusive,
+            owner=owner,
             model=model,
             prior=prior,
             blocks=blocks,
@@ -209,6 +237,7 @@ def reconstruct(
             threads=threads,
             progress=progress,
         )
+        chosen = result.next_nodes(next_nodes) if next_nodes else None
     if budget is not None:
         with progress_bar() as progress:
             advice = multiplex.advise_budget(
@@ -218,16 +247,22 @@ def reconstruct(
     trial = None if truth is None else (truth, result.score(truth))
     score = None if trial is None else trial[1]
     lines, trust = summaries(result, score, advice)
+    facts = facts_of(result, score, advice, out and out / PROBABILITIES, seed)
+    files: dict[str, Any] = {SAVED: result}
+    if chosen is not None:
+        facts["next_nodes"], files[NEXT_NODES] = chosen, pd.DataFrame({"node": chosen})
+        listed = [*map(str, chosen[:_MOST_LISTED]), *(["…"] if len(chosen) > _MOST_LISTED else [])]
+        lines["annotate next"] = ", ".join(listed) or "nothing is left in doubt"
     if out is not None:
         from kronplex.plots import sections
 
         parts = [sections.of_input(seen, inputs_of(context))]
         parts += sections.of_reconstruction(result, lines, trust, result.notes, trial, advice)
-        folder.write(files_of(result) | {REPORT: page_of(context, "The layers", parts, seed)})
+        files[REPORT] = page_of(context, "The layers", parts, seed)
+        folder.write(files_of(result) | files)
     notes = [*seen.notes, *result.notes]
     if out is None and truth is None:
         notes.append("pass --out DIR to save the probabilities")
-    facts = facts_of(result, score, advice, out and out / PROBABILITIES, seed)
     size = {"nodes": seen.n_nodes, "edges": seen.n_edges, "directed": seen.directed}
     report(facts, as_json, summary=size | lines | trust, notes=notes)
 
@@ -259,7 +294,11 @@ def facts_of(
         "known_present": (seen.known == PRESENT).sum(axis=0),
         "known_absent": (seen.known == ABSENT).sum(axis=0),
         "expected_edges": result.expected_edges,
+        "edges_interval": result.interval()._asdict(),
         "expected_accuracy": result.expected_accuracy,
+        "bias": result.bias,
+        "exclusive": result.exclusive,
+        "owner": result.owner,
         "probabilities": written,
         "seed": seed,
     }

@@ -6,6 +6,7 @@ from .dynamics.curves import Percolation as Percolation
 from .dynamics.processes import percolation as percolation
 from .dynamics.processes import random_walk as random_walk
 from .dynamics.processes import spreading as spreading
+from .result import Interval as Interval
 from .result import Moments as Moments
 from .result import Observation as Observation
 from .result import Reconstruction as Reconstruction

@@ -14,9 +14,10 @@ from kronplex.graph.ids import as_ids, id_index
 from kronplex.graph.observation import Observation
 from kronplex.multiplex import em
 from kronplex.multiplex.cavity import Rates, cavity_prior
-from kronplex.multiplex.entries import Entries
-from kronplex.multiplex.presences import refuse_presences_only
+from kronplex.multiplex.presences import refuse_presences_only, with_implied_absences
+from kronplex.multiplex.prior import Prior
 from kronplex.multiplex.result import Reconstruction
+from kronplex.multiplex.rules import Rules
 from kronplex.multiplex.stacked import stacked_prior
 
 METHODS = ("stacked", "cavity", "em")
@@ -30,6 +31,8 @@ def reconstruct(
     seen: Observation,
     method: str = "stacked",
     *,
+    exclusive: bool | None = None,
+    owner: str | None = None,
     model: str = "configuration",
     prior: float = 0.0,
     blocks: Any = None,
@@ -41,22 +44,43 @@ def reconstruct(
 ) -> Reconstruction:
     """Infer the probability of every edge of an aggregate in every layer.
 
-    Args:
-        seen: The aggregate and the known entries.
-        method: "stacked" learns how to weigh many kinds of evidence, and is the most accurate.
-            "cavity" uses the nodes' shares in each layer alone, and is the fastest. "em" is the
-            method of Wu et al. (2022), and takes the options from `model` to `tolerance`.
-        model: The layers' generative model: "configuration", "erdos-renyi" or "block".
-        prior: For the configuration model, the number of edges' worth of belief that a node has
-            its layer's mean share. 0 gives the maximum likelihood, more the MAP estimate.
-        blocks: For the block model, the number of blocks to find in the aggregate (by default 4),
-            or each node's block, in the order of `seen.nodes`.
-        max_iterations: The most iterations to run.
-        tolerance: Stop once no probability moves by more; 0 runs every iteration.
-        seed: Makes the result repeatable, on any number of threads. None draws one, which the
-            result's `settings` keep.
-        threads: The most threads to use; by default all.
-        progress: Called with a stage's name and its finished share.
+    Parameters
+    ----------
+    seen : Observation
+        The aggregate and the known entries.
+    method : {"stacked", "cavity", "em"}
+        "stacked" learns how to weigh many kinds of evidence, and is the most accurate. "cavity"
+        uses the nodes' shares in each layer alone, and is the fastest. "em" is the method of Wu
+        et al. (2022), and takes the options from `model` to `tolerance`.
+    exclusive : bool, optional
+        Whether each edge is in exactly one layer. By default this is detected, except by "em".
+    owner : {"source", "target", "edge"}, optional
+        "source" if all the edges out of a node are in the same layers, "target" if all those into
+        it are, and "edge" if each has its own. By default this is detected, except by "em".
+    model : {"configuration", "erdos-renyi", "block"}
+        The layers' generative model.
+    prior : float
+        For the configuration model, the number of edges' worth of belief that a node has its
+        layer's mean share. 0 gives the maximum likelihood, more the MAP estimate.
+    blocks : int or array-like, optional
+        For the block model, the number of blocks to find in the aggregate (by default 4), or each
+        node's block, in the order of `seen.nodes`.
+    max_iterations : int
+        The most iterations to run.
+    tolerance : float
+        Stop once no probability moves by more; 0 runs every iteration.
+    seed : int, optional
+        Makes the result repeatable, on any number of threads. None draws one, which the result's
+        `settings` keep.
+    threads : int, optional
+        The most threads to use; by default all.
+    progress : callable, optional
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Reconstruction
+        The probabilities, with the rules that were taken to hold and how far to trust them.
     """
     if not isinstance(seen, Observation):
         raise InputError("reconstruct takes an Observation: make one, or call Multiplex.observe")
@@ -64,14 +88,23 @@ def reconstruct(
     _check_em_options(method, model, prior, blocks, max_iterations, tolerance)
     if seen.n_edges == 0:
         raise InputError("the aggregate has no edges, so there is nothing to reconstruct")
+    seen = with_implied_absences(seen) if exclusive is True else seen
     refuse_presences_only(seen)
     seed = as_seed(seed)
     settings: dict[str, Any] = {"seed": seed}
     report = progress or silent
-    entries, iterations = Entries.of(seen), None
+    settings |= {"exclusive": exclusive, "owner": owner}
+    if method == "em":  # the paper's method has no rules but those that are stated
+        exclusive, owner = False if exclusive is None else exclusive, owner or "edge"
+    rules = Rules.of(seen, exclusive, owner)
+    entries, iterations = rules.entries, None
     small = seen.known.size < _LARGE
     with thread_limit(threads), thread_limit(1 if small else None):
-        if method == "em":
+        if method == "stacked":
+            belief = stacked_prior(rules, np.random.default_rng(seed), report)
+        elif method == "cavity":
+            belief = Prior(rules.pool(cavity_prior(entries, Rates.of(entries))))
+        else:
             settings |= {"model": model, "prior": prior, "blocks": blocks}
             settings |= {"max_iterations": max_iterations, "tolerance": tolerance}
             if model == "configuration":
@@ -84,14 +117,10 @@ def reconstruct(
             chances, iterations = em.iterate(
                 entries, m_step, max_iterations, tolerance, dtype, report
             )
-        elif method == "cavity":
-            chances = cavity_prior(entries, Rates.of(entries))
-        else:
-            chances = stacked_prior(seen, entries, np.random.default_rng(seed), report)
-        chances = chances.astype(np.float64, copy=False)
-        probabilities = np.ascontiguousarray(entries.posterior(chances).T)
+            belief = Prior(rules.pool(chances))
+        result = Reconstruction.of(rules, belief, method, iterations, settings)
     report("Reconstructed", 1.0)
-    return Reconstruction(seen, probabilities, method, iterations, settings, entries, chances)
+    return result
 
 
 def _check_em_options(

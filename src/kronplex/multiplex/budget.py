@@ -3,6 +3,7 @@
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 from itertools import count
+from typing import Any
 
 import numpy as np
 
@@ -94,6 +95,7 @@ def advise_budget(
             f"the entries that are unobserved, not {budget:.1%}"
         )
     random = np.random.default_rng(seed)
+    rules: dict[str, Any] = {"exclusive": result.exclusive, "owner": result.owner}
 
     def accuracies(splits: list[Array], stage: str) -> Array:
         """(splits, draws), with the same draws and the same nodes for every split."""
@@ -105,7 +107,7 @@ def advise_budget(
             for split in splits:
                 checkpoint()
                 more = observe_more(seen, truth, split, sampling, np.random.default_rng(seed + 1))
-                guess = reconstruct(more, method=method, seed=seed).probabilities > 0.5
+                guess = reconstruct(more, method, seed=seed, **rules).probabilities > 0.5
                 errors.append(np.count_nonzero(guess != truth.present))
                 if progress:
                     progress(stage, next(finished) / (draws * len(splits)))

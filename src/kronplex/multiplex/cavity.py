@@ -6,7 +6,7 @@ import numpy as np
 
 from kronplex._types import Array
 from kronplex.graph.observation import PRESENT
-from kronplex.multiplex.entries import Entries
+from kronplex.multiplex.entries import Ledger
 from kronplex.multiplex.kernels import priors
 from kronplex.multiplex.presences import FEW_PRESENCES
 
@@ -29,7 +29,7 @@ class Rates:
     odds: Array
 
     @classmethod
-    def of(cls, entries: Entries) -> "Rates":
+    def of(cls, entries: Ledger) -> "Rates":
         observed = np.count_nonzero(entries.observed, axis=1)
         present = np.count_nonzero(entries.known == PRESENT, axis=1)
         if (present == observed).all() and present.sum() < FEW_PRESENCES:
@@ -43,6 +43,16 @@ class Rates:
         shares = np.minimum(shares * max(total / shares.sum(), 1), 0.98)
         return cls(shares, _odds_before_conditioning(shares))
 
+    def hedged(self, n_nodes: float) -> Array:
+        """(L,) priors for edges unlike those seen, which hang on about `n_nodes` nodes.
+
+        A few hubs may have no edge in a large layer, so a quarter of a node is even in all.
+        """
+        shares = (n_nodes * self.shares + self.shares.mean() / 4) / (n_nodes + 1 / 4)
+        odds = _odds_before_conditioning(shares)
+        chances: Array = odds / (1 + odds)
+        return chances
+
 
 def _odds_before_conditioning(shares: Array) -> Array:
     """Solve p = π·Z for the priors p, where Z = 1 - Π(1 - p) is the chance of some layer."""
@@ -52,7 +62,7 @@ def _odds_before_conditioning(shares: Array) -> Array:
     return shares * some / (1 - shares * some)
 
 
-def cavity_prior(entries: Entries, rates: Rates) -> Array:
+def cavity_prior(entries: Ledger, rates: Rates) -> Array:
     """(L, E) p, from the shares that each edge's ends have in a layer without that edge."""
     flat = (rates.odds / (1 + rates.odds)).astype(np.float32)
     prior = np.repeat(flat[:, None], entries.known.shape[1], axis=1)

@@ -12,7 +12,7 @@ from kronplex.multiplex.kernels import conditioning, priors
 
 
 @dataclass(frozen=True, eq=False)
-class Entries:
+class Ledger:
     """The L × E entries of a multiplex.
 
     Attributes:
@@ -29,7 +29,7 @@ class Entries:
     counts: Array | None
 
     @classmethod
-    def of(cls, seen: Observation) -> "Entries":
+    def of(cls, seen: Observation) -> "Ledger":
         ends = seen.ends.T.astype(np.uint32, order="C")
         shift = seen.n_nodes if seen.directed else 0
         ends[1] += shift
@@ -44,10 +44,10 @@ class Entries:
         """The number of aggregate edges at each slot."""
         return np.bincount(self.ends.ravel(), minlength=self.n_slots).astype(np.float32)
 
-    def take(self, edges: Array) -> "Entries":
+    def take(self, edges: Array) -> "Ledger":
         """The entries of these edges alone."""
         counts = None if self.counts is None else self.counts[edges]
-        return Entries(self.ends.take(edges, 1), self.n_slots, self.known.take(edges, 1), counts)
+        return Ledger(self.ends.take(edges, 1), self.n_slots, self.known.take(edges, 1), counts)
 
     def sum_at_ends(self, values: Array) -> Array:
         """(rows, slots) the sums of (rows, E) `values` over the edges at each slot."""
@@ -75,23 +75,30 @@ class Entries:
         # The polynomials of a SUM are in odds, and so leave out 1 - p of each unobserved entry.
         off = self.known != PRESENT if self.counts is not None else self.known == ABSENT
         chances = np.where(self.known == PRESENT, prior, 1 - off * prior)
-        log_mass = np.log(mass) if self.counts is None else mass
+        log_mass = np.log(mass) if self.counts is None or self._exclusive else mass
         return float(np.log(chances).sum() + log_mass.sum()), posterior
 
-    def draw(self, prior: Array, random: np.random.Generator) -> Array:
-        """(E, L) one exact draw of all entries from the posterior."""
+    def draw(self, prior: Array, lots: Array, order: Array) -> Array:
+        """(E, L) one exact draw from the posterior, by (L, E) uniform `lots`.
+
+        An edge's layers are decided in this `order`, so the last takes up the others' slack.
+        """
         out = np.empty(prior.shape[::-1], bool)
-        lots = random.random(out.shape)
+        prior, known, lots = prior[order], self.known[order], lots[order]
         if self.counts is None:
-            conditioning.draw_or(prior, self.known, lots, np.empty(self.n_layers + 1), out)
+            conditioning.draw_or(prior, known, lots, np.empty(self.n_layers + 1), out)
         else:
-            conditioning.draw_sum(prior, self.known, self._needs, lots, out)
-        return out
+            conditioning.draw_sum(prior, known, self._needs, lots, out)
+        return out.take(np.argsort(order), 1)
 
     @cached_property
     def observed(self) -> Array:
         observed: Array = self.known != UNOBSERVED
         return observed
+
+    @cached_property
+    def _exclusive(self) -> bool:
+        return self.counts is not None and bool((self.counts == 1).all())
 
     @cached_property
     def _needs(self) -> Array:
@@ -106,6 +113,8 @@ class Entries:
         results = float(tolerance), out, mass, moved
         if self.counts is None:
             conditioning.condition_or(len(moved), prior, self.known, *results)
+        elif self._exclusive:
+            conditioning.condition_one(len(moved), prior, self.known, *results)
         else:
             conditioning.condition_sum(len(moved), prior, self.known, self._needs, *results)
         return mass, bool(moved.any())

@@ -8,7 +8,7 @@ from kronplex._types import Array
 from kronplex.graph.observation import PRESENT, UNOBSERVED
 from kronplex.multiplex import em
 from kronplex.multiplex.cavity import TRUST, Rates, cavity_prior
-from kronplex.multiplex.entries import Entries
+from kronplex.multiplex.entries import Ledger
 from kronplex.multiplex.kernels.priors import SHRINKAGE
 from kronplex.multiplex.structure import Structure
 
@@ -78,7 +78,7 @@ class Features(NamedTuple):
 class Evidence:
     """Tables over the nodes and edges, from which features are gathered a few edges at a time."""
 
-    def __init__(self, structure: Structure, entries: Entries) -> None:
+    def __init__(self, structure: Structure, entries: Ledger) -> None:
         self._structure, self._entries = structure, entries
         rates = Rates.of(entries)
         self._rates = rates.shares.astype(np.float32)[:, None]

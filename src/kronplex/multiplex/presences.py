@@ -5,6 +5,7 @@ absences went unrecorded, that share is 1, and the layer would be given every ed
 """
 
 import numpy as np
+from scipy import special
 
 from kronplex._errors import InputError
 from kronplex._types import Array
@@ -12,6 +13,21 @@ from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED, Observation
 
 FEW_PRESENCES = 4
 """Fewer than this, with no absence, are accepted, and taken to say nothing of the layers' sizes."""
+
+_TOKENS = 0.05
+"""The share of absences that a list of presences may have, and still be no sample."""
+
+_LEVEL = 0.002
+"""The significance level of each test."""
+
+
+def with_implied_absences(seen: Observation) -> Observation:
+    """If layers are exclusive, a list of presences in several of them is a list of whole edges."""
+    present = seen.known == PRESENT
+    if (seen.known == ABSENT).any() or np.count_nonzero(present.any(axis=0)) < 2:
+        return seen
+    known = np.where(present.any(axis=1, keepdims=True), present, seen.known)
+    return Observation.on(seen, known, counts=seen.counts, weights=seen.weights)
 
 
 def refuse_presences_only(seen: Observation) -> None:
@@ -44,24 +60,38 @@ def refuse_presences_only(seen: Observation) -> None:
 
 
 def _suspects(seen: Observation, present: Array, absent: Array) -> Array:
-    """The layers that seem to have had only their presences recorded."""
+    """The layers whose absences are too few for a fair sample, and few enough to be tokens."""
     observed = seen.known != UNOBSERVED
-    # A token absence or two, or one entry in twenty, does not make a sample.
-    one_sided = absent <= 2 + present / 20
     if not absent.any():
         return np.flatnonzero(present) if present.sum() >= FEW_PRESENCES else np.empty(0, int)
     if (observed.all(axis=1) == observed.any(axis=1)).all():  # whole edges were looked up
         return np.empty(0, int)
-    if one_sided.all() and present.sum() >= max(10, 2 * absent.sum()):
-        return np.flatnonzero(present)
-    # Where the other layers are known to be small, one layer must hold nearly everything.
-    shares = (present + 1) / (present + absent + 2)
-    doubtful = np.flatnonzero(one_sided & (present >= 15) & (shares.sum() - shares >= 0.25))
-    return np.array([layer for layer in doubtful if not _surveyed(seen, observed[:, layer])], int)
+    total = present + absent
+    shares = (present + 1 / seen.n_layers) / (total + 1)
+    # The fullest layer that is credible lacks half the edges that the other layers hold.
+    lacking = np.minimum(shares.sum() - shares, 1) / 2
+    tokens = (present > absent) & (special.bdtrc(absent - 1, total, _TOKENS) > _LEVEL)
+    doubtful: Array = np.array(
+        [
+            layer
+            for layer in np.flatnonzero(tokens & (lacking > 2 * _TOKENS))
+            if not _surveyed(seen, observed[:, layer])
+        ],
+        int,
+    )
+    alone = special.bdtr(absent, total, lacking)[doubtful] < _LEVEL
+    if alone.any() or not len(doubtful):
+        return doubtful.compress(alone)
+    lacking = np.average(lacking[doubtful], weights=total[doubtful])
+    together = special.bdtr(absent[doubtful].sum(), total[doubtful].sum(), lacking) < _LEVEL
+    return doubtful if together else doubtful[:0]
 
 
 def _surveyed(seen: Observation, observed: Array) -> bool:
-    """Whether a layer's observed edges are plainly all those among some nodes."""
-    # A few scattered edges have no others among their ends either, hence the call for cycles.
-    has_cycles = observed.sum() > len(np.unique(seen.ends[observed]))
-    return bool(has_cycles and observed[seen.among_ends_of(observed)].all())
+    """Whether a layer's known edges are all those among some nodes, and not just by chance."""
+    if not observed[seen.among_ends_of(observed)].all():
+        return False
+    # As many edges, scattered, would have a Poisson number of others among their ends.
+    random = np.random.default_rng(0)
+    scattered = (seen.among_ends_of(random.permutation(observed)).sum() for _ in range(5))
+    return bool(np.exp(observed.sum() - np.mean(list(scattered))) < _LEVEL)

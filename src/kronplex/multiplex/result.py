@@ -3,18 +3,23 @@
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex._errors import InputError
 from kronplex._printing import Summarised
-from kronplex._types import Array
+from kronplex._types import Array, FilePath
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED
 from kronplex.graph.observation import Observation as Observation
-from kronplex.multiplex.entries import Entries
+from kronplex.multiplex import choosing, schema
+from kronplex.multiplex.errors import SharedErrors
+from kronplex.multiplex.prior import Prior
+from kronplex.multiplex.rules import Rules
 from kronplex.multiplex.scoring import Score, score
 
 Seed = int | np.random.Generator | None
@@ -25,6 +30,13 @@ class Moments(NamedTuple):
 
     mean: Array
     variance: Array
+
+
+class Interval(NamedTuple):
+    """The lower and the upper bound on each layer's number of edges."""
+
+    low: Array
+    high: Array
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,15 +57,51 @@ class Reconstruction(Summarised):
     method: str
     iterations: int | None
     settings: Mapping[str, Any]
-    _entries: Entries
-    _prior: Array
+    _rules: Rules
+    _prior: Prior
+
+    @classmethod
+    def of(
+        cls,
+        rules: Rules,
+        prior: Prior,
+        method: str,
+        iterations: int | None,
+        settings: Mapping[str, Any],
+    ) -> "Reconstruction":
+        """Condition a method's prior. Users call `reconstruct`."""
+        probabilities = np.ascontiguousarray(rules.expand(prior.posterior(rules.units)).T)
+        return cls(rules.seen, probabilities, method, iterations, settings, rules, prior)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Reconstruction":
+        """Open a file that `save` wrote. `kronplex.load` does the same for any saved result."""
+        return schema.load(path, cls.of)
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether each edge was taken to be in exactly one layer, as stated or detected."""
+        return self._rules.exclusive
+
+    @property
+    def owner(self) -> str:
+        """What the layers were taken to belong to: each "edge", its "source" or its "target"."""
+        return self._rules.owner
+
+    @property
+    def bias(self) -> str | None:
+        """How the known edges are unlike the rest, or None if they pass for a random survey."""
+        return self._rules.bias
 
     @cached_property
     def expected_accuracy(self) -> float:
         """The share of unobserved entries on the right side of 0.5, if the probabilities hold.
 
-        It needs no ground truth. "em" is overconfident, and so overstates it.
+        It needs no ground truth. It is NaN, and `notes` says why, if the known edges are unlike
+        the rest. "em" is overconfident, and so overstates it.
         """
+        if self.bias:
+            return np.nan
         chances = self.probabilities[self.observation.known == UNOBSERVED]
         return float(np.maximum(chances, 1 - chances).mean()) if len(chances) else 1.0
 
@@ -65,21 +113,87 @@ class Reconstruction(Summarised):
 
     @property
     def notes(self) -> tuple[str, ...]:
-        """Reasons to doubt the result. Those on the input are in `observation.notes`."""
-        if self.method != "em":
-            return ()
-        notes = ["em is overconfident, so its expected accuracy is too high"]
-        if self.iterations == self.settings["max_iterations"]:
-            notes.append(f"em stopped at its limit of {self.iterations:,} iterations")
+        """What was assumed, and reasons to doubt the result. The input has `observation.notes`."""
+        notes = []
+        if self.exclusive and not self.settings["exclusive"] and self.observation.counts is None:
+            notes.append(
+                "no known edge is in two layers, so each edge is given one; if layers may "
+                "overlap, pass exclusive=False (--overlapping)"
+            )
+        if self.owner != "edge" and self.settings["owner"] is None:
+            notes.append(
+                f"the known edges of each {self.owner} agree, so all its edges are given the same "
+                'layers; if they may differ, pass owner="edge" (--owner edge)'
+            )
+        if self.bias:
+            notes.append(
+                f"the known edges are unlike the rest ({self.bias}), so the expected accuracy is "
+                "withheld and the layers' sizes may be far off; annotate some nodes at random"
+            )
+        if self.method == "em":
+            notes.append("em is overconfident, so its expected accuracy is too high")
+            if self.iterations == self.settings["max_iterations"]:
+                notes.append(f"em stopped at its limit of {self.iterations:,} iterations")
         return tuple(notes)
+
+    def interval(self, level: float = 0.95) -> Interval:
+        """Bound the number of edges in each layer, allowing for the uncertainty of the fit.
+
+        Parameters
+        ----------
+        level : float
+            The chance that a layer's interval holds its true size.
+
+        Returns
+        -------
+        Interval
+            `low` and `high`, each of shape (L,).
+        """
+        if not (isinstance(level, Real) and 0 < level < 1):
+            raise InputError(f"level must be between 0 and 1, not {level!r}")
+        return Interval(*self._errors.size_interval(level))
+
+    def next_nodes(self, count: int) -> Array:
+        """Choose the nodes whose annotation would tell most for each entry looked up.
+
+        To annotate a node is to look up all its edges in all layers.
+
+        Parameters
+        ----------
+        count : int
+            How many to choose. Fewer are returned if fewer settle every entry.
+
+        Returns
+        -------
+        ndarray
+            Node ids, the best first. Each is chosen knowing that those before it will be annotated.
+        """
+        rows = choosing.next_nodes(self._rules, self._by_unit, whole_number("count", count, 0))
+        nodes: Array = self.observation.nodes[rows]
+        return nodes
+
+    def save(self, path: FilePath) -> None:
+        """Write the result, with its observation, to one file that `kronplex.load` opens.
+
+        Parameters
+        ----------
+        path : str or path-like
+            An existing file is replaced only once the new one is whole.
+        """
+        schema.save(path, self, self._prior)
 
     def score(self, truth: Multiplex) -> Score:
         """Compare the unobserved entries with the true multiplex."""
         return score(self.probabilities, self.observation, truth)
 
     def sample(self, seed: Seed = None) -> Multiplex:
-        """Draw a multiplex that has the observed aggregate and entries."""
-        return self._multiplex(self._entries.draw(self._prior, np.random.default_rng(seed)))
+        """Draw a multiplex that has the observed aggregate and entries.
+
+        The draw includes errors of the fit, which move many entries together.
+        """
+        random, rules = np.random.default_rng(seed), self._rules
+        chances, lots = self._prior.drawn(random.random()), self._errors.lots(random)
+        return self._multiplex(rules.expand(rules.units.draw(chances, lots, self._by_size), 0))
 
     def moments(
         self, measure: Callable[[Multiplex], Any], *, draws: int = 100, seed: Seed = None
@@ -116,11 +230,29 @@ class Reconstruction(Summarised):
         """What was found, as labelled lines."""
         seen = self.observation
         lines = {"method": self.method, "entries observed": f"{seen.share:.1%}"}
-        for name, size, known in zip(seen.layers, self.expected_edges, seen.known.T, strict=True):
+        sizes = zip(self.expected_edges, *self.interval(), strict=True)
+        for name, (size, low, high), known in zip(seen.layers, sizes, seen.known.T, strict=True):
             present, absent = np.count_nonzero(known == PRESENT), np.count_nonzero(known == ABSENT)
-            known_counts = f"{present:,} known in, {absent:,} out"
-            lines[f"layer {name}"] = f"about {size:,.0f} edges; {known_counts}"
-        return lines | {"expected accuracy": f"{self.expected_accuracy:.3f}"}
+            lines[f"layer {name}"] = (
+                f"about {size:,.0f} edges ({low:,.0f} to {high:,.0f}); "
+                f"{present:,} known in, {absent:,} out"
+            )
+        withheld = f"withheld: the known edges are unlike the rest ({self.bias})"
+        accuracy = withheld if self.bias else f"{self.expected_accuracy:.3f}"
+        return lines | {"expected accuracy": accuracy}
+
+    @property
+    def _by_unit(self) -> Array:
+        """(L, units) the probabilities."""
+        return self._prior.posterior(self._rules.units)
+
+    @cached_property
+    def _by_size(self) -> Array:
+        return np.argsort(self.expected_edges, kind="stable")
+
+    @cached_property
+    def _errors(self) -> SharedErrors:
+        return SharedErrors(self._rules.units, self._by_unit, self._rules.sizes, bool(self.bias))
 
     def _multiplex(self, present: Array) -> Multiplex:
         seen = self.observation

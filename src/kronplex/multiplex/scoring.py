@@ -9,6 +9,7 @@ import numpy as np
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
 from kronplex._printing import Summarised
+from kronplex._scores import auc
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
 from kronplex.graph.observation import UNOBSERVED, Observation
@@ -72,7 +73,7 @@ class Score(Summarised):
     def summary(self) -> dict[str, str]:
         """The scores, as labelled lines."""
         aucs = zip(self.layers, self.layer_auc, strict=True)
-        figures = {f"AUC in {name}": auc for name, auc in aucs}
+        figures = {f"AUC in {name}": area for name, area in aucs}
         figures |= {label: getattr(self, name) for name, label in SCORES.items()}
         lines = {label: "undefined" if np.isnan(x) else f"{x:.3f}" for label, x in figures.items()}
         return {"entries scored": f"{self.n_entries:,}"} | lines
@@ -95,7 +96,7 @@ def score(probabilities: Any, seen: Observation, truth: Multiplex) -> Score:
     present, hidden = _aligned(truth, seen), seen.known == UNOBSERVED
     columns = zip(probabilities.T, present.T, hidden.T, strict=True)
     by_layer = [(chances[scored], values[scored]) for chances, values, scored in columns]
-    layer_auc = np.array([_auc(*pair) for pair in by_layer])
+    layer_auc = np.array([auc(chances[values], chances[~values]) for chances, values in by_layer])
     chances, values = probabilities[hidden], present[hidden]
     called = chances > 0.5
     right = np.clip(np.where(values, chances, 1 - chances), LOG_LOSS_CLIP, 1 - LOG_LOSS_CLIP)
@@ -103,7 +104,7 @@ def score(probabilities: Any, seen: Observation, truth: Multiplex) -> Score:
         layers=seen.layers,
         layer_auc=layer_auc,
         mean_auc=_mean(layer_auc[~np.isnan(layer_auc)]),
-        pooled_auc=_auc(chances, values),
+        pooled_auc=auc(chances[values], chances[~values]),
         accuracy=_mean(called == values),
         precision=_mean(values[called]),
         recall=_mean(called[values]),
@@ -139,8 +140,3 @@ def _roc(chances: Array, values: Array) -> tuple[Array, Array]:
         return rates
 
     return rate(~values), rate(values)
-
-
-def _auc(chances: Array, values: Array) -> float:
-    false_rates, true_rates = _roc(chances, values)
-    return float(np.trapezoid(true_rates, false_rates)) if len(values) else np.nan

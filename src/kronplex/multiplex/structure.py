@@ -7,7 +7,7 @@ from kronplex._parallel import checkpoint
 from kronplex._types import Array
 from kronplex.graph.layered import merge_edges
 from kronplex.graph.observation import Observation
-from kronplex.multiplex.entries import Entries
+from kronplex.multiplex.entries import Ledger
 from kronplex.multiplex.kernels import triangles
 
 
@@ -21,7 +21,7 @@ class Structure:
         traits: By name, (E,) standardised measures of each edge.
     """
 
-    def __init__(self, seen: Observation, entries: Entries) -> None:
+    def __init__(self, seen: Observation, entries: Ledger) -> None:
         self.directed = seen.directed
         self.reverse = _reverse_rows(seen)
         self._graph = _adjacency(seen, self.reverse)
@@ -87,7 +87,7 @@ def _adjacency(seen: Observation, reverse: Array) -> triangles.Adjacency:
     return triangles.Adjacency(indptr, neighbours, matrix.data - 1)
 
 
-def _random_walk(entries: Entries) -> sparse.csr_array:
+def _random_walk(entries: Ledger) -> sparse.csr_array:
     """The steps between slots of a walk that rests one time in four, and so cannot oscillate."""
     ends = entries.ends.view(np.int32)
     shape = entries.n_slots, entries.n_slots
@@ -97,7 +97,7 @@ def _random_walk(entries: Entries) -> sparse.csr_array:
     return walk + sparse.diags_array(np.full(entries.n_slots, 0.25, np.float32))
 
 
-def _weight_traits(weights: Array, entries: Entries) -> dict[str, Array]:
+def _weight_traits(weights: Array, entries: Ledger) -> dict[str, Array]:
     logs = np.log(weights).astype(np.float32)
     typical = entries.sum_at_ends(logs[None])[0] / np.maximum(entries.degrees, 1)
     return {

@@ -51,9 +51,10 @@ def calibration(
 
 def confidence(result: "Reconstruction", *, ax: Axes | None = None) -> Axes:
     """The probabilities of the unobserved entries. Those near 0 or 1 are as good as decided."""
+    accuracy = "withheld" if result.bias else f"{result.expected_accuracy:.3f}"
     ax = style.axes_of(
         ax,
-        title=f"Expected accuracy {result.expected_accuracy:.3f}",
+        title=f"Expected accuracy {accuracy}",
         xlabel="probability of being present",
         ylabel="unobserved entries",
     )

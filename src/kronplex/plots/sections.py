@@ -148,12 +148,12 @@ def of_reconstruction(
     evidence: Plots = {
         "Entries near 0 or 1 are as good as decided.": partial(plots.confidence, result)
     }
-    if score is None:
+    if score is None and not result.bias:
         notes = [
             *notes,
             "With no truth to score against, the expected accuracy is the method's own estimate.",
         ]
-    else:
+    if score is not None:
         evidence["How well hidden entries are ranked; the diagonal is chance."] = partial(
             plots.roc, score
         )

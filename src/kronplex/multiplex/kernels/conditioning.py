@@ -40,6 +40,39 @@ def _condition_or(
     moved[block] = count
 
 
+@jit
+def _condition_one(
+    block: int, prior: Array, known: Array, tolerance: float, out: Array, mass: Array, moved: Array
+) -> None:
+    """Q = odds / Σ odds, for edges in exactly one layer: `_condition_sum` in vector form.
+
+    `mass` gets the sum, or 1 where the layer is known.
+    """
+    span = slice(block * BLOCK, (block + 1) * BLOCK)
+    total = mass[span]
+    zero, one, limit = out.dtype.type(0), out.dtype.type(1), out.dtype.type(tolerance)
+    unplaced = np.ones(len(total), out.dtype)
+    for e in range(len(total)):
+        total[e] = zero
+    for layer in range(len(prior)):
+        p, x = prior[layer][span], known[layer][span]
+        for e in range(len(total)):
+            odds, value = p[e] / (one - p[e]), out.dtype.type(x[e])
+            total[e] += odds if value < zero else zero
+            unplaced[e] -= max(value, zero)
+    for e in range(len(total)):
+        total[e] = total[e] if unplaced[e] > zero else one
+    count = 0
+    for layer in range(len(prior)):
+        p, x, q = prior[layer][span], known[layer][span], out[layer][span]
+        for e in range(len(total)):
+            guess, value = unplaced[e] * p[e] / (one - p[e]) / total[e], out.dtype.type(x[e])
+            new = min(guess, one) if value < zero else value
+            count += abs(new - q[e]) > limit
+            q[e] = new
+    moved[block] = count
+
+
 @jit_lean
 def _inclusion_table(
     prior: Array, known: Array, e: int, need: int, take: Array, ratio: Array
@@ -109,7 +142,7 @@ def draw_or(prior: Array, known: Array, lots: Array, some: Array, out: Array) ->
             held |= known[layer, e] == 1
         for layer in range(n_layers):
             if known[layer, e] < 0:
-                out[e, layer] = lots[e, layer] * (1.0 if held else some[layer]) <= prior[layer, e]
+                out[e, layer] = lots[layer, e] * (1.0 if held else some[layer]) <= prior[layer, e]
                 held |= out[e, layer]
             else:
                 out[e, layer] = known[layer, e] == 1
@@ -125,11 +158,12 @@ def draw_sum(prior: Array, known: Array, needs: Array, lots: Array, out: Array) 
         _inclusion_table(prior, known, e, need, take, ratio)
         for layer in range(n_layers):
             if known[layer, e] < 0:
-                out[e, layer] = lots[e, layer] < take[layer, need]
+                out[e, layer] = lots[layer, e] < take[layer, need]
                 need -= out[e, layer]
             else:
                 out[e, layer] = known[layer, e] == 1
 
 
 condition_or = parallel(_condition_or)
+condition_one = parallel(_condition_one)
 condition_sum = parallel(_condition_sum)

@@ -1,0 +1,76 @@
+"""Which nodes to annotate next."""
+
+import heapq
+
+import numpy as np
+from scipy import sparse, special
+
+from kronplex._parallel import checkpoint
+from kronplex._types import Array
+from kronplex.multiplex.entries import Ledger
+from kronplex.multiplex.errors import likeness
+from kronplex.multiplex.rules import Rules
+
+
+def next_nodes(rules: Rules, posterior: Array, count: int) -> Array:
+    """The rows of the nodes that are best annotated, given the (L, units) Q."""
+    doubt = (special.entr(posterior) + special.entr(1 - posterior)).sum(axis=0)
+    if rules.owner == "edge":
+        return _most_telling(rules.seen.ends, rules.units, doubt, count)
+    # One look settles all of a node's edges, however many they are.
+    totals = np.bincount(rules.owners, rules.expand(doubt))
+    return np.argsort(-totals, kind="stable")[: min(count, np.count_nonzero(totals))]
+
+
+def _most_telling(ends: Array, entries: Ledger, doubt: Array, count: int) -> Array:
+    """Choose one node after another for the most entropy removed per entry looked up.
+
+    An edge that is looked up loses its own `doubt`. It also tells of the other edges at its ends,
+    by half the squared correlation with each, which falls as more is known there.
+    """
+    costs = np.count_nonzero(~entries.observed, axis=0) * (doubt > 0)
+    rows = np.flatnonzero(costs)
+    incident = sparse.csr_array(
+        (np.ones(2 * len(rows), bool), (ends[rows].ravel(), rows.repeat(2))),
+        shape=(ends.max() + 1, len(ends)),
+    )
+    alike, slots = float(likeness(entries).mean()), entries.ends
+    known = entries.sum_at_ends(entries.observed.mean(axis=0)[None])[0]
+    open_doubt = entries.sum_at_ends(doubt[None])[0]
+
+    def gains(edges: Array, at: Array) -> Array:
+        """What these edges tell of themselves, and of the others at the slots `at`."""
+        told = np.square(alike / (1 + alike * known[at])) * (open_doubt[at] - doubt[edges])
+        total: Array = doubt[edges] + told * costs[edges] / entries.n_layers
+        return total
+
+    def open_edges(node: int) -> tuple[Array, Array]:
+        """A node's edges that are still in doubt, and the slots at their far ends."""
+        edges = incident.indices[incident.indptr[node] : incident.indptr[node + 1]]
+        edges = edges[costs[edges] > 0]
+        return edges, slots[(ends[edges, 0] == node).astype(np.intp), edges]
+
+    near = ends[rows].T.ravel()
+    totals = np.bincount(near, gains(np.tile(rows, 2), slots[::-1, rows].ravel()))
+    prices = np.bincount(near, np.tile(costs[rows], 2))
+    candidates = np.flatnonzero(prices)
+    queue = list(
+        zip((-totals[candidates] / prices[candidates]).tolist(), candidates.tolist(), strict=True)
+    )
+    heapq.heapify(queue)
+    chosen: list[int] = []
+    while queue and len(chosen) < count:
+        checkpoint()
+        node = heapq.heappop(queue)[1]
+        edges, far = open_edges(node)
+        if not len(edges):
+            continue
+        rank = -float(gains(edges, far).sum() / costs[edges].sum())
+        if queue and rank > queue[0][0]:  # its worth has fallen since it was queued
+            heapq.heappush(queue, (rank, node))
+            continue
+        chosen.append(node)
+        known[far] += costs[edges] / entries.n_layers
+        open_doubt[far] -= doubt[edges]
+        costs[edges] = 0
+    return np.array(chosen, np.intp)
