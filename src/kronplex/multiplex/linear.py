@@ -14,7 +14,9 @@ from kronplex.multiplex.entries import Ledger
 from kronplex.multiplex.evidence import BELIEFS, Features
 
 COUPLING_SPREAD = 0.7
-_LEEWAYS = 1, 4
+_LEEWAY = 4
+_CLEAR_GAIN = 3.0
+"""In nats: odds of twenty to one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +99,7 @@ def fit(model: LinearModel, examples: Examples) -> Array:
 def with_best_leeway(
     model: LinearModel, examples: Examples, random: np.random.Generator
 ) -> LinearModel:
-    """Widen the beliefs if that predicts one half of the nodes better from the other.
+    """Widen the beliefs if that predicts one half of the nodes clearly better from the other.
 
     They were set for single edges. A mean over a node's edges is surer, and may deserve more.
     """
@@ -110,5 +112,5 @@ def with_best_leeway(
         losses = (loss(each, model, half)[0] for each, half in zip(fits, halves, strict=True))
         return float(sum(losses) - np.square(fits).sum() / 2)
 
-    wider = (replace(model, spreads=k * model.spreads, own=k * model.own) for k in _LEEWAYS)
-    return min(wider, key=held_out_loss)
+    wider = replace(model, spreads=_LEEWAY * model.spreads, own=_LEEWAY * model.own)
+    return wider if held_out_loss(wider) < held_out_loss(model) - _CLEAR_GAIN else model
