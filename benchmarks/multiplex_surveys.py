@@ -123,7 +123,7 @@ def learning_curve(truth, chosen, seed):
         result = reconstruct(seen, seed=0)
         curve.append((seen.share - start.share, result.score(truth).log_loss))
         if step is None:
-            return np.array(curve)
+            break
         if chosen:
             order = pd.Index(truth.nodes).get_indexer(result.next_nodes(truth.n_nodes))
         turns = np.full(truth.n_nodes, truth.n_nodes)
@@ -133,6 +133,7 @@ def learning_curve(truth, chosen, seed):
         shown = turns <= np.searchsorted(added, step - curve[-1][0])
         known = np.where(shown[:, None], truth.present, seen.known)
         seen = Observation.on(seen, known, representative=True)
+    return np.array(curve)
 
 
 class NextNodes:
