@@ -32,3 +32,23 @@ def multiplex(name):
     if name == "larva":
         return kp.read_multiplex(folder / "larva" / "layers.csv.gz", directed=True)
     return kp.read_multiplex(next((folder / "multiplex").glob(f"{name}.edges*"))).undirected()
+
+
+REAL = {
+    "worm": "celegans/herm_full_edgelist.csv",
+    "larva": "larva/layers.csv.gz",
+    "platynereis": "graphs/pdumerilii_neuronal.xml",
+    "enron": "graphs/Email-Enron.txt.gz",
+    "neuropil": "flywire/right_synaptic_matrix.npz",
+}
+
+
+def real(name):
+    """A real network. The neuropil is FlyWire's AVLP."""
+    graph = kp.read_graph(data_folder() / REAL[name])
+    if name == "neuropil":
+        folder = data_folder() / "flywire"
+        via = folder / "right_root_id_to_index.csv"
+        groups = kp.read_annotations(folder / "neurons.csv.gz", "group", via=via)
+        graph = graph.subgraph(groups.index[groups == "AVLP"])
+    return kp.prepare.best_connected(graph, 60) if QUICK else graph

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from planted_fit import PAPER, planted, variant
+from scipy.stats import norm, permutation_test
 
 import kronplex as kp
 from kronplex.wmgm.uncertainty.posterior import Posterior
@@ -78,8 +79,10 @@ def test_intervals_join_both_posteriors_in_the_matched_order():
         (PAPER, two, [0, 0.02]),
     ):
         found = kp.wmgm.compare(first, second).probabilities
-        np.testing.assert_allclose(found.high, 1.96 * np.diag(spreads), rtol=0.12)
-        np.testing.assert_allclose(found.low, -1.96 * np.diag(spreads), rtol=0.12)
+        # The density is tested besides the parameters that vary.
+        quantile = norm.ppf((1 + 0.95 ** (1 / (np.count_nonzero(spreads) + 1))) / 2)
+        np.testing.assert_allclose(found.high, quantile * np.diag(spreads), rtol=0.05, atol=1e-12)
+        np.testing.assert_allclose(found.low, -found.high)
     assert kp.wmgm.compare(one, planted(PAPER, 5)[0]).probabilities.low is None
     scaled = kp.wmgm.compare(one, two, match_density=True).probabilities
     assert (scaled.low < 0).all()
@@ -107,3 +110,37 @@ def test_networks_fitted_together_share_bins_and_lengths():
     result = kp.wmgm.compare(*fits)
     assert not result.lengths.value.any()
     np.testing.assert_allclose(result.probabilities.value, [[0, 0.1], [0.1, 0]], atol=0.04)
+
+
+def animals(count, shift, rng):
+    """Generators that vary from one animal to the next, in any order of their classes."""
+    noise = rng.normal(0, 0.02, (count, 2, 2))
+    matrices = PAPER.probabilities + noise + noise.mT + [[0, 0], [0, shift]]
+    return [replace(PAPER, probabilities=each).reordered(rng.permutation(2)) for each in matrices]
+
+
+def test_groups_are_judged_by_their_own_spread():
+    rng = np.random.default_rng(0)
+    null = [kp.wmgm.compare(animals(5, 0, rng), animals(4, 0, rng)) for _ in range(300)]
+    rejected = [each.p_value <= 0.05 for each in null]
+    assert np.mean(rejected) == pytest.approx(0.05, abs=0.03)
+    parts = ((each.probabilities, each.density) for each in null)
+    assert rejected == [any(np.any((p.low > 0) | (p.high < 0)) for p in each) for each in parts]
+    table = kp.wmgm.compare(animals(12, 0, rng), animals(12, -0.15, rng)).to_pandas()
+    assert table["first"][table["p_value"] < 0.01].tolist() == [pytest.approx(0.4, abs=0.05)]
+
+
+def test_one_varying_parameter_gets_scipys_permutation_p_value():
+    values = np.random.default_rng(0).uniform(0.2, 0.4, (2, 5)) + np.array([[0], [0.05]])
+    groups = [[kp.wmgm.Model([1], [[p]], 1) for p in row] for row in values]
+    expected = permutation_test(
+        values, lambda a, b: abs(a.mean() - b.mean()), alternative="greater"
+    )
+    assert kp.wmgm.compare(*groups).p_value == pytest.approx(expected.pvalue)
+
+
+def test_groups_too_small_to_tell_say_so():
+    rng = np.random.default_rng(0)
+    assert "below 0.1" in repr(kp.wmgm.compare(animals(3, 0, rng), animals(3, 0.2, rng)))
+    with pytest.raises(ValueError, match="at least two"):
+        kp.wmgm.compare([PAPER], animals(3, 0, rng))

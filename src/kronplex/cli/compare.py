@@ -4,26 +4,32 @@ from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Context, Option
 
 from kronplex._errors import InputError
 from kronplex.cli.options import Json, Out, Seed, Threads, given, numbers, panel, refuse
 from kronplex.cli.output import progress_bar, report
+from kronplex.cli.page import REPORT, page_of
 from kronplex.cli.reading import reads_graph, side_files
 from kronplex.cli.saved import Read, load_fit
 
 if TYPE_CHECKING:
-    from kronplex.wmgm import Fit
+    from kronplex.wmgm import Comparison, Fit
 
 _TABLES = _DIFFERENCES, _DISTANCES = "differences.csv", "distances.csv"
+_MOST_REPORTED = 10  # pairs
 
 _fitting = panel("Fitting networks alike")
 
 
 @reads_graph
 def compare(
+    context: Context,
     read: Read,
     files: Annotated[list[Path], Argument(help="Two or more saved fits, or their folders.")],
+    groups: Annotated[
+        str | None, Option(help="Compare two groups: one name for each file, as a,a,b,b.")
+    ] = None,
     match_density: Annotated[
         bool, Option("--match-density", help="Compare patterns at one density.")
     ] = False,
@@ -47,12 +53,17 @@ def compare(
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Compare the generators of regions, animals or conditions."""
+    """Test whether regions, animals or conditions have different generators."""
+    import pandas as pd
+
     import kronplex as kp
+    from kronplex._checks import as_seed
     from kronplex.cli.folder import ResultFolder
 
     if len(files) < 2:
         raise InputError("give two or more files to compare")
+    names = [str(file) for file in files]
+    sides = _sides(names, groups)
     options = given(
         shared_lengths=shared_lengths or None,
         base=base,
@@ -68,7 +79,8 @@ def compare(
     notes = []
     if networks:
         saved = [f"fit{number + 1}.npz" for number in range(len(files))]
-        folder = ResultFolder(out, "compare", [*saved, *_TABLES], inputs=inputs)
+        folder = ResultFolder(out, "compare", [*saved, *_TABLES, REPORT], inputs=inputs)
+        seed = as_seed(seed)
         graphs = [read(file) for file in files]
         with progress_bar("Fitting") as bar:
             fits = kp.wmgm.fit_together(graphs, seed=seed, threads=threads, progress=bar, **options)
@@ -80,35 +92,65 @@ def compare(
         folder = ResultFolder(out, "compare", basis=files)
         fits = [load_fit(file) for file in files]
 
-    names = [str(file) for file in files]
-    tables, summary = compared(fits, names, match_density)
-    folder.write(results | tables)
+    found = _compared(fits, sides, match_density)
+    titles = {pair: " → ".join(sides[i][0] for i in pair) for pair in found}
+    labels = [name for name, _ in sides]
+    distances = pd.DataFrame(0.0, labels, labels)
+    for (i, j), result in found.items():
+        distances.iloc[i, j] = distances.iloc[j, i] = result.distance
+    differences = pd.concat(
+        result.to_pandas().assign(first_file=labels[i], second_file=labels[j])
+        for (i, j), result in found.items()
+    )
+    if out is not None:
+        from kronplex.plots.sections import of_comparison
+
+        parts = [of_comparison(titles[pair], found[pair]) for pair in [*found][:_MOST_REPORTED]]
+        results |= {_DIFFERENCES: differences, _DISTANCES: distances.reset_index(names="")}
+        folder.write(results | {REPORT: page_of(context, "Generators compared", parts, seed)})
+
+    p_values = [each.p_value for each in found.values() if each.p_value is not None]
+    doubts = [f"{titles[pair]}: {doubt}" for pair, each in found.items() for doubt in each.doubts]
     facts = {
         "files": names,
-        "distances": tables[_DISTANCES].iloc[:, 1:].to_numpy(),
-        "differences": tables[_DIFFERENCES].to_dict("records"),
+        "levels": fits[0].levels,
+        "p_value": min(min(p_values) * len(p_values), 1) if p_values else None,
+        "doubts": doubts,
+        "distances": distances.to_numpy(),
+        "differences": differences.to_dict("records"),
     }
+    if len(found) == 1:
+        summary = {"compared": titles[0, 1]} | found[0, 1].summary()
+    else:
+        summary = {"levels": str(fits[0].levels), "caution": "\n".join(doubts) or "none"}
+        summary |= {
+            titles[pair]: f"distance {each.distance:.2g}; {each.verdict}"
+            for pair, each in found.items()
+        }
     report(facts, as_json, summary=summary, notes=notes)
 
 
-def compared(
-    fits: list["Fit"], names: list[str], match_density: bool
-) -> tuple[dict[str, Any], dict[str, str]]:
-    """The tables of all pairs of fits, by file name, and the lines of their summary."""
-    import numpy as np
-    import pandas as pd
+def _sides(names: list[str], groups: str | None) -> list[tuple[str, list[int]]]:
+    """The name of each thing that is compared, and the numbers of its files."""
+    if groups is None:
+        return [(name, [number]) for number, name in enumerate(names)]
+    labels = [label.strip() for label in groups.split(",")]
+    if len(labels) != len(names) or len(set(labels)) != 2 or min(map(labels.count, labels)) < 2:
+        raise InputError(
+            f"--groups takes one of two names for each of the {len(names)} files, with at least "
+            "two files in a group"
+        )
+    members = {label: [i for i, each in enumerate(labels) if each == label] for label in labels}
+    return list(members.items())
 
+
+def _compared(
+    fits: list["Fit"], sides: list[tuple[str, list[int]]], match_density: bool
+) -> dict[tuple[int, int], "Comparison"]:
+    """Every pair of sides, at a level that allows for the number of pairs."""
     from kronplex import wmgm
 
-    distances = np.zeros((len(fits), len(fits)))
-    differences = []
-    summary: dict[str, str] = {}
-    for i, j in combinations(range(len(fits)), 2):
-        result = wmgm.compare(fits[i], fits[j], match_density=match_density)
-        distances[i, j] = distances[j, i] = result.distance
-        differences.append(result.to_pandas().assign(first_file=names[i], second_file=names[j]))
-        lines = result.summary()
-        pair = {f"{names[i]} → {names[j]}": f"distance {lines.pop('distance')}"}
-        summary |= pair | (lines if len(fits) == 2 else {})
-    square = pd.DataFrame(distances, names, names).reset_index(names="")
-    return {_DIFFERENCES: pd.concat(differences), _DISTANCES: square}, summary
+    pairs = list(combinations(range(len(sides)), 2))
+    members = [[fits[number] for number in numbers] for _, numbers in sides]
+    options: dict[str, Any] = {"match_density": match_density, "level": 1 - 0.05 / len(pairs)}
+    return {(i, j): wmgm.compare(members[i], members[j], **options) for i, j in pairs}

@@ -164,8 +164,14 @@ def facts_of(result: "Fit", graph: "Graph") -> dict[str, Any]:
         "held_out": scores and asdict(scores) | {"beats_degrees": scores.beats_degrees},
         "candidates": result.candidates.to_dict("records"),
         "capped": result.selection.capped,
+        "identified": result.identified,
+        "doubts": result.doubts,
         "seed": result.settings["seed"],
     }
+    if result.assessment is not None:
+        facts["misfit"] = result.assessment.misfit
+        if (found := result.assessment.reproducibility) is not None:
+            facts |= {"agreement": found.agreement, "reproducible_levels": found.levels}
     if posterior is not None:
         facts["interval"] = asdict(result.interval())
         facts |= {name: getattr(posterior, name) for name in _SAMPLER_FACTS}

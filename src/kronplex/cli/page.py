@@ -22,7 +22,7 @@ def inputs_of(context: Context) -> list[str]:
 
 
 def page_of(
-    context: Context, title: str, sections: Sequence["Section"], seed: int
+    context: Context, title: str, sections: Sequence["Section"], seed: int | None
 ) -> Callable[[Path], None]:
     """A function that writes the report to a path."""
     from kronplex.plots.page import write_page
@@ -32,10 +32,10 @@ def page_of(
     return partial(write_page, title=heading, sections=sections, command=_command(context, seed))
 
 
-def _command(context: Context, seed: int) -> str:
+def _command(context: Context, seed: int | None) -> str:
     """The arguments as typed, which `main` leaves in the context, with the seed spelled out."""
     words = list(context.obj)
-    if not any(word.partition("=")[0] == "--seed" for word in words):
+    if seed is not None and not any(word.partition("=")[0] == "--seed" for word in words):
         # Whatever follows a -- is taken for a file.
         end = words.index("--") if "--" in words[1:] else len(words)
         words[end:end] = "--seed", str(seed)

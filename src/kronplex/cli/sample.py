@@ -22,7 +22,7 @@ _generator = panel("A generator, in place of a fit")
 def sample(
     fit: Annotated[Path | None, Argument(help="A saved fit, or the folder that holds it.")] = None,
     nodes: Annotated[
-        int | None, Option(help="Draw this many new nodes. If not given, the fit's are kept.")
+        int | None, Option(help="Draw this many new nodes like the fit's, and not its own.")
     ] = None,
     lengths: Annotated[str | None, _generator("As 0.7,0.3.")] = None,
     probabilities: Annotated[str | None, _generator("Row by row, as 0.8,0.5,0.5,0.4.")] = None,
@@ -47,7 +47,7 @@ def sample(
     folder, names = _claim(out, fit, seed)
     if fit is not None and not generator:
         saved = load_fit(fit)
-        draw = saved.sample if nodes is None else partial(saved.model.sample, nodes)
+        draw = partial(saved.sample, n=nodes)
     elif fit is None and lengths and probabilities and nodes is not None:
         draw = partial(generator_of(**generator).sample, nodes)
     else:

@@ -1,5 +1,6 @@
 """`kronplex spectrum`."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from typer import Option
@@ -29,7 +30,7 @@ def spectrum(
     folder.write({"spectrum.csv": result.to_pandas()})
     facts, summary = dict(vars(result)), result.summary()
     for name, subject in ("generator", saved.model), ("nodes", saved):
-        shares = wmgm.linking(subject)
+        shares = replace(wmgm.linking(subject), identified=saved.identified)
         facts[f"{name}_linking"] = vars(shares) | {"within_share": shares.within_share}
         summary |= {f"{name}: {label}": text for label, text in shares.summary().items()}
     facts["mean_entropy"] = saved.entropy.mean()

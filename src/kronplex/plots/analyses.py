@@ -7,10 +7,11 @@ from kronplex._checks import one_of
 from kronplex.plots import style
 from kronplex.wmgm.analysis.annotations import Agreement
 from kronplex.wmgm.analysis.checks import Check
+from kronplex.wmgm.analysis.differences import Comparison
 from kronplex.wmgm.analysis.multifractal import Spectrum
 
 _MOST_CLASSES, _MOST_KINDS = 32, 24
-_MOST_STEPS = 2000
+_MOST_STEPS, _MOST_DIFFERENCES = 2000, 40
 
 
 def spectrum(result: Spectrum, *, label: str | None = None, ax: Axes | None = None) -> Axes:
@@ -73,4 +74,18 @@ def annotations(agreement: Agreement, *, ax: Axes | None = None) -> Axes:
     ax.set_xticks(range(len(sizes)), map(str, sizes.index), size="small", rotation=turn)
     ax.set_yticks(range(len(shares)), map(style.plain, shares.index), size="small")
     style.colour_bar(ax, image, "share of the class")
+    return ax
+
+
+def differences(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
+    """Each parameter's difference between two generators, with its interval if it has one."""
+    table = comparison.to_pandas().head(_MOST_DIFFERENCES)
+    ax = style.axes_of(ax, title="Differences", xlabel="second minus first", ylabel="parameter")
+    rows, clear = np.arange(len(table)), (table["low"] > 0) | (table["high"] < 0)
+    colours = np.where(clear, style.ORANGE, style.BLUE)
+    ax.axvline(0, **style.GUIDE)
+    ax.hlines(rows, table["low"], table["high"], colors=colours.tolist(), linewidth=2)
+    ax.scatter(table["difference"], rows, c=colours.tolist(), s=16)
+    ax.set_yticks(rows, table["parameter"], size="medium" if len(table) < 16 else "xx-small")
+    ax.invert_yaxis()
     return ax

@@ -15,7 +15,7 @@ from kronplex.wmgm.analysis.generators import model_of
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.results.fit import Fit
-from kronplex.wmgm.uncertainty.posterior import Values
+from kronplex.wmgm.uncertainty.values import Values
 
 _LEAST_SPAN = 1e-4  # of the bound, lest the axis magnify its rounding errors
 _MOST_CLASSES = 512  # more than a figure has pixels for
@@ -92,7 +92,7 @@ def draws(fit: Fit, *, ax: Axes | None = None) -> Axes:
 
 
 def intervals(fit: Fit, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
-    """Each parameter's posterior mean and credible interval, beside the variational optimum."""
+    """Each parameter's estimate and interval, beside the variational optimum."""
     interval = fit.interval(level)
     parts = interval.low, interval.high, fit.model, fit.variational.model
     named = [_parameters(part, fit.model) for part in parts]
@@ -102,7 +102,7 @@ def intervals(fit: Fit, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
     ax = style.axes_of(ax, title=f"{level * 100:g}% intervals{cut}", xlabel="value")
     rows = np.arange(len(names))
     ax.hlines(rows, low, high, color=style.BLUE, linewidth=2)
-    ax.plot(mean, rows, "o", color=style.BLUE, markersize=4, label="posterior mean")
+    ax.plot(mean, rows, "o", color=style.BLUE, markersize=4, label="estimate")
     ax.plot(optimum, rows, "|", color=style.ORANGE, markersize=9, label="variational")
     ax.set_yticks(rows, names, size="medium" if len(names) < 16 else "xx-small")
     # The legend gets room of its own, where its markers cannot pass for values.

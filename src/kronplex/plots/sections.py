@@ -17,12 +17,12 @@ if TYPE_CHECKING:
     from kronplex.experiments.layers import Sweep
     from kronplex.experiments.result import Experiment
     from kronplex.multiplex import Advice, Reconstruction, Score
-    from kronplex.wmgm import Check, Fit, Model
+    from kronplex.wmgm import Check, Comparison, Fit, Model
 
 Plots = dict[str, Callable[..., Any]]
 
 READ, FOUND, TRUST = "What was read", "What was found", "How far to trust it"
-_TRUST_LINES = "prediction", "search", "sampler", "new nodes"
+_TRUST_LINES = "intervals", "prediction", "agreement", "search", "sampler"
 _MOST_LAYERS, _MOST_EDGES = 3, 10
 _CERTAIN = 1e-6  # so near 0 or 1, an entry was observed or follows from the aggregate
 
@@ -53,15 +53,15 @@ def of_fit(fit: "Fit", graph: Graph, check: "Check | None") -> list[Section]:
         ),
         "The data, with the nodes in order of their class.": partial(plots.adjacency, fit, graph),
     }
-    if fit.model.base > 1:
+    if fit.model.base > 1 and fit.identified:
         caption = "The wider the spectrum, the more unevenly the edges are spread."
         found[caption] = partial(plots.spectrum, spectrum(fit.model))
     evidence: Plots = {"The bound should level off.": partial(plots.convergence, fit)}
     if fit.posterior is not None:
-        evidence["Chains that agree look alike, with no steps or drift."] = partial(
-            plots.draws, fit
-        )
-        caption = "Lengths l, probabilities p and any weight ratios s, if the model holds."
+        if fit.interval().method == "posterior":
+            caption = "Chains that agree look alike, with no steps or drift."
+            evidence[caption] = partial(plots.draws, fit)
+        caption = "Lengths l, probabilities p and any weight ratios s."
         evidence[caption] = partial(plots.intervals, fit)
     notes = []
     if check is None:
@@ -79,6 +79,18 @@ def of_fit(fit: "Fit", graph: Graph, check: "Check | None") -> list[Section]:
         Section(FOUND, lines, plots=found, tables={"Classes, largest first": _classes(fit)}),
         Section(TRUST, trust, notes, evidence, {"Models that were tried": fit.candidates}),
     ]
+
+
+def of_comparison(title: str, result: "Comparison") -> Section:
+    table = result.to_pandas()
+    lines = {k: v for k, v in result.summary().items() if k not in set(table["parameter"])}
+    caption = "A parameter differs, and is orange, where its interval leaves out 0."
+    return Section(
+        title,
+        lines,
+        plots={caption: partial(plots.differences, result)},
+        tables={"Parameters": table},
+    )
 
 
 def of_experiment(result: "Experiment", tables: Mapping[str, pd.DataFrame]) -> list[Section]:

@@ -2,9 +2,8 @@ from .analysis.annotations import Agreement as Agreement
 from .analysis.annotations import annotate as annotate
 from .analysis.checks import Check as Check
 from .analysis.checks import check as check
-from .analysis.comparison import Comparison as Comparison
-from .analysis.comparison import compare as compare
 from .analysis.comparison import parameter_error as parameter_error
+from .analysis.differences import Comparison as Comparison
 from .analysis.links import denoise as denoise
 from .analysis.links import missing_edges as missing_edges
 from .analysis.links import suspect_edges as suspect_edges
@@ -22,6 +21,8 @@ from .model.generator import Model as Model
 from .model.population import Population as Population
 from .results.fit import Fit as Fit
 from .results.variational import Variational as Variational
+from .together import compare as compare
 from .together import fit_together as fit_together
-from .uncertainty.posterior import Interval as Interval
+from .uncertainty.assessment import Assessment as Assessment
 from .uncertainty.posterior import Posterior as Posterior
+from .uncertainty.values import Interval as Interval

@@ -12,6 +12,7 @@ from kronplex._printing import Summarised
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import positions
+from kronplex.wmgm.model import kronecker
 
 
 class Fitted(Summarised):
@@ -68,8 +69,8 @@ class Fitted(Summarised):
         """Their source and target rows, the likeliest first, and whether none can be missing."""
 
     @abstractmethod
-    def sample(self, seed: int | None = None) -> Graph:
-        """A new graph on the same nodes, which keep their classes."""
+    def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
+        """A new graph on the same nodes, which keep their classes, or on `n` nodes like them."""
 
     def edge_probability(self, sources: ArrayLike, targets: ArrayLike) -> Array:
         """The chance of an edge between nodes with these ids, given their classes.
@@ -81,6 +82,13 @@ class Fitted(Summarised):
 
 
 def digest_of(graph: Graph) -> str:
-    """A checksum of a graph's edges and weights, in the order of its rows."""
-    parts = graph.indptr, graph.indices, np.empty(0) if graph.weights is None else graph.weights
-    return "".join(f"{zlib.crc32(np.ascontiguousarray(part).data):08x}" for part in parts)
+    """A checksum of a graph's edges, weights and observed pairs, in the order of its rows.
+
+    Saved results hold it, so it must not change with the types that a graph is stored in.
+    """
+    checksum = zlib.crc32(np.append(graph.indptr, graph.n_pairs).astype("<i8").data)
+    weights = np.empty(0) if graph.weights is None else graph.weights
+    for values, kind in (graph.indices, "<i4"), (weights, "<f4"):
+        for chunk in kronecker.row_chunks(len(values), 1):
+            checksum = zlib.crc32(np.ascontiguousarray(values[chunk], kind).data, checksum)
+    return f"{checksum:08x}"

@@ -22,7 +22,7 @@ from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.variant import LIKELIHOODS, Specification
 from kronplex.wmgm.results.fit import Fit
 from kronplex.wmgm.results.restoring import Restorer
-from kronplex.wmgm.uncertainty.gibbs import sample_posterior
+from kronplex.wmgm.uncertainty.estimation import estimate
 
 METHODS = ("gibbs", "variational")
 
@@ -110,11 +110,10 @@ def fit(
     with thread_limit(threads):
         found = stages.find_optimum(categories, models, effort, rng)
         optimum, problem = stages.variational(found, effort), found.ascent.run.problem
-        model, memberships, posterior = optimum.model, optimum.memberships, None
-        if method == "gibbs":
-            model, memberships, posterior = sample_posterior(
-                problem, model, memberships, effort, rng
-            )
+        fitted = optimum.model, optimum.memberships, optimum.elbo
+        model, memberships, posterior, assessment = estimate(
+            problem, *fitted, method == "gibbs", effort, rng
+        )
 
     restore = Restorer(graph, rows, edges)
     model, memberships = restore.model(model), restore.memberships(model, memberships)
@@ -154,6 +153,7 @@ def fit(
         matches_edges=is_plain and graph.unobserved is None,
         selection=found.selection,
         graph_digest=digest_of(graph),
+        assessment=restore.assessment(assessment),
     )
 
 

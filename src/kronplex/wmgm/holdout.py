@@ -14,7 +14,7 @@ import numpy as np
 from kronplex._scores import auc
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.wmgm.model.adjacency import degree_propensities, entries_from, linked
+from kronplex.wmgm.model.adjacency import degree_propensities, degrees, entries_from, linked
 
 SHARE = 0.1
 FEWEST_SCORED = 5
@@ -95,12 +95,33 @@ def split(graph: Graph, rng: np.random.Generator, share: float = SHARE) -> Split
         train = graph.hiding(np.zeros(graph.n_nodes, bool), pairs.T)
         present = linked(graph, pairs)
         edges, non_edges, kept = pairs[:, present], pairs[:, ~present], 1.0
-    edges, non_edges = edges[:, :_MOST_SCORED], non_edges[:, :_MOST_SCORED]
+    non_edges = _with_like_ends(graph, train, non_edges[:, :_MOST_SCORED], rng)
+    edges = edges[:, :_MOST_SCORED]
     entries = entries_from(graph, *edges)
     weights = np.ones(len(entries)) if graph.weights is None else graph.weights[entries]
     hidden = Split(train, edges, weights, non_edges, density, kept)
     enough = min(len(weights), train.n_edges) >= FEWEST_SCORED
     return hidden if enough and (hidden.ranks or graph.weights is not None) else None
+
+
+def _with_like_ends(graph: Graph, train: Graph, pairs: Array, rng: np.random.Generator) -> Array:
+    """Non-edges whose ends have lost as many edges as those of the hidden edges.
+
+    Where degrees are more even than chance would make them, a shortfall in the training graph
+    gives a hidden edge away. Non-edges are then drawn more often at nodes with a shortfall.
+    """
+    if pairs.size == 0 or train.n_edges == graph.n_edges:
+        return pairs
+    chances, lost = np.ones(pairs.shape[1]), 1 - train.n_edges / graph.n_edges
+    for ends, whole, kept in zip(pairs, degrees(graph), degrees(train), strict=True):
+        by_chance = whole.mean() * (1 - graph.n_edges / graph.n_pairs)
+        evenness = 1 - whole.var() / by_chance
+        if evenness > 3 * np.sqrt(2 / len(whole)):  # three standard errors of that variance
+            shortfall = np.where(whole > 0, 1 - kept / np.maximum(whole, 1), lost) / lost
+            chances *= 1 + evenness * (shortfall[ends] - 1)
+    if np.ptp(chances) == 0:
+        return pairs
+    return pairs[:, rng.choice(len(chances), len(chances), p=chances / chances.sum())]
 
 
 def _thin(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, Array]:

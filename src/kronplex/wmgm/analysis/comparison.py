@@ -1,141 +1,172 @@
 """Generators against each other, whatever the order of their base classes."""
 
-from dataclasses import dataclass, replace
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from kronplex._errors import InputError
-from kronplex._printing import Summarised
 from kronplex._types import Array
-from kronplex.wmgm.analysis.generators import central, model_of, posterior_of
+from kronplex.wmgm.analysis.differences import Comparison, Difference
+from kronplex.wmgm.analysis.generators import model_of, uncertainty_of
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.matching import align, least_error
 from kronplex.wmgm.results.fit import Fit
-from kronplex.wmgm.uncertainty.posterior import check_level
+from kronplex.wmgm.uncertainty.spread import Statistic
+from kronplex.wmgm.uncertainty.values import Values, tails
 
-_PARAMETERS = "lengths", "probabilities", "weight_ratios"
-_PAIRED_DRAWS = 4000
-
-
-@dataclass(frozen=True, eq=False)
-class Difference:
-    """One array of parameters in two generators, in the first's order of base classes.
-
-    Attributes:
-        first, second: The values.
-        low, high: The interval of second − first, or None without posterior draws.
-    """
-
-    first: Array
-    second: Array
-    low: Array | None = None
-    high: Array | None = None
-
-    @property
-    def value(self) -> Array:
-        """second − first."""
-        difference: Array = self.second - self.first
-        return difference
+_MOST_PERMUTATIONS = 10_000
 
 
-@dataclass(frozen=True, eq=False, repr=False)
-class Comparison(Summarised):
-    """Two generators side by side.
+class _Tested(NamedTuple):
+    """For each of `Values.flat` and then of `_overall`, allowing for their number."""
 
-    Attributes:
-        distance: The mean absolute difference over the M lengths and M² probabilities, in the
-            order of base classes that makes it least.
-        order: The second's base class order[i] stands beside the first's class i.
-        lengths, probabilities, weight_ratios: The differences; the last for hurdle models only.
-        directed: Whether either generator is.
-        matched_density: Whether the probabilities were scaled to one density.
-        level: The share of the posterior that the intervals hold.
-    """
-
-    distance: float
-    order: Array
-    lengths: Difference
-    probabilities: Difference
-    weight_ratios: Difference | None
-    directed: bool
-    matched_density: bool
-    level: float
-
-    def to_pandas(self) -> pd.DataFrame:
-        """A row for each parameter. `low` and `high` are NaN where there is no interval."""
-        rows = []
-        for name in _PARAMETERS:
-            if (part := getattr(self, name)) is None:
-                continue
-            arrays = part.first, part.second, part.value, part.low, part.high
-            rows += [
-                [f"{name}{list(at)}", *(np.nan if each is None else each[at] for each in arrays)]
-                for at in np.ndindex(part.first.shape)
-                if self.directed or at[0] <= at[-1]
-            ]
-        columns = ["parameter", "first", "second", "difference", "low", "high"]
-        return pd.DataFrame(rows, columns=columns)
-
-    def summary(self) -> dict[str, str]:
-        matched = ", at matched density" if self.matched_density else ""
-        lines = {"distance": f"{self.distance:.4g}{matched}"}
-        for name, first, second, difference, low, high in self.to_pandas().to_numpy():
-            ends = "" if np.isnan(low) else f" ({self.level:.0%}: {low:+.3g} to {high:+.3g})"
-            lines[name] = f"{first:.4g} → {second:.4g}: {difference:+.3g}{ends}"
-        return lines
+    margins: Array
+    p_values: Array
+    method: str
+    doubts: tuple[str, ...] = ()
 
 
-def compare(
-    first: Fit | Model, second: Fit | Model, *, match_density: bool = False, level: float = 0.95
+def compare_groups(
+    first: Sequence[Fit | Model], second: Sequence[Fit | Model], match_density: bool, level: float
 ) -> Comparison:
-    """The distance between two generators, and their differences with intervals.
+    """Two generators are judged by their own errors, and two groups by their members' spread."""
+    tails(level)
+    members, sizes = [*first, *second], (len(first), len(second))
+    models = [model_of(each) for each in members]
+    for other in models[1:]:
+        _check_comparable(models[0], other)
+    if min(sizes) < 2 and sizes != (1, 1):
+        raise InputError("compare two networks, or two groups of at least two each")
+    densities = np.array([Values.of(each).level_density for each in models])
+    density = densities.min() if match_density or models[0].variant.degree_corrected else None
+    # The reference of the order must not depend on who is in which group.
+    reference = Values.of(models[np.argsort(densities)[len(models) // 2]]).at_density(density)
+    orders = [_order(reference, Values.of(each).at_density(density)) for each in models]
+    orders = [order[np.argsort(orders[0])] for order in orders]
 
-    They must agree in M, K, likelihood and weight bins, as the results of `fit_together` do.
-    Intervals take the two posteriors as independent, and a Model as known exactly.
+    def compared(order: Array, values: Values) -> Values:
+        return replace(values.at_density(density).reordered(order), false_edge_rate=None)
 
-    Args:
-        first, second: The generators.
-        match_density: Scale the denser one's probabilities down to the other's density, to
-            compare patterns alone. Always done with degree correction, which leaves no scale.
-        level: The share of the posterior that the intervals hold.
-    """
-    one, two = model_of(first), model_of(second)
-    _check_comparable(one, two)
-    check_level(level)
-    density = None
-    if match_density or one.variant.degree_corrected:
-        density = min(float(_level_density(m.lengths, m.probabilities)[0, 0]) for m in (one, two))
-        one, two = (
-            replace(m, probabilities=_scaled(m.lengths, m.probabilities, density).clip(max=1))
-            for m in (one, two)
+    def numbers(order: Array, values: Values) -> Array:
+        values = compared(order, values)
+        return np.concatenate([values.flat(), _overall(values) ** models[0].levels], axis=-1)
+
+    like = compared(orders[0], Values.of(models[0]))
+    rows = np.array([numbers(order, Values.of(m)) for order, m in zip(orders, models, strict=True)])
+    directed = any(each.directed for each in models)
+    means = rows[: len(first)].mean(axis=0), rows[len(first) :].mean(axis=0)
+    if sizes == (1, 1):
+        statistics = [partial(numbers, order) for order in orders]
+        tested = _by_errors(
+            members, statistics, means[1] - means[0], _distinct(like, directed), level
         )
-    order, distance = align(one, two)
-    if np.allclose(np.sort(one.lengths), np.sort(two.lengths), rtol=0, atol=1e-12):
-        order = align(one, two, lengths_weight=1e9)[0]  # shared lengths name the classes
-    two = two.reordered(order)
+    else:
+        tested = _by_permutation(rows, len(first), level)
 
-    ends: dict[str, Array] = {}
-    fits = [each for each in (first, second) if isinstance(each, Fit)]
-    if fits and all(each.posterior for each in fits):
-        rng = np.random.default_rng(0)
-        before = _draws(first, np.arange(one.base), density, rng)
-        after = _draws(second, order, density, rng)
-        ends = {name: central(after[name] - before[name], level) for name in before.keys() & after}
+    columns = list(means)
+    if tested is not None:
+        difference = means[1] - means[0]
+        columns += [difference - tested.margins, difference + tested.margins, tested.p_values]
+    parts = [like.with_flat(each) for each in columns]
 
-    def difference(name: str) -> Difference:
-        return Difference(getattr(one, name), getattr(two, name), *ends.get(name, ()))
+    def difference_in(name: str) -> Difference:
+        return Difference(*(getattr(part, name) for part in parts))
 
+    kind = "fit" if sizes == (1, 1) else "group"
+    doubts = _doubts(f"first {kind}", first) + _doubts(f"second {kind}", second)
     return Comparison(
-        distance,
-        order,
-        difference("lengths"),
-        difference("probabilities"),
-        None if one.weight_ratios is None else difference("weight_ratios"),
-        one.directed or two.directed,
-        density is not None,
-        level,
+        p_value=None if tested is None else float(tested.p_values.min()),
+        distance=align(parts[0], parts[1])[1],
+        order=orders[len(first)],
+        lengths=difference_in("lengths"),
+        probabilities=difference_in("probabilities"),
+        weight_ratios=None if like.weight_ratios is None else difference_in("weight_ratios"),
+        density=Difference(*(each[-2] for each in columns)),
+        weight_ratio=Difference(*(each[-1] for each in columns)),
+        levels=models[0].levels,
+        directed=directed,
+        matched_density=density is not None,
+        level=level,
+        method="" if tested is None else tested.method,
+        doubts=(*doubts, *(() if tested is None else tested.doubts)),
     )
+
+
+def _doubts(side: str, members: Sequence[Fit | Model]) -> list[str]:
+    doubts = (doubt for each in members if isinstance(each, Fit) for doubt in each.doubts)
+    return [f"in the {side}, {doubt}" for doubt in dict.fromkeys(doubts)]
+
+
+def _order(reference: Values, other: Values) -> Array:
+    shared = np.allclose(np.sort(reference.lengths), np.sort(other.lengths), rtol=0, atol=1e-12)
+    return align(reference, other, lengths_weight=1e9 if shared else 1)[
+        0
+    ]  # shared lengths name the classes
+
+
+def _overall(values: Values) -> Array:
+    """A level's density, and the mean weight ratio of its edges, along one last axis.
+
+    They are far better known than single parameters, which move together between optima.
+    """
+    ratios = 0 if values.weight_ratios is None else values.weight_ratios
+    heavier = replace(values, probabilities=values.probabilities * ratios).level_density
+    return np.stack([values.level_density, heavier / np.maximum(values.level_density, 1e-300)], -1)
+
+
+def _distinct(values: Values, directed: bool) -> Array:
+    """Which of the compared numbers are no copy of another, as a mirrored cell is."""
+    base = len(values.lengths)
+    cells = np.ones((base, base)) if directed else np.triu(np.ones((base, base)))
+    ratios = None if values.weight_ratios is None else cells
+    return np.append(
+        Values(np.arange(base) < base - (base < 3), cells, ratios, None).flat() > 0, [True, True]
+    )
+
+
+def _by_errors(
+    pair: Sequence[Fit | Model],
+    statistics: Sequence[Statistic],
+    difference: Array,
+    distinct: Array,
+    level: float,
+) -> _Tested | None:
+    """Welch's test of each parameter, with Šidák's allowance for their number."""
+    one, two = map(uncertainty_of, pair)
+    if one is None or two is None or not (one.posterior or two.posterior):
+        return None
+    spread = one.spread(statistics[0]).plus(two.spread(statistics[1]))
+    count = max(int((distinct & (spread.variance > 1e-24)).sum()), 1)
+    methods = sorted({each.method for each in (one, two) if each.posterior})
+    p_values = 1 - (1 - spread.p_value(difference)) ** count
+    return _Tested(spread.margin(level ** (1 / count)), p_values, " and ".join(methods))
+
+
+def _by_permutation(rows: Array, n_first: int, level: float) -> _Tested:
+    """Westfall and Young's test, by the largest standardised difference between the groups."""
+    n = len(rows)
+    if math.comb(n, n_first) <= _MOST_PERMUTATIONS:
+        firsts = np.array(list(combinations(range(n), n_first)))
+    else:
+        shuffled = np.random.default_rng(0).random((_MOST_PERMUTATIONS, n)).argsort(axis=1)
+        firsts = np.vstack([np.arange(n_first), shuffled[1:, :n_first]])
+    contrasts = np.full((len(firsts), n), 1 / (n - n_first))
+    np.put_along_axis(contrasts, firsts, -1 / n_first, axis=1)
+    scales = rows.std(axis=0)
+    standard = np.where(scales > 1e-12, rows - rows.mean(axis=0), 0) / np.maximum(scales, 1e-12)
+    largest = np.sort([np.abs(each @ standard).max() for each in contrasts]) + 1e-9
+    p_values = 1 - np.searchsorted(largest, np.abs(contrasts[0] @ standard)) / len(largest)
+    critical = largest[-1 - int((1 - level) * len(largest) + 1e-9)]
+    method = f"{len(largest):,} permutations of {n_first} against {n - n_first} networks"
+    doubts = []
+    if (least := (1 + (2 * n_first == n)) / len(largest)) > 1 - level:
+        doubts.append(f"groups this small cannot give a p-value below {least:.2g}")
+    return _Tested(critical * scales, p_values, method, tuple(doubts))
 
 
 def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:
@@ -164,31 +195,3 @@ def _check_comparable(one: Model, two: Model) -> None:
                 f"the generators differ in their {name}: {left} and {right}. Fit the networks "
                 "alike, with fit_together (kronplex compare --networks)"
             )
-
-
-def _level_density(lengths: Array, probabilities: Array) -> Array:
-    """l·p·l, whose K-th power is the density, as a 1×1 matrix for each generator."""
-    density: Array = lengths[..., None, :] @ probabilities @ lengths[..., None]
-    return density
-
-
-def _scaled(lengths: Array, probabilities: Array, density: float) -> Array:
-    own = _level_density(lengths, probabilities)
-    scaled: Array = probabilities * (density / np.where(own > 0, own, 1))
-    return scaled
-
-
-def _draws(
-    fitted: Fit | Model, order: Array, density: float | None, rng: np.random.Generator
-) -> dict[str, Array]:
-    """Posterior draws in a random sequence, by name. A Model is its own one draw."""
-    posterior = posterior_of(fitted)
-    picked = rng.integers(len(posterior.lengths), size=_PAIRED_DRAWS) if posterior else np.newaxis
-    draws = {}
-    for name in _PARAMETERS:
-        if (values := getattr(posterior or fitted, name)) is not None:
-            drawn = values[picked]
-            draws[name] = drawn[:, order] if name == "lengths" else drawn[:, order][:, :, order]
-    if density is not None:
-        draws["probabilities"] = _scaled(draws["lengths"], draws["probabilities"], density)
-    return draws

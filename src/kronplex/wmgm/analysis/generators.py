@@ -1,12 +1,11 @@
 """What the analyses of a generator take: a fit, or a model that is known exactly."""
 
-import numpy as np
-
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.results.fit import Fit
-from kronplex.wmgm.uncertainty.posterior import Posterior
+from kronplex.wmgm.uncertainty.spread import Statistic, Uncertainty
+from kronplex.wmgm.uncertainty.values import Values
 
 
 def model_of(fitted: object) -> Model:
@@ -15,11 +14,12 @@ def model_of(fitted: object) -> Model:
     return fitted.model if isinstance(fitted, Fit) else fitted
 
 
-def posterior_of(fitted: Fit | Model) -> Posterior | None:
-    return fitted.posterior if isinstance(fitted, Fit) else None
+def uncertainty_of(fitted: Fit | Model) -> Uncertainty | None:
+    """None for a variational fit, which says nothing of its error."""
+    return fitted.uncertainty if isinstance(fitted, Fit) else Uncertainty(Values.of(fitted))
 
 
-def central(draws: Array, share: float) -> Array:
-    """The low and high ends of the interval that holds this share of the draws, along axis 0."""
-    ends: Array = np.quantile(draws, [(1 - share) / 2, (1 + share) / 2], axis=0)
-    return ends
+def interval_of(fitted: Fit | Model, statistic: Statistic) -> Array | None:
+    """The ends of a fit's 95% interval for a statistic, along the first axis."""
+    uncertainty = fitted.uncertainty if isinstance(fitted, Fit) else None
+    return None if uncertainty is None else uncertainty.ends(statistic, 0.95)

@@ -1,6 +1,7 @@
 """The generator as a measure on the unit square: its spectrum, and its mass on the diagonal."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -8,12 +9,13 @@ from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 
 from kronplex._errors import InputError
-from kronplex._printing import Summarised
+from kronplex._printing import Summarised, supported
 from kronplex._types import Array
-from kronplex.wmgm.analysis.generators import central, model_of, posterior_of
+from kronplex.wmgm.analysis.generators import interval_of, model_of
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.results.fit import Fit
+from kronplex.wmgm.uncertainty.values import Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,8 +30,9 @@ class Spectrum(Summarised):
         dimension: The spectrum f(α) = qα − τ.
         width: The range of α over the orders.
         centre: α(0).
-        width_interval, centre_interval: Their 95% intervals, if there is a posterior.
+        width_interval, centre_interval: Their 95% intervals, if the fit has intervals.
         empty_cells: The cells of measure 0. They have no negative moments, and are left out.
+        identified: False for the fit of a graph without structure, whose numbers are all NaN.
     """
 
     orders: Array
@@ -42,6 +45,7 @@ class Spectrum(Summarised):
     width_interval: Array | None
     centre_interval: Array | None
     empty_cells: int
+    identified: bool = True
 
     @property
     def partition(self) -> Array:
@@ -56,14 +60,14 @@ class Spectrum(Summarised):
         return pd.DataFrame({"order": self.orders} | {name: getattr(self, name) for name in curves})
 
     def summary(self) -> dict[str, str]:
-        def shown(value: float, ends: Array | None) -> str:
-            spread = "" if ends is None else f" (95%: {ends[0]:.4g} to {ends[1]:.4g})"
-            return f"{value:.4g}{spread}"
-
+        if not self.identified:
+            return {
+                "spectrum": "none: the graph shows no structure, so its generator is not identified"
+            }
         lines = {
             "orders": f"{self.orders.min():g} to {self.orders.max():g}",
-            "width": shown(self.width, self.width_interval),
-            "centre": shown(self.centre, self.centre_interval),
+            "width": _shown(self.width, self.width_interval),
+            "centre": _shown(self.centre, self.centre_interval),
         }
         return lines | (
             {"empty cells": f"{self.empty_cells}, left out"} if self.empty_cells else {}
@@ -76,41 +80,49 @@ def spectrum(fitted: Fit | Model, orders: ArrayLike | None = None) -> Spectrum:
     q = np.arange(-100, 101) / 10 if orders is None else np.array(orders, np.float64, ndmin=1)
     if q.ndim != 1 or len(q) == 0 or not np.isfinite(q).all():
         raise InputError("orders must be a list of finite numbers")
-    logs = _log_measure(model.lengths, model.probabilities)
-    if model.base == 1 or len(logs) == 0:
+    measure = _measure(Values.of(model))
+    if model.base == 1 or not measure.any():
         raise InputError("a spectrum needs a base (M) of 2 or more, and some chance of an edge")
+    if isinstance(fitted, Fit) and not fitted.identified:
+        blank = np.full(len(q), np.nan)
+        return Spectrum(q, blank, blank, blank, blank, np.nan, np.nan, None, None, 0, False)
     log_scale = -2 * np.log(model.base)  # of one level
 
-    def holder(logs: Array, q: Array) -> Array:
-        return np.array([softmax(order * logs) @ logs / log_scale for order in q])
+    def holder(measure: Array, orders: Array) -> Array:
+        logs = np.log(np.where(measure > 0, measure, 1))
+        shares = (softmax(np.where(measure > 0, order * logs, -1e300), axis=-1) for order in orders)
+        return np.array([(each * logs).sum(axis=-1) / log_scale for each in shares])
 
-    def width_and_centre(logs: Array) -> tuple[float, float]:
-        high, centre, low = holder(logs, np.array([q.min(), 0, q.max()])).tolist()
-        return high - low, centre
+    def width_and_centre(values: Values) -> Array:
+        high, centre, low = holder(_measure(values), np.array([q.min(), 0, q.max()]))
+        return np.stack([high - low, centre], axis=-1)
 
-    intervals: list[Array | None] = [None, None]
-    if (posterior := posterior_of(fitted)) is not None:
-        draws = map(_log_measure, posterior.lengths, posterior.probabilities)
-        intervals = list(central(np.array([width_and_centre(draw) for draw in draws]), 0.95).T)
-    log_sums = np.array([logsumexp(order * logs) for order in q])
-    alpha, tau = holder(logs, q), log_sums / log_scale
+    ends = interval_of(fitted, width_and_centre)
+    log_sums = np.array([logsumexp(order * np.log(measure[measure > 0])) for order in q])
+    alpha, tau = holder(measure, q), log_sums / log_scale
+    width, centre = width_and_centre(Values.of(model)).tolist()
     return Spectrum(
         q,
         model.levels * log_sums,
         tau,
         alpha,
         q * alpha - tau,
-        *width_and_centre(logs),
-        width_interval=intervals[0],
-        centre_interval=intervals[1],
-        empty_cells=model.base**2 - len(logs),
+        width,
+        centre,
+        width_interval=None if ends is None else ends[:, 0].clip(min=0),
+        centre_interval=None if ends is None else ends[:, 1],
+        empty_cells=int((measure == 0).sum()),
     )
 
 
-def _log_measure(lengths: Array, probabilities: Array) -> Array:
-    measure = np.outer(lengths, lengths) * probabilities
-    logs: Array = np.log(measure[measure > 0])
-    return logs
+def _measure(values: Values) -> Array:
+    """l_i·l_j·p_ij, with the cells along one last axis."""
+    cells = values.lengths[..., None] * values.probabilities * values.lengths[..., None, :]
+    return np.reshape(cells, (*cells.shape[:-2], -1))
+
+
+def _shown(value: float, ends: Sequence[float] | Array | None) -> str:
+    return f"{value:.4g}" if ends is None else "{} (95%: {} to {})".format(*supported(value, *ends))
 
 
 @dataclass(frozen=True, repr=False)
@@ -120,10 +132,14 @@ class Linking(Summarised):
     Attributes:
         within: Linked, and of one class.
         between: Linked, and of two.
+        within_share_interval: The 95% interval of `within_share`, if the fit has intervals.
+        identified: False for the fit of a graph without structure, whose classes are arbitrary.
     """
 
     within: float
     between: float
+    within_share_interval: tuple[float, float] | None = None
+    identified: bool = True
 
     @property
     def within_share(self) -> float:
@@ -131,9 +147,12 @@ class Linking(Summarised):
         return self.within / (self.within + self.between or np.nan)
 
     def summary(self) -> dict[str, str]:
+        if not self.identified:
+            return {"linking": "none: the graph shows no structure, so its classes are arbitrary"}
         return {
-            "within classes": f"{self.within:.4g} of pairs, {self.within_share:.1%} of links",
-            "between classes": f"{self.between:.4g} of pairs, {1 - self.within_share:.1%} of links",
+            "within classes": f"{self.within:.3g} of pairs",
+            "between classes": f"{self.between:.3g} of pairs",
+            "share of links within": _shown(self.within_share, self.within_share_interval),
         }
 
 
@@ -151,7 +170,19 @@ def linking(fitted: Fit | Model) -> Linking:
         scale = model.propensities_of(1).mean(axis=1).prod()
         shares = np.outer(model.class_lengths, model.class_lengths) * scale
     within = float(shares.diagonal() @ rates.diagonal())
-    return Linking(within, max(float((shares * rates).sum()) - within, 0.0))
+    found = Linking(within, max(float((shares * rates).sum()) - within, 0.0))
+
+    def log_share(values: Values) -> Array:
+        diagonal = _measure(values)[..., :: model.base + 1].sum(axis=-1)
+        logs: Array = np.log((diagonal + 1e-12) / (values.level_density + 1e-12))
+        return logs * model.levels
+
+    # The nodes' share is taken to be as uncertain, relatively, as their generator's.
+    if (ends := interval_of(fitted, log_share)) is not None:
+        factors = np.exp((ends - log_share(Values.of(model))).clip(max=50))
+        low, high = np.minimum(found.within_share * factors, 1).tolist()
+        found = replace(found, within_share_interval=(low, high))
+    return replace(found, identified=not isinstance(fitted, Fit) or fitted.identified)
 
 
 def _class_pairs(fit: Fit) -> Array:

@@ -6,6 +6,7 @@ and never measured, so a result does not depend on the machine.
 """
 
 import math
+from typing import NamedTuple
 
 from kronplex._lanes import LANES, padded
 from kronplex.graph.core import Graph
@@ -28,6 +29,15 @@ def searched_share(graph: Graph) -> float:
     """The share of the nodes on which the optimum is searched for."""
     share = _AMPLE_DEGREE * graph.n_nodes / len(graph.indices)
     return share if len(graph.indices) > _HUGE and share < 0.5 and not graph.unobserved else 1.0
+
+
+class Replicates(NamedTuple):
+    """How often, and with how many runs, a model is fitted again where it does not hold."""
+
+    searches: int  # of the whole graph
+    search_runs: int
+    splits: int  # of the nodes into halves
+    half_runs: int
 
 
 class Costs:
@@ -74,6 +84,16 @@ class Costs:
         usual, of_all = _within(_SAMPLING_AN_ENTRY * n_entries, *_SAMPLING), self.chains * sweep
         cap = _within(usual / of_all, FEWEST_SWEEPS, 5000)
         self.sweep_caps = cap, _within(_SAMPLING[1] / of_all, cap, min(10 * cap, 20_000))
+        self._spare_runs = max(usual, 3 * _SAMPLING[0]) / (40 * iteration)
+
+    def replicates(self, restarts: int | None) -> Replicates:
+        """They get what long chains would have cost. A run on a half costs a third of a run."""
+        runs, whole = self._spare_runs, self.restarts if restarts is None else restarts
+        searches, splits = (4, 8) if runs > 20 else (2, 4)
+        search_runs = _within(0.7 * runs / searches, 1, 1 + whole // 4)
+        return Replicates(
+            searches, search_runs, splits, _within(runs / 2 / splits, 1, 2 + whole // 32)
+        )
 
 
 def _iteration(model: Specification, exact: bool, sides: int, statistics: int) -> tuple[float, ...]:

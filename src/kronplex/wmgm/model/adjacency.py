@@ -7,11 +7,16 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm.model.kernels.neighbours import first_entries
 
 
+def degrees(graph: Graph) -> Array:
+    """(2, n) the outgoing and the incoming edges of each node."""
+    outgoing = np.diff(graph.indptr)
+    incoming = np.bincount(graph.indices, minlength=graph.n_nodes) if graph.directed else outgoing
+    return np.array([outgoing, incoming])
+
+
 def degree_propensities(graph: Graph) -> Array:
     """(2, n) degrees plus ½, scaled so that their products add up to the observed edges."""
-    n, outgoing = graph.n_nodes, np.diff(graph.indptr)
-    incoming = np.bincount(graph.indices, minlength=n) if graph.directed else outgoing
-    smoothed = np.array([outgoing, incoming]) + 0.5
+    smoothed = degrees(graph) + 0.5
     density = graph.n_edges / graph.n_pairs
     propensities: Array = smoothed / smoothed.mean() * np.sqrt(density)
     return propensities

@@ -6,6 +6,7 @@ from typing import Protocol
 import numpy as np
 from scipy import sparse
 
+from kronplex._checks import whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
@@ -45,6 +46,12 @@ def finite_ratios(model: BlockModel) -> Array:
     return ratios
 
 
+def nodes_like(n_fitted: int, n: int, rng: np.random.Generator) -> Array:
+    """The fitted node that each of n new ones takes after, with all used about equally often."""
+    n = whole_number("the number of nodes", n, 1, MAX_NODES)
+    return rng.permutation(np.resize(rng.permutation(n_fitted), n))
+
+
 def draw_labels(memberships: Array, rng: np.random.Generator) -> Array:
     """A class for each node, drawn from its memberships."""
     labels = np.empty(len(memberships), np.int64)
@@ -59,7 +66,7 @@ def draw_graph(
     labels: Array,
     nodes: Array,
     rng: np.random.Generator,
-    n_edges: int | None = None,
+    n_edges: float | None = None,
 ) -> Graph:
     """A graph on `nodes`, whose classes are `labels`; with `n_edges`, expected to have so many."""
     ratios = finite_ratios(model)
@@ -100,7 +107,7 @@ def _to_draw(model: BlockModel, expected: Array) -> Array:
     return expected if model.directed else np.triu(expected)
 
 
-def _matched(chances: Array, sizes: Array, n_entries: int) -> Array:
+def _matched(chances: Array, sizes: Array, n_entries: float) -> Array:
     """1 − (1 − chances)^c, with the c that gives classes of these sizes so many linked pairs."""
     pairs, matched, exponent = np.outer(sizes, sizes) - np.diag(sizes), chances, 1.0
     for _ in range(4):
@@ -110,7 +117,11 @@ def _matched(chances: Array, sizes: Array, n_entries: int) -> Array:
 
 
 def _plain_pairs(
-    model: BlockModel, starts: Array, members: Array, rng: np.random.Generator, n_edges: int | None
+    model: BlockModel,
+    starts: Array,
+    members: Array,
+    rng: np.random.Generator,
+    n_edges: float | None,
 ) -> Iterator[tuple[int, Array, Array]]:
     chances, sizes = model.class_probabilities, np.diff(starts)
     if n_edges is not None:

@@ -1,6 +1,7 @@
 """The renaming of base classes that brings one generator closest to another."""
 
 from itertools import permutations
+from typing import Protocol
 
 import numpy as np
 from scipy.optimize import linear_sum_assignment
@@ -11,6 +12,13 @@ from kronplex.wmgm.model.generator import Model
 
 MOST_ENUMERATED = 7
 """Up to this M, every order is tried."""
+
+
+class Generator(Protocol):
+    @property
+    def lengths(self) -> Array: ...
+    @property
+    def probabilities(self) -> Array: ...
 
 
 def closest_order(target: Array, other: Array, weights: Array) -> tuple[Array, float]:
@@ -55,9 +63,9 @@ def _by_class(tables: Array, outgoing: Array, incoming: Array) -> Array:
     return np.hstack([tables.diagonal(axis1=1, axis2=2).T, *outgoing, *incoming])
 
 
-def align(target: Model, other: Model, lengths_weight: float = 1) -> tuple[Array, float]:
+def align(target: Generator, other: Generator, lengths_weight: float = 1) -> tuple[Array, float]:
     """The order of `other`'s base classes that is closest to `target`, and the distance there."""
-    base = target.base
+    base = len(target.lengths)
     weights = np.stack([lengths_weight * np.eye(base), np.ones((base, base))]) / (base + base**2)
     return closest_order(_tables(target), _tables(other), weights)
 
@@ -73,5 +81,5 @@ def least_error(found: Model, true: Model) -> tuple[Array, float]:
     return closest_order(target, other, free / free.sum() / np.where(target > 0, target, 1))
 
 
-def _tables(model: Model) -> Array:
+def _tables(model: Generator) -> Array:
     return np.stack([np.diag(model.lengths), model.probabilities])

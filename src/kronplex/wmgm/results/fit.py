@@ -1,7 +1,7 @@
 """What a fit returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -15,13 +15,16 @@ from kronplex._types import Array, FilePath
 from kronplex.graph.core import Graph
 from kronplex.wmgm.fitted import Fitted
 from kronplex.wmgm.model import kronecker, prediction, weights
-from kronplex.wmgm.model.drawing import draw_graph, draw_labels
+from kronplex.wmgm.model.drawing import draw_graph, draw_labels, nodes_like
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.ranking import highest_non_edges
 from kronplex.wmgm.results import schema, wording
 from kronplex.wmgm.results.variational import Variational
 from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
-from kronplex.wmgm.uncertainty.posterior import Interval, Posterior
+from kronplex.wmgm.uncertainty.assessment import Assessment
+from kronplex.wmgm.uncertainty.posterior import Posterior
+from kronplex.wmgm.uncertainty.spread import Uncertainty
+from kronplex.wmgm.uncertainty.values import Interval, Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -41,6 +44,8 @@ class Fit(Fitted):
         notes: What was inferred, merged and dropped on the way in.
         matches_edges: Whether samples are scaled to expect `n_edges`.
         selection: How the model was chosen, if there was a choice.
+        assessment: Whether the model holds, and the evidence on the errors if it does not. None
+            in fits of release 0.1, which did not look.
     """
 
     nodes: Array
@@ -56,6 +61,7 @@ class Fit(Fitted):
     matches_edges: bool = False
     selection: Selection = field(default_factory=Selection)
     graph_digest: str | None = None
+    assessment: Assessment | None = None
 
     @property
     def directed(self) -> bool:
@@ -102,16 +108,62 @@ class Fit(Fitted):
         tried = self.selection.candidates
         return pd.DataFrame(map(vars, tried), columns=list(Candidate.__annotations__))
 
+    @property
+    def identified(self) -> bool:
+        """Whether the graph has structure that fixes the generator, as a random graph has not."""
+        if self.assessment is None:
+            return self.posterior is None or self.posterior.identified
+        return self.assessment.structured
+
+    @property
+    def uncertainty(self) -> Uncertainty | None:
+        """What any interval is taken from. None with the variational method."""
+        resampling = self.assessment.resampling if self.assessment else None
+        estimate = Values.of(self.model)
+        return Uncertainty(estimate, self.posterior, resampling) if self.posterior else None
+
+    @property
+    def doubts(self) -> list[str]:
+        """The reasons for caution about this fit, a sentence each."""
+        return wording.doubts(self.identified, self.posterior, self.assessment, self.selection)
+
     def interval(self, level: float = 0.95) -> Interval:
-        """The central credible interval of each parameter."""
-        if self.posterior is None:
+        """How far each parameter would move on another such sample of nodes, or another seed.
+
+        Parameters
+        ----------
+        level
+            The share of such samples that an interval should cover.
+
+        Returns
+        -------
+        Interval
+            Its `low` and `high` each have `lengths` and `probabilities`. Its `method` is
+            "posterior" where the model holds, and "resampling" where it does not.
+        """
+        if (uncertainty := self.uncertainty) is None:
             raise InputError("intervals need the method 'gibbs'; this fit is variational")
-        return self.posterior.interval(level)
+        estimate = uncertainty.estimate
+        # With degree correction the probabilities are rates, scaled so that the largest is 1.
+        most = Values.combined(np.ones_like, estimate)
+        if self.model.variant.degree_corrected:
+            most = replace(most, probabilities=most.probabilities * np.inf)
+        ends = uncertainty.ends(Values.flat, level).clip(0, most.flat())
+        return Interval(
+            estimate.with_flat(ends[0]), estimate.with_flat(ends[1]), uncertainty.method
+        )
+
+    @cached_property
+    def confidence(self) -> Array:
+        """(n,) the chance that each node's likeliest class is right, and is found again."""
+        confidence: Array = self.memberships[np.arange(len(self.nodes)), self.labels]
+        if self.assessment and self.assessment.reproducibility:
+            return np.asarray(np.minimum(confidence, self.assessment.reproducibility.stability))
+        return confidence
 
     def node_table(self) -> pd.DataFrame:
-        """A row for each node: its id, its class, the chance of that class, and its entropy."""
-        confidence = self.memberships[np.arange(len(self.nodes)), self.labels]
-        columns = {"class": self.labels, "confidence": confidence, "entropy": self.entropy}
+        """A row for each node: its id, its class, its `confidence`, and its entropy."""
+        columns = {"class": self.labels, "confidence": self.confidence, "entropy": self.entropy}
         return pd.DataFrame({"node": self.nodes} | columns)
 
     def as_seen(self, graph: Graph) -> Graph:
@@ -128,16 +180,33 @@ class Fit(Fitted):
     def likeliest_non_edges(self, graph: Graph, count: int) -> tuple[Array, Array, bool]:
         return highest_non_edges(self.model, self.memberships, graph, count)
 
-    def sample(self, seed: int | None = None) -> Graph:
-        """A new graph on the same nodes, whose classes and generator are a draw from the fit."""
-        rng = np.random.default_rng(seed)
+    def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
+        """A new graph, whose classes and generator are a draw from the fit.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same graph.
+        n
+            Draw this many new nodes, with ids 0 to n − 1, in the fitted sizes of the classes and
+            at the same density. If None, the nodes are the fitted ones and keep their classes.
+        """
+        rng, nodes = np.random.default_rng(seed), self.nodes
         if self.posterior is None:
             model, labels = self.model, draw_labels(self.memberships, rng)
         else:  # drawing each node by itself would part linked nodes, and lose edges
             number = int(rng.integers(len(self.posterior.labels)))
             model, labels = self.posterior.joint_draw(self.model, number)
-        n_edges = self.n_edges if self.matches_edges else None
-        return draw_graph(model, labels, self.nodes, rng, n_edges)
+        n_edges = float(self.n_edges)
+        if n is not None:
+            like = nodes_like(len(nodes), n, rng)
+            n_edges *= n * (n - 1) / (len(nodes) * (len(nodes) - 1))
+            nodes, labels = np.arange(n), labels[like]
+            if model.propensities is not None:
+                model = replace(model, propensities=model.propensities[:, like])
+        return draw_graph(
+            model, labels, nodes, rng, n_edges if self.matches_edges and n_edges else None
+        )
 
     def save(self, path: FilePath) -> None:
         """Write the fit to one file, atomically. `kronplex.load` reads it."""
@@ -154,11 +223,13 @@ class Fit(Fitted):
         lines = {
             "graph": f"{len(self.nodes):,} nodes, {self.n_edges:,} {direction} edges",
             "model": wording.of_model(model, self.selection),
+            "caution": "\n".join(self.doubts),
             **wording.of_parameters(model, self.interval() if self.posterior else None),
-            "prediction": wording.of_prediction(self.held_out),
-            "classes": wording.of_classes(self.memberships, self.empty_classes),
+            "intervals": wording.of_intervals(self.assessment) if self.posterior else "",
+            "prediction": wording.of_prediction(self.held_out, self.identified),
+            "classes": wording.of_classes(model.n_classes, self.confidence, self.empty_classes),
+            "agreement": wording.of_agreement(self.assessment),
             "search": wording.of_search(self.variational),
+            "sampler": wording.of_sampler(self.posterior, self.assessment),
         }
-        if self.posterior is not None:
-            lines["sampler"] = wording.of_sampler(self.posterior)
-        return lines | {"new nodes": wording.of_new_nodes(model, self.memberships)}
+        return {label: text for label, text in lines.items() if text}

@@ -8,6 +8,7 @@ from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.model import weights
 from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.uncertainty.assessment import Assessment
 
 
 class Restorer:
@@ -33,6 +34,12 @@ class Restorer:
             return labels
         guesses = rng.choice(model.n_classes, (self.n_nodes, len(labels)), p=model.class_lengths)
         return self._among_all(labels.T, guesses).T
+
+    def assessment(self, assessment: Assessment) -> Assessment:
+        if (found := assessment.reproducibility) is None:
+            return assessment
+        stability = self._among_all(found.stability[:, None], np.ones(1))[:, 0]
+        return replace(assessment, reproducibility=replace(found, stability=stability))
 
     def _among_all(self, fitted: Array, default: Array) -> Array:
         if isinstance(self.rows, slice):

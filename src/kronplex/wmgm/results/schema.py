@@ -18,7 +18,11 @@ from kronplex.graph.ids import pack_ids, unpack_ids
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.results.variational import Variational
 from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
+from kronplex.wmgm.uncertainty.agreement import Reproducibility
+from kronplex.wmgm.uncertainty.assessment import Assessment
 from kronplex.wmgm.uncertainty.posterior import Posterior
+from kronplex.wmgm.uncertainty.spread import Resampling
+from kronplex.wmgm.uncertainty.values import Values
 
 Facts = dict[str, Any]
 Arrays = dict[str, Array]
@@ -38,6 +42,7 @@ _MODEL = Record(
     "lengths probabilities levels likelihood directed weight_ratios bins typical_weights "
     "false_edge_rate propensities",
 )
+_VALUES = Record(Values, "lengths probabilities weight_ratios false_edge_rate")
 _CANDIDATE = "base levels degree_corrected spurious parameters auc log_loss loss"
 _FIT = Record(
     dict,
@@ -53,6 +58,18 @@ _FIT = Record(
             "r_hat effective_size chains sweeps tied_levels",
         ),
         "held_out": Record(HeldOut, "n_edges auc log_loss degrees_auc degrees_log_loss"),
+        "assessment": Record(
+            Assessment,
+            "structured misfit",
+            {
+                "reproducibility": Record(Reproducibility, "searches agreement by_level stability"),
+                "resampling": Record(
+                    Resampling,
+                    "",
+                    dict.fromkeys(["first_halves", "second_halves", "searches"], _VALUES),
+                ),
+            },
+        ),
     },
 )
 
@@ -127,6 +144,7 @@ def _from_version_1(tagged: Facts, arrays: Arrays) -> tuple[Facts, Arrays]:
     facts = dict(flat(tagged, ""))
     tried = [[*each.values(), each["log_loss"]] for each in facts.get("held_out.candidates", ())]
     added = {"candidates": tried, "capped": False, "graph_digest": None, "matches_edges": False}
+    added["assessment"] = False
     return added | facts, arrays | {"nodes": arrays["fit.nodes"]}
 
 

@@ -2,12 +2,15 @@
 
 import numpy as np
 
+from kronplex._printing import supported
 from kronplex._types import Array
 from kronplex.wmgm.model.generator import Model
-from kronplex.wmgm.model.prediction import expected_links
 from kronplex.wmgm.results.variational import Variational
 from kronplex.wmgm.selection.scores import HeldOut, Selection
-from kronplex.wmgm.uncertainty.posterior import PARAMETERS, Interval, Posterior
+from kronplex.wmgm.uncertainty.agreement import REPRODUCIBLE
+from kronplex.wmgm.uncertainty.assessment import Assessment
+from kronplex.wmgm.uncertainty.posterior import Posterior
+from kronplex.wmgm.uncertainty.values import PARAMETERS, Interval
 
 _MOST_SHOWN = 8
 
@@ -20,8 +23,6 @@ def of_model(model: Model, selection: Selection) -> str:
         text += ", degree-corrected"
     if selection.candidates:
         text += f"; chosen among {len(selection.candidates)}"
-    if selection.capped:
-        text += "\nthe levels were still gaining when they reached their cap: more may do better"
     return text
 
 
@@ -34,27 +35,63 @@ def of_parameters(model: Model, interval: Interval | None) -> dict[str, str]:
     }
 
 
-def of_new_nodes(model: Model, memberships: Array) -> str:
-    fresh = np.broadcast_to(model.class_lengths.astype(np.float32), memberships.shape)
-    ratio = expected_links(model, fresh) / expected_links(model, memberships)
+def doubts(
+    identified: bool,
+    posterior: Posterior | None,
+    assessment: Assessment | None,
+    selection: Selection,
+) -> list[str]:
+    if not identified:
+        return [
+            "no structure was found: one class does as well, so the generator is not identified"
+        ]
+    found = []
+    agreement = assessment.reproducibility if assessment else None
+    if agreement and agreement.agreement < REPRODUCIBLE:
+        found.append("another seed gives other classes: rely only on nodes of high confidence")
+    if posterior and assessment is None:
+        found.append("its intervals assume that the model holds: fit again to have that tested")
+    if posterior and not posterior.converged and not (assessment and assessment.resampling):
+        found.append("the sampler did not converge, so the intervals are rough: raise max_sweeps")
+    if selection.capped:
+        found.append("the levels were still gaining at their cap, so more may predict better")
+    return found
+
+
+def of_intervals(assessment: Assessment | None) -> str:
+    if assessment is None:
+        return "95%, from the posterior, and assume the model"
+    if assessment.resampling is None:
+        return "95%, from the posterior, as the graph looks like those of the model"
+    splits = len(assessment.resampling.first_halves.lengths)
     return (
-        f"with classes drawn from the lengths, a sample has {ratio:.2f} times "
-        "the edges of one that keeps the fitted classes"
+        f"95%, by resampling: from {splits} random splits of the nodes into halves, and other "
+        f"searches\nthe posterior would be too narrow, as {assessment.misfit}"
     )
 
 
-def of_classes(memberships: Array, empty: Array) -> str:
-    text = f"{memberships.shape[1]:,}, with mean confidence {memberships.max(axis=1).mean():.2f}"
+def of_agreement(assessment: Assessment | None) -> str:
+    if assessment is None or (found := assessment.reproducibility) is None:
+        return ""
+    levels = ", ".join(map(str, found.levels)) or "none"
+    return (
+        f"{found.searches} other searches agree on the classes at an adjusted Rand index of "
+        f"{found.agreement:.2f}; reproducible levels: {levels}"
+    )
+
+
+def of_classes(n_classes: int, confidence: Array, empty: Array) -> str:
+    text = f"{n_classes:,}, with mean confidence {confidence.mean():.2f}"
     if len(empty):
         more = ", …" if len(empty) > _MOST_SHOWN else ""
         text += f"; {len(empty):,} empty: {', '.join(map(str, empty[:_MOST_SHOWN]))}{more}"
     return text
 
 
-def of_prediction(scores: HeldOut | None) -> str:
+def of_prediction(scores: HeldOut | None, identified: bool) -> str:
     if scores is None:
         return "too few edges or non-edges to tell whether it does better than degrees alone"
-    verdict = "better" if scores.beats_degrees else "not clearly better"
+    verdict = "better" if identified and scores.beats_degrees else "not clearly better"
     return (
         f"{verdict} than degrees alone: held-out AUC {scores.auc:.3f} against "
         f"{scores.degrees_auc:.3f}, log loss {scores.log_loss:.4g} against "
@@ -70,13 +107,16 @@ def of_search(optimum: Variational) -> str:
     )
 
 
-def of_sampler(posterior: Posterior) -> str:
+def of_sampler(posterior: Posterior | None, assessment: Assessment | None) -> str:
+    if posterior is None:
+        return ""
     state = "converged after" if posterior.converged else "did not converge by the cap of"
     text = (
         f"the {posterior.chains} chains {state} {posterior.sweeps:,} sweeps (R-hat "
-        f"{posterior.r_hat:.3f}, effective sample size {posterior.effective_size:,.0f}); "
+        f"{posterior.r_hat:.3f}, effective sample size {posterior.effective_size:,.0f})"
     )
-    text += "brackets are 95% intervals" if posterior.converged else "intervals may be too narrow"
+    if assessment and assessment.resampling:
+        text = f"{posterior.chains} chains of {posterior.sweeps:,} sweeps refined the estimate"
     if not posterior.identified:
         text += "\nthe data do not pin the generator down, so the estimate is the variational one"
     for levels in posterior.tied_levels:
@@ -91,8 +131,9 @@ def _numbers(values: Array, *ends: Array) -> str:
     if rows.shape[1] > _MOST_SHOWN:
         return f"{rows.size:,} numbers from {rows.min():.4g} to {rows.max():.4g}"
     cells = np.char.mod("%.4g", rows)
-    if ends and rows.shape[1] <= 3:
-        low, high = (np.char.mod("%.4g", np.atleast_2d(end)) for end in ends)
-        cells = cells + " [" + low + ", " + high + "]"
+    if ends:
+        shown = (supported(*each) for each in zip(*map(np.ravel, (values, *ends)), strict=True))
+        pattern = "{} [{}, {}]" if rows.shape[1] <= 3 else "{}"
+        cells = np.reshape([pattern.format(*each) for each in shown], rows.shape)
     padded = np.char.ljust(cells, np.char.str_len(cells).max())
     return "\n".join("   ".join(row).rstrip() for row in padded)

@@ -1,36 +1,16 @@
-"""Draws of the parameters from their posterior, and intervals from them."""
+"""Draws of the parameters from their posterior."""
 
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
-from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.uncertainty.values import PARAMETERS, Interval, Values, tails
 
 MOST_R_HAT = 1.05
 LEAST_EFFECTIVE_SIZE = 100
-
-
-@dataclass(frozen=True, eq=False)
-class Values:
-    """A value for each parameter of a model. Those that the model lacks are None."""
-
-    lengths: Array
-    probabilities: Array
-    weight_ratios: Array | None
-    false_edge_rate: Array | None
-
-
-PARAMETERS = [field.name for field in fields(Values)]
-
-
-@dataclass(frozen=True, eq=False)
-class Interval:
-    """The ends of each parameter's central credible interval."""
-
-    low: Values
-    high: Values
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -78,23 +58,13 @@ class Posterior(Values):
         return replace(mean, **drawn), self.labels[number]
 
     def interval(self, level: float) -> Interval:
-        check_level(level)
-        draws = [getattr(self, name) for name in PARAMETERS]
-
-        def end(share: float) -> Values:
-            ends = [None if each is None else np.quantile(each, share, axis=0) for each in draws]
-            return Values(*ends)  # type: ignore[arg-type]
-
-        return Interval(end((1 - level) / 2), end((1 + level) / 2))
+        """The central credible interval of each parameter, which assumes that the model holds."""
+        ends = (Values.combined(partial(np.quantile, q=q, axis=0), self) for q in tails(level))
+        return Interval(next(ends), next(ends), "posterior")
 
     def __repr__(self) -> str:
         mixing = f"R-hat {self.r_hat:.3f}, effective size {self.effective_size:,.0f}"
         return f"Posterior({len(self.lengths):,} draws, {mixing})"
-
-
-def check_level(level: float) -> None:
-    if not 0 < level < 1:
-        raise InputError(f"an interval's level must lie between 0 and 1, not {level}")
 
 
 def has_mixed(r_hat: float, effective_size: float) -> bool:
