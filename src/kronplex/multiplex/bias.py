@@ -7,9 +7,11 @@ from kronplex.multiplex.survey import DESIGNS, FOLLOWED, Survey
 
 CROWDED = "they crowd into one part of the network"
 
-_TRIALS = 40
-_DEVIATIONS = 3.5
-"""A survey is not random if it strays this many of the trials' standard deviations too far."""
+_ROUNDS = (6, 1.5), (40, 3.5)
+"""A survey is not random if, after so many trials, it strays so many standard deviations too far.
+
+The first round lets most random surveys off quickly.
+"""
 
 _HARMLESS = np.array([0.03, 0.03, 0.03, 0.1, 0.1, 0.1])[:, None]
 """How far it may stray: in its log numbers of nodes, then in standard deviations of its traits."""
@@ -69,13 +71,16 @@ def _unlike_trials(survey: Survey, degrees: Array, share: float) -> str | None:
 
     counts = np.count_nonzero(patterns, axis=1)
     real = np.hstack([profile(np.flatnonzero(each), each.sum()[None]) for each in patterns])
-    trials = np.array([trial() for _ in range(_TRIALS)])
-    shifts = real - trials.mean(axis=0)
-    shifts[:3] = np.minimum(shifts[:3], 0)
-    excess = np.maximum(np.abs(shifts) - _HARMLESS[: len(shifts)], 0)
-    deviations = np.sqrt(np.square(excess / (trials.std(axis=0, ddof=1) + 1e-3)).mean(axis=1))
-    if deviations.max() < _DEVIATIONS:
-        return None
+    trials: list[Array] = []
+    for n_trials, least in _ROUNDS:
+        trials += [trial() for _ in range(n_trials - len(trials))]
+        shifts = real - np.mean(trials, axis=0)
+        shifts[:3] = np.minimum(shifts[:3], 0)
+        excess = np.maximum(np.abs(shifts) - _HARMLESS[: len(shifts)], 0)
+        spreads = np.std(trials, axis=0, ddof=1) + 1e-3
+        deviations = np.sqrt(np.square(excess / spreads).mean(axis=1))
+        if deviations.max() < least:
+            return None
     more = shifts[deviations.argmax()].mean() > 0
     busy = f"they join nodes with {'more' if more else 'fewer'} edges"
     heavy = f"they are {'heavier' if more else 'lighter'}"

@@ -30,8 +30,9 @@ class Rates:
 
     @classmethod
     def of(cls, entries: Ledger) -> "Rates":
-        observed = np.count_nonzero(entries.observed, axis=1)
-        present = np.count_nonzero(entries.known == PRESENT, axis=1)
+        # Row by row, as NumPy counts far more slowly along an axis.
+        observed = np.array([np.count_nonzero(row) for row in entries.observed])
+        present = np.array([np.count_nonzero(row == PRESENT) for row in entries.known])
         if (present == observed).all() and present.sum() < FEW_PRESENCES:
             observed = present = np.zeros_like(present)
         # One made-up observation, of an edge in 1.2 layers, keeps a share off 0.

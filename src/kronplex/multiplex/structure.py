@@ -1,14 +1,19 @@
 """What the aggregate says of each edge, whatever has been observed of the layers."""
 
+from itertools import pairwise
+from operator import methodcaller
+
 import numpy as np
 from scipy import sparse
 
-from kronplex._parallel import checkpoint
+from kronplex._parallel import checkpoint, row_blocks, side_by_side
 from kronplex._types import Array
 from kronplex.graph.layered import merge_edges
 from kronplex.graph.observation import Observation
 from kronplex.multiplex.entries import Ledger
 from kronplex.multiplex.kernels import triangles
+
+_BLOCK_STEPS = 300_000
 
 
 class Structure:
@@ -56,7 +61,7 @@ class Structure:
         """Average (slots, columns) `values` over where a lazy random walk from each slot ends."""
         for _ in range(steps):
             checkpoint()
-            values = self._walk @ values
+            values = np.concatenate(side_by_side(methodcaller("dot", values), self._walk))
         return values
 
     def _scan(self, ends: Array, posterior: Array, trust: Array) -> tuple[Array, Array]:
@@ -87,14 +92,19 @@ def _adjacency(seen: Observation, reverse: Array) -> triangles.Adjacency:
     return triangles.Adjacency(indptr, neighbours, matrix.data - 1)
 
 
-def _random_walk(entries: Ledger) -> sparse.csr_array:
-    """The steps between slots of a walk that rests one time in four, and so cannot oscillate."""
+def _random_walk(entries: Ledger) -> list[sparse.csr_array]:
+    """The steps between slots of a walk that rests one time in four, and so cannot oscillate.
+
+    They come in blocks of rows, for threads to share.
+    """
     ends = entries.ends.view(np.int32)
     shape = entries.n_slots, entries.n_slots
     half = sparse.csr_array((np.ones(ends.shape[1], np.float32), tuple(ends)), shape=shape)
     walk = half + half.T
     walk.data *= np.repeat(0.75 / np.maximum(entries.degrees, 1), np.diff(walk.indptr))
-    return walk + sparse.diags_array(np.full(entries.n_slots, 0.25, np.float32))
+    walk = walk + sparse.diags_array(np.full(entries.n_slots, 0.25, np.float32))
+    bounds = row_blocks(walk.indptr, 1 + walk.nnz // _BLOCK_STEPS)
+    return [walk[start:stop] for start, stop in pairwise(bounds)]
 
 
 def _weight_traits(weights: Array, entries: Ledger) -> dict[str, Array]:
