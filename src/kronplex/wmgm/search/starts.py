@@ -75,7 +75,7 @@ def from_a_few_nodes(problem: Problem, run: Run, rng: np.random.Generator) -> As
     The others start at random, so that the parts which those few do not reach find classes too.
     """
     n = problem.n_nodes
-    kept = rng.choice(n, max(n // 16, min(n // 4 + 1, 40)), replace=False)
+    kept = rng.choice(n, max(n // 16, int(2 * n**0.5)), replace=False)
     marginals = random_marginals(problem, problem.levels, rng)
     marginals[kept] = run.marginals()[kept]
     return begin(problem, run.parameters, marginals).settle(_SPREADING_SWEEPS)
