@@ -120,6 +120,11 @@ def jit_lean(function: Function) -> Function:
     return cast(Function, _compile(function, function, _nrt=False))
 
 
+def jit_copied(function: Function) -> Function:
+    """Like `jit`, but kernels take in its source: each depth of calls optimises all below again."""
+    return cast(Function, _compile(function, function, inline="always"))
+
+
 def jit_inner(function: Function) -> Function:
     """Compile a step that only other kernels call. An entry from Python takes long to compile."""
     return cast(Function, numba.njit(function, **_OPTIONS, no_cpython_wrapper=True))

@@ -6,7 +6,7 @@ from kronplex._lanes import EXP_FLOOR, aligned_zeros, padded
 from kronplex._types import Array
 from kronplex.wmgm.em.costs import MOST_SLOTS, PHASES
 from kronplex.wmgm.em.kernels import class_steps, class_sweep
-from kronplex.wmgm.em.kernels.m_step import learn_from_sums
+from kronplex.wmgm.em.kernels.m_step import score_orders
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.em.run import Run
@@ -69,8 +69,8 @@ class ClassRun(Run):
         return trace
 
     def _maximise(self, step: float) -> None:
-        state = self.state
-        learn_from_sums(self._model, self.parameters, state.statistics, state.digit_counts)
+        sums, sizes, order = self.state.sums, self.state.sizes, self.work.identity
+        score_orders(self._model, self.parameters, sums, sizes, order[None], np.empty(1))
 
     def _begin(self) -> None:
         class_steps.fill_tables(self._model, self.parameters, self.work)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kronplex._parallel import jit
+from kronplex._parallel import jit, jit_copied, jit_inner
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels.newton import add_to_cells, log_product, maximise
 from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, ModelArrays, Parameters
@@ -15,7 +15,7 @@ from kronplex.wmgm.em.kernels.sums import (
 from kronplex.wmgm.model.kernels.likelihood import EDGES, PAIRS, UNOBSERVED, WEIGHT, present
 
 
-@jit
+@jit_copied
 def maximise_parameters(
     model: ModelArrays,
     parameters: Parameters,
@@ -38,7 +38,7 @@ def maximise_parameters(
         parameters.false_rate[0] = min(max(false_share, SMALLEST_SHARE), 1 - SMALLEST_SHARE)
 
 
-@jit
+@jit_inner
 def learn_from_sums(
     model: ModelArrays, parameters: Parameters, statistics: Array, digit_counts: Array
 ) -> None:
