@@ -53,7 +53,7 @@ def test_the_summary_says_when_growth_ended_at_its_cap(monkeypatch, most, levels
     monkeypatch.setattr(choice, "MOST_CLASSES", most)
     found = fit(planted(communities(800), 800)[0], method="variational", restarts=6, seed=0)
     assert found.model.levels == levels
-    assert ("reached their cap" in found.summary()["model"]) == capped
+    assert ("gaining at their cap" in " ".join(found.summary().values())) == capped
 
 
 def test_a_banded_map_is_offered_only_the_variants_that_it_can_have(tmp_path, capsys):
