@@ -12,6 +12,8 @@ from .analysis.multifractal import Spectrum as Spectrum
 from .analysis.multifractal import linking as linking
 from .analysis.multifractal import spectrum as spectrum
 from .analysis.reliability import link_reliability as link_reliability
+from .cascade.fitting import fit_cascade as fit_cascade
+from .cascade.result import Cascade as Cascade
 from .em.bound import elbo as elbo
 from .evaluation import held_out as held_out
 from .fitted import Fitted as Fitted

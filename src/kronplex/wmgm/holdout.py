@@ -46,6 +46,7 @@ class PairScore(NamedTuple):
 
     auc: float
     loss: Loss
+    bits: float  # the mean log₂ of a hidden edge's chance over that of the average candidate
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +72,17 @@ class Split:
             -self.density * np.log(np.clip(present / self.kept, *_CLIP)),
             -(1 - self.density) * np.log1p(-np.clip(absent / self.kept, *_CLIP)),
         )
-        return PairScore(auc(present, absent), Loss(losses[: 1 + self.ranks]))
+        return PairScore(
+            auc(present, absent), Loss(losses[: 1 + self.ranks]), self._bits(present, absent)
+        )
+
+    def _bits(self, present: Array, absent: Array) -> float:
+        if not self.ranks:
+            return 0.0
+        hidden = self.density * (1 - self.kept if self.kept < 1 else 1)
+        present, absent = present.clip(min=_CLIP[0]), absent.clip(min=_CLIP[0])
+        average = np.average([present.mean(), absent.mean()], weights=[hidden, 1 - self.density])
+        return float(np.log2(present / average).mean())
 
     def score_degrees(self) -> PairScore:
         """The configuration model."""

@@ -1,0 +1,130 @@
+"""`fit_cascade`: from the user's data and options to a `Cascade`."""
+
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from kronplex._checks import as_seed, whole_number
+from kronplex._errors import InputError
+from kronplex._parallel import side_by_side, thread_limit
+from kronplex._types import Array, Progress, silent
+from kronplex._version import __version__
+from kronplex.graph.convert import as_graph
+from kronplex.graph.core import Graph
+from kronplex.wmgm import holdout
+from kronplex.wmgm.cascade import consensus
+from kronplex.wmgm.cascade.growth import MAX_LEVELS, Effort, Grove, counts_of, grow, network_of
+from kronplex.wmgm.cascade.prediction import Predictor
+from kronplex.wmgm.cascade.result import Cascade, Prediction
+from kronplex.wmgm.cascade.tree import Tree, reshaped
+from kronplex.wmgm.fitted import digest_of
+
+
+def fit_cascade(
+    data: Any,
+    levels: int | None = None,
+    seed: int | None = None,
+    threads: int | None = None,
+    *,
+    trees: int | None = None,
+    progress: Progress | None = None,
+) -> Cascade:
+    """Find a tree of classes in a graph, whose rates of linking vary at random down its levels.
+
+    Parameters
+    ----------
+    data
+        Anything that `as_graph` takes. Heavier edges have more say in the classes.
+    levels
+        The depth of the tree, at most 12. None takes the least depth that predicts hidden edges
+        as well as any, which is 0 for a graph without structure.
+    seed
+        The same seed gives the same cascade, on any number of threads.
+    threads
+        Use at most this many.
+    trees
+        The independent trees that predictions average over. None takes 4 to 16, by the graph's size.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Cascade
+        The classes at every depth, the chances of edges, and surrogates.
+    """
+    levels = None if levels is None else whole_number("levels", levels, 0, MAX_LEVELS)
+    seed, graph, progress = as_seed(seed), as_graph(data), progress or silent
+    effort = Effort.for_graph(graph)
+    if trees is not None:
+        effort = effort._replace(trees=whole_number("trees", trees, 2, 256))
+    if levels and graph.n_edges == 0:
+        raise InputError("the graph has no edges to grow a tree from")
+    rng, counts = np.random.default_rng(seed), counts_of(graph)
+    rngs = rng.spawn(effort.trees)
+
+    grown, gains, held_out = [Tree.root(graph.n_nodes)] * effort.trees, np.empty(0), None
+    with thread_limit(threads):
+        hidden = holdout.split(counts, rng) if graph.n_edges else None
+        if hidden is not None:
+            grove = Grove(network_of(hidden.train), effort, rngs)
+            grown, gains = grow(grove, hidden, levels, progress)
+            held_out = _scores(hidden, grown)
+            del grove, hidden
+        if levels or grown[0].depth:
+            grove = Grove(network_of(counts), effort, rngs)
+            while grown[0].depth < (levels or 0):  # too few edges to hide any
+                grown = grove.deeper(grown)
+            draws = grove.draws(grown)
+            leaves, dispersion = _reported(grove, draws), _dispersion(graph, grove, draws)
+        else:
+            draws, leaves, dispersion = [grown[:1]], grown[0].labels, np.empty(0)
+    progress("cascade", 1.0)
+    return Cascade(
+        graph,
+        graph.nodes,
+        graph.n_edges,
+        leaves.astype(np.int64),
+        np.array([[draw.labels for draw in each] for each in draws], np.uint16),
+        np.array([[draw.shapes for draw in each] for each in draws]),
+        dispersion,
+        held_out,
+        gains,
+        digest_of(graph),
+        {"levels": levels, "trees": effort.trees, "seed": seed, "version": __version__},
+        graph.provenance,
+        graph.notes,
+    )
+
+
+def _scores(hidden: holdout.Split, trees: list[Tree]) -> Prediction | None:
+    if not hidden.ranks:
+        return None
+    own = hidden.score(partial(Predictor.of_edges(hidden.train).mean, trees))
+    degrees = hidden.score_degrees()
+    return Prediction(len(hidden.weights), own.auc, own.bits, degrees.auc, degrees.bits)
+
+
+def _reported(grove: Grove, draws: list[list[Tree]]) -> Array:
+    """The first tree's likeliest leaves. Nodes without edges join the largest class."""
+    linked, settled = grove.network.linked, grove.settled(draws[0][-1]).labels
+    found = consensus.merged(settled[linked], [each[-1].labels[linked] for each in draws[1:]])
+    leaves = np.full(len(settled), np.bincount(found).argmax())
+    leaves[linked] = found
+    return leaves
+
+
+def _dispersion(graph: Graph, grove: Grove, draws: list[list[Tree]]) -> Array:
+    """The variance of each level's own multipliers, for the edges whatever their weights."""
+    network = grove.network
+    if graph.weights is not None:
+        network = network_of(replace(graph, weights=None))
+
+    def variances(each: list[Tree]) -> Array:
+        return 1 / reshaped(network, reshaped(network, each[-1])).shapes
+
+    seen = np.median(side_by_side(variances, draws), axis=0)
+    # A cell's count also varies with the mean of its four parts, which is taken out.
+    own: Array = (1 + seen) / (1 + np.append(seen[1:], 0) / 4) - 1
+    return own.clip(min=0)

@@ -1,0 +1,171 @@
+"""Growing independent trees in step, for as long as they predict hidden edges better."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from kronplex._parallel import side_by_side
+from kronplex._types import Array, Progress
+from kronplex.graph.core import Graph
+from kronplex.wmgm.cascade.kernels.strips import Network
+from kronplex.wmgm.cascade.layout import Layout, linked_rows
+from kronplex.wmgm.cascade.prediction import Predictor
+from kronplex.wmgm.cascade.tree import Tree, halved, swept
+from kronplex.wmgm.holdout import Loss, Split
+from kronplex.wmgm.model import weights
+
+MAX_LEVELS = 12
+
+_MOVING = 0.8  # the share of nodes that a sweep moves: were it all, neighbours could swap for ever
+_LEAST_VARIANCE = 0.02
+_PATIENCE = 2  # levels without gain, after which growth stops
+# Gains in nats an edge, and in standard errors, below which a level, or any tree, is not worth it.
+_A_LEVEL, _A_TREE = (0.01, 1.0), (0.04, 3.0)
+
+
+class Effort(NamedTuple):
+    trees: int
+    sweeps: int  # of a level
+    draws: int  # of a tree
+
+    @classmethod
+    def for_graph(cls, graph: Graph) -> "Effort":
+        """Small graphs gain most from more trees, and can afford them."""
+        entries = len(graph.indices) * (1 + graph.directed)
+        if entries < 60_000:
+            return cls(16, 6, 3)
+        return cls(8, 4, 3) if entries < 1_000_000 else cls(4, 3, 3)
+
+
+class Grown(NamedTuple):
+    trees: list[Tree]  # the best predictor first
+    gains: Array  # held-out bits an edge over the root, at each depth that was tried
+
+
+def deepest(graph: Graph) -> int:
+    """The most levels that leave a class two linked nodes on average."""
+    return min(max(len(linked_rows(graph)).bit_length() - 2, 0), MAX_LEVELS)
+
+
+def network_of(graph: Graph) -> Network:
+    """The graph as the sweeps see it: its counts scaled to vary as much as Poisson ones would."""
+    layout = Layout(graph)
+    baseline, counts = layout.baseline(0), layout.counts.tocoo()
+    scale = 1 / _variance_ratio(counts.data, baseline(*counts.coords))
+    return layout.network(baseline, 1 + graph.directed, scale)
+
+
+def _variance_ratio(counts: Array, expected: Array) -> float:
+    """The variance of all pairs' counts over their mean, from the edges alone."""
+    return max(float(np.average(counts - expected, weights=counts)), _LEAST_VARIANCE)
+
+
+@dataclass
+class Grove:
+    """Trees on one network, each with random numbers of its own."""
+
+    network: Network
+    effort: Effort
+    rngs: list[np.random.Generator]
+
+    def roots(self) -> list[Tree]:
+        return [Tree.root(self.network.propensities.shape[1])] * self.effort.trees
+
+    def deeper(self, trees: list[Tree]) -> list[Tree]:
+        def grow(number: int) -> Tree:
+            tree, rng = trees[number], self.rngs[number]
+            # Partners find communities within a class, and their classes find its cell types.
+            by_node = tree.depth < 3 or (tree.depth + number) % 2 == 1
+            iterations = self.effort.sweeps * (3 if tree.depth < 3 else 1)
+            tree = halved(self.network, tree, by_node, iterations, rng)
+            return self._sweeps(tree, self.effort.sweeps, rng)[-1]
+
+        return side_by_side(grow, range(len(trees)))
+
+    def draws(self, trees: list[Tree]) -> list[list[Tree]]:
+        def draw(number: int) -> list[Tree]:
+            count = self.effort.draws
+            return self._sweeps(trees[number], count + 1, self.rngs[number])[-count:]
+
+        return side_by_side(draw, range(len(trees)))
+
+    def settled(self, tree: Tree) -> Tree:
+        """The tree with each node at its likeliest leaf."""
+        for half in self.network.linked[::2].copy(), self.network.linked[1::2].copy():
+            tree = swept(self.network, tree, half, self.rngs[0], sharpness=100)
+        return tree
+
+    def _sweeps(self, tree: Tree, count: int, rng: np.random.Generator) -> list[Tree]:
+        linked, visited = self.network.linked, []
+        for _ in range(count):
+            tree = swept(self.network, tree, linked[rng.random(len(linked)) < _MOVING], rng)
+            # A node without edges could be anywhere, so it joins another at random.
+            labels = tree.labels[rng.choice(linked, len(tree.labels))]
+            labels[linked] = tree.labels[linked]
+            visited.append(tree := tree._replace(labels=labels))
+        return visited
+
+
+def grow(grove: Grove, hidden: Split, levels: int | None, progress: Progress) -> Grown:
+    """Trees of so many levels or, with None, of the fewest that predict as well as any."""
+    judge, most = _judge(hidden), deepest(hidden.train) if levels is None else levels
+    stages = [grove.roots()]
+    losses = [judge(stages[0][:1])[0]]
+    best = 0
+    for depth in range(1, most + 1):
+        progress("cascade", (depth - 1) / (most + 1))
+        trees = grove.deeper(stages[-1])
+        loss, singly = judge(trees)
+        stages.append([trees[number] for number in np.argsort(singly, kind="stable")])
+        losses.append(loss)
+        if loss.value < losses[best].value - _A_LEVEL[0] / 2:
+            best = depth
+        elif levels is None and depth >= max(best + _PATIENCE, 3):
+            break
+    if levels is None:
+        worth = [_gains(losses[best], loss, *_A_LEVEL) for loss in losses]
+        levels = worth.index(False) if _gains(losses[best], losses[0], *_A_TREE) else 0
+    values = np.array([loss.value for loss in losses])
+    return Grown(stages[levels], (values[0] - values) / np.log(2))
+
+
+def _gains(loss: Loss, other: Loss, nats: float, errors: float) -> bool:
+    return other.value - loss.value > nats and other.clearly_above(loss, errors)
+
+
+def _judge(hidden: Split) -> Callable[[list[Tree]], tuple[Loss, list[float]]]:
+    """A function that gives the Poisson loss of trees, in nats an edge: together, and singly."""
+    predictor, n_edges = Predictor(hidden.train), len(hidden.weights)
+    # Where edges were thinned, every model's rates add up to the same. A sample would blur that.
+    by_pairs = hidden.kept == 1
+    pairs = np.hstack([hidden.edges, hidden.non_edges]) if by_pairs else hidden.edges
+    counts = hidden.weights.astype(np.float64)
+    unit = counts.mean()
+    if by_pairs:  # in nearly complete graphs, counts vary far less than Poisson ones
+        root = [Tree.root(hidden.train.n_nodes)]
+        unit *= _variance_ratio(counts, predictor.mean(root, *hidden.edges))
+
+    def loss(expected: Array) -> Loss:
+        present, absent = np.split(expected.clip(min=1e-30), [n_edges])
+        parts = by_pairs * present - counts * np.log(present), absent * (1 / hidden.density - 1)
+        return Loss(tuple(part / unit for part in parts if len(part)))
+
+    def judge(trees: list[Tree]) -> tuple[Loss, list[float]]:
+        each = predictor.each(trees, *pairs)
+        return loss(np.mean(each, axis=0)), [loss(expected).value for expected in each]
+
+    return judge
+
+
+def counts_of(graph: Graph) -> Graph:
+    """The graph with what its edges count for in a sweep as their weights.
+
+    That is the root of the weight's category: any steeper, and the light edges would be drowned.
+    """
+    bins = weights.quantile_bins(graph) if graph.n_edges else np.zeros(1)
+    categories = weights.categorise(graph, "binary" if len(bins) == 1 else "hurdle", bins)
+    if categories.weights is None:
+        return categories
+    return replace(categories, weights=categories.weights.astype(np.float32) ** 0.5)

@@ -1,0 +1,143 @@
+"""Laying a graph out as counts and exposures.
+
+A pair's exposure is what it is expected to hold before the classes have their say: the product of
+its ends' propensities, times the decay with distance in a contact map, and 0 if it was unobserved.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import sparse
+
+from kronplex._types import Array
+from kronplex.graph.core import Graph
+from kronplex.wmgm.cascade.kernels.strips import Network
+from kronplex.wmgm.model.adjacency import is_banded
+
+_BALANCING_ROUNDS = 12
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """The cascade's root: what degrees and distance predict."""
+
+    propensities: Array  # (2, n)
+    decay: Array | None  # by the difference of two rows
+
+    def __call__(self, sources: Array, targets: Array) -> Array:
+        expected: Array = self.propensities[0, sources] * self.propensities[1, targets]
+        if self.decay is not None:
+            expected *= self.decay.take(np.abs(sources - targets), mode="clip")
+        return expected
+
+
+class Layout:
+    """A graph's counts, which are its weights if it has any, and its observed pairs."""
+
+    def __init__(self, graph: Graph) -> None:
+        self.graph, self.n, self.banded = graph, graph.n_nodes, is_banded(graph)
+        self.counts = graph.to_scipy().astype(np.float32)
+        hidden = graph.unobserved
+        self.seen = np.ones(self.n) if hidden is None else 1.0 - hidden.masked
+        # A band's pairs are all listed. Otherwise, only those that the product must take back.
+        listed = sparse.csr_array((self.n, self.n), dtype=np.float32)
+        if hidden is not None:
+            ones = np.ones(len(hidden.pairs), np.float32)
+            listed = sparse.csr_array((-ones, tuple(hidden.pairs.T)), shape=listed.shape)
+            listed = listed if graph.directed else listed + listed.T
+        if hidden is not None and hidden.reach is not None:
+            band = _band(hidden.reach, self.seen)
+            self.listed = listed + band + band.T
+        else:
+            self.listed = listed - sparse.diags_array(self.seen, dtype=np.float32, format="csr")
+
+    @cached_property
+    def degrees(self) -> Array:
+        return np.array([self.counts.sum(axis=1), self.counts.sum(axis=0)], np.float64)
+
+    def baseline(self, smoothing: float) -> Baseline:
+        """Propensities under which each node expects its degree plus `smoothing` in what was seen."""
+        # Where most nodes have no edge, each is due no more than Good and Turing would give it.
+        none, one = ((self.degrees == count).sum(axis=1, keepdims=True) for count in (0, 1))
+        due = np.minimum((one + 1) / (none + 1), smoothing)
+        wanted = np.where(self.degrees > 0, self.degrees + smoothing, due)
+        listed, decay = self.listed, None
+        if self.banded:
+            decay = self.decay()
+            listed = _times(listed, Baseline(np.ones((2, self.n)), decay))
+        propensities = wanted.copy()
+        for _ in range(1 if self.graph.unobserved is None else _BALANCING_ROUNDS):
+            reached = self._reached(listed, propensities)
+            usual = reached.max(axis=1, keepdims=True) + 1e-30
+            typical = (wanted * self.seen).sum(axis=1, keepdims=True) / max(self.seen.sum(), 1)
+            # A node of which little was seen is taken to be typical in the rest.
+            unseen = (1 - reached / usual) * 0.5 / (typical + 1e-30)
+            balanced = (wanted + unseen * typical) / (reached + unseen * usual + 1e-30)
+            if self.graph.unobserved is not None:
+                propensities = np.sqrt(propensities * balanced)
+        expected = propensities[0] @ self._reached(listed, propensities)[0]
+        scale = np.sqrt(self.degrees[0].sum() / expected) if expected > 0 else 0.0
+        return Baseline(propensities * scale, decay)
+
+    def network(self, baseline: Baseline, sides: int, scale: float = 1, spent: float = 0) -> Network:
+        """The arrays of the kernels. An edge has `spent` this share of its exposure."""
+        listed = self.listed - spent * self.counts.sign() if spent else self.listed
+        matrices = self.counts, _times(listed, baseline)
+        parts = [m.T.tocsr() if side else m for m in matrices for side in range(sides)]
+        offsets = np.cumsum([0, *(part.nnz for part in parts[:-1])])
+        indptr = np.array([part.indptr for part in parts], np.int64) + offsets[:, None]
+        partners = np.concatenate([p.indices for p in parts], dtype=np.uint32, casting="unsafe")
+        values = np.concatenate([part.data for part in parts], dtype=np.float32)
+        values *= scale
+        product = baseline.propensities * self.seen * np.sqrt(scale) * (not self.banded)
+        linked = linked_rows(self.graph)
+        indptr = indptr.reshape(2, sides, -1)
+        return Network(indptr, partners, values, product.astype(np.float32), linked)
+
+    def _reached(self, listed: sparse.csr_array, propensities: Array) -> Array:
+        """(2, n) the propensities of each node's observed partners."""
+        whole = np.outer(propensities[::-1] @ self.seen, self.seen) * (not self.banded)
+        reached: Array = whole + np.array([listed @ propensities[1], propensities[0] @ listed])
+        return reached.clip(min=0)
+
+    def decay(self) -> Array:
+        """The mean count at each distance."""
+        listed = self.listed.tocoo()
+        sums = [
+            np.bincount(np.abs(part.row - part.col), part.data, self.n)
+            for part in (self.counts.tocoo(), listed)
+        ]
+        distances = np.arange(np.abs(listed.row - listed.col).max(initial=0) + 1)
+        rings = rings_of(distances)
+        counts, pairs = (np.bincount(rings, each[distances])[rings] for each in sums)
+        decay: Array = (counts + 0.5) / (pairs + 0.5)
+        return decay
+
+
+def linked_rows(graph: Graph) -> Array:
+    """The nodes that have an edge."""
+    linked = np.diff(graph.indptr) > 0
+    linked[graph.indices] = True
+    return np.flatnonzero(linked)
+
+
+def rings_of(distances: Array) -> Array:
+    """One number for distances that are within a twentieth of each other."""
+    return (20 * np.log1p(distances)).astype(np.int64)
+
+
+def _times(matrix: sparse.csr_array, baseline: Baseline) -> sparse.csr_array:
+    sources = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
+    values = (matrix.data * baseline(sources, matrix.indices)).astype(np.float32)
+    return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
+
+
+def _band(reach: Array, seen: Array) -> sparse.csr_array:
+    """Ones on the pairs u < v within reach, unless an end is masked."""
+    n = len(reach)
+    counts = reach - np.arange(n) - 1
+    indptr = np.append(0, np.cumsum(counts))
+    targets = np.arange(indptr[-1]) + np.repeat(np.arange(n) + 1 - indptr[:-1], counts)
+    values = (seen.repeat(counts) * seen[targets]).astype(np.float32)
+    return sparse.csr_array((values, targets, indptr), shape=(n, n))

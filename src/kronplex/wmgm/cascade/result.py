@@ -1,0 +1,257 @@
+"""What `fit_cascade` returns."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import scipy
+from numpy.typing import ArrayLike
+
+from kronplex._checks import as_seed, whole_number
+from kronplex._errors import InputError
+from kronplex._types import Array, FilePath
+from kronplex.graph.core import Graph
+from kronplex.wmgm.cascade import consensus, schema
+from kronplex.wmgm.cascade.candidates import likely_non_edges
+from kronplex.wmgm.cascade.layout import linked_rows
+from kronplex.wmgm.cascade.prediction import Predictor
+from kronplex.wmgm.cascade.surrogates import rewired
+from kronplex.wmgm.cascade.tree import Tree
+from kronplex.wmgm.fitted import Fitted
+
+
+class Prediction(NamedTuple):
+    """Scores on a hidden tenth of the graph: of the cascade, and of the degrees alone.
+
+    Attributes
+    ----------
+    n_edges
+        The hidden edges that were scored.
+    auc, degrees_auc
+        The chance that a hidden edge is ranked above a non-edge.
+    bits, degrees_bits
+        The mean log₂ of a hidden edge's chance over that of the average pair.
+    """
+
+    n_edges: int
+    auc: float
+    bits: float
+    degrees_auc: float
+    degrees_bits: float
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Cascade(Fitted):
+    """A tree of classes fitted to a graph, with the draws that its predictions average over.
+
+    Attributes
+    ----------
+    graph
+        The fitted graph. The rates are counted from its edges whenever they are needed.
+    leaves
+        (n,) each node's place in the reported tree; the same as `labels`.
+    draws
+        (trees, draws, n) leaves in independent trees. The reported one comes from the first.
+    shapes
+        (trees, draws, levels) the α with which each draw shrinks a cell towards its parent.
+    dispersion
+        (levels,) the variance of each level's multipliers.
+    held_out
+        How well the cascade predicts; None if the graph is too small or too full to tell.
+    gains
+        Held-out bits an edge beyond the degrees, at each depth that was tried, from 0 on.
+    settings
+        The options of the fit, with the seed that was used and the version of kronplex.
+    """
+
+    graph: Graph
+    nodes: Array
+    n_edges: int
+    leaves: Array
+    draws: Array
+    shapes: Array
+    dispersion: Array
+    held_out: Prediction | None
+    gains: Array
+    graph_digest: str | None
+    settings: Mapping[str, Any] = field(default_factory=dict)
+    provenance: Mapping[str, Any] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
+
+    @property
+    def directed(self) -> bool:
+        return self.graph.directed
+
+    @property
+    def weighted(self) -> bool:
+        return self.graph.weights is not None
+
+    @property
+    def levels(self) -> int:
+        """The depth of the tree: 0 if the graph has no structure beyond its degrees."""
+        return len(self.dispersion)
+
+    @property
+    def labels(self) -> Array:
+        """(n,) each node's class. Its binary digits are the way down from the root."""
+        return self.leaves
+
+    def labels_at(self, depth: int) -> Array:
+        """(n,) each node's class when the tree is cut at this depth, from 0 to `levels`."""
+        return self.leaves >> self._below(depth)
+
+    @cached_property
+    def confidence(self) -> Array:
+        """(n,) `confidence_at` the full depth."""
+        return self.confidence_at(self.levels)
+
+    def confidence_at(self, depth: int) -> Array:
+        """(n,) the share of a node's classmates in independent trees that are in its class here.
+
+        The other trees are taken whole, so a class is not blamed for lying on another branch. A
+        node without edges has 0, unless there is only one class.
+        """
+        labels, found = self.labels_at(depth), np.zeros(len(self.nodes))
+        if depth == 0:
+            return found + 1
+        found[self._linked] = consensus.confidence(labels[self._linked], self._witnesses[1:])
+        return found
+
+    @cached_property
+    def agreement(self) -> Array:
+        """(levels,) the mean adjusted Rand index between independent trees, cut at each depth."""
+        cuts = (self._witnesses >> below for below in reversed(range(self.levels)))
+        return np.array([np.mean(list(map(consensus.agreement, cut, cut[1:]))) for cut in cuts])
+
+    def node_table(self) -> pd.DataFrame:
+        """A row for each node: its id, class and confidence, and its class at each lesser depth."""
+        columns = {"node": self.nodes, "class": self.labels, "confidence": self.confidence}
+        coarser = {f"class_{depth}": self.labels_at(depth) for depth in range(1, self.levels)}
+        return pd.DataFrame(columns | coarser)
+
+    def level_table(self) -> pd.DataFrame:
+        """A row for each depth: its classes, dispersion, agreement and held-out gain in bits."""
+        depths = np.arange(1, self.levels + 1)
+        columns = {
+            "depth": depths,
+            "classes": [np.count_nonzero(np.bincount(self.labels_at(depth))) for depth in depths],
+            "dispersion": self.dispersion,
+            "agreement": self.agreement,
+            "gain": self.gains[depths] if len(self.gains) else np.nan,
+        }
+        return pd.DataFrame(columns)
+
+    def spectrum(self, orders: ArrayLike | None = None) -> pd.DataFrame:
+        """The multifractal spectrum of Gamma multipliers with the fitted dispersion.
+
+        Parameters
+        ----------
+        orders
+            The orders q of the moments, from 0 to 5 by default. Those at or below −1/dispersion
+            do not exist.
+
+        Returns
+        -------
+        DataFrame
+            The columns `order`, `mass_exponent`, `holder_exponent` and `dimension`, on the scale of
+            the generator's spectrum. Without dispersion, every Hölder exponent is 1.
+        """
+        q = np.arange(51) / 10 if orders is None else np.array(orders, np.float64, ndmin=1)
+        shapes = 1 / self.dispersion[self.dispersion > 1e-6, None]
+        if q.ndim != 1 or not np.isfinite(q).all() or (q <= -shapes).any():
+            least = -shapes.min(initial=np.inf)
+            raise InputError(f"orders must be a list of finite numbers above {least:.3g}")
+        log_scale = np.log(4) * max(self.levels, 1)
+        moments = scipy.special.gammaln(shapes + q) - scipy.special.gammaln(shapes)
+        tau = q - 1 - (moments - q * np.log(shapes)).sum(axis=0) / log_scale
+        holder = 1 - (scipy.special.digamma(shapes + q) - np.log(shapes)).sum(axis=0) / log_scale
+        curves = {"mass_exponent": tau, "holder_exponent": holder, "dimension": q * holder - tau}
+        return pd.DataFrame({"order": q} | curves)
+
+    def as_seen(self, graph: Graph) -> Graph:
+        return graph if self.weighted else replace(graph, weights=None)
+
+    def pair_chances(self, sources: Array, targets: Array) -> Array:
+        return self._predictor.mean(self._trees, sources, targets)
+
+    def likeliest_non_edges(self, graph: Graph, count: int) -> tuple[Array, Array, bool]:
+        pairs, every = likely_non_edges(self.graph, self._trees, graph, count)
+        best = np.argsort(-self.pair_chances(*pairs), kind="stable")[:count]
+        return pairs[0, best], pairs[1, best], every
+
+    def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
+        """A random graph that one draw of the cascade cannot tell from the data.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same graph.
+        n
+            Not available: a cascade describes the nodes that it was fitted to.
+
+        Returns
+        -------
+        Graph
+            It has the data's nodes, degrees, reciprocity and unobserved pairs, and its edges and
+            weights between each two classes.
+        """
+        if n is not None:
+            raise InputError("a cascade samples its own nodes: fit the generator to choose n")
+        rng = np.random.default_rng(as_seed(seed))
+        return rewired(self.graph, self._trees[rng.integers(len(self._trees))].labels, rng)
+
+    def save(self, path: FilePath) -> None:
+        """Write the cascade, with its graph's edges, to one file. `kronplex.load` reads it."""
+        schema.save(path, self)
+
+    @classmethod
+    def load(cls, path: FilePath) -> "Cascade":
+        """Open a file that `save` wrote. Nothing in it is run."""
+        return schema.load(path, cls, Prediction)
+
+    def summary(self) -> dict[str, str]:
+        """What was fitted and found, as labelled lines."""
+        kind = f"{'' if self.directed else 'un'}directed, {'' if self.weighted else 'un'}weighted"
+        lines = {"graph": f"{len(self.nodes):,} nodes, {self.n_edges:,} edges, {kind}"}
+        if self.levels:
+            table = self.level_table()
+            lines["cascade"] = (
+                f"{table['classes'].iloc[-1]:,} classes at depth {self.levels}; predictions "
+                f"average {len(self.draws)} independent trees"
+            )
+            lines["levels"] = table.to_string(index=False, float_format="{:.2f}".format)
+            lines["confidence"] = f"{np.median(self.confidence):.2f} for the median node"
+        elif len(self.gains) > 1:
+            lines["cascade"] = "one class: no tree predicts hidden edges better than the degrees"
+        else:
+            lines["cascade"] = "one class: no tree was tried"
+        if (scores := self.held_out) is not None:
+            lines["held out"] = (
+                f"AUC {scores.auc:.3f} and {scores.bits:.2f} bits an edge\n"
+                f"degrees alone: {scores.degrees_auc:.3f} and {scores.degrees_bits:.2f}"
+            )
+        return lines | {"seed": str(self.settings.get("seed"))}
+
+    def _below(self, depth: int) -> int:
+        return self.levels - whole_number("depth", depth, 0, self.levels)
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        return Predictor.of_edges(self.graph)
+
+    @cached_property
+    def _trees(self) -> list[Tree]:
+        places = np.ndindex(self.draws.shape[:2])
+        return [Tree(self.draws[at].astype(np.int32), self.shapes[at]) for at in places]
+
+    @cached_property
+    def _linked(self) -> Array:
+        return linked_rows(self.graph)
+
+    @cached_property
+    def _witnesses(self) -> Array:
+        """(trees, linked nodes) the last draw of each tree."""
+        return self.draws[:, -1, self._linked].astype(np.int32)

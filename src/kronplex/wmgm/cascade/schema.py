@@ -1,0 +1,69 @@
+"""A cascade in a file. The names here are the format: changing one needs a migration."""
+
+import json
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+
+from kronplex import _store
+from kronplex._errors import InputError
+from kronplex._types import FilePath
+from kronplex.graph.core import Graph
+from kronplex.graph.ids import pack_ids, unpack_ids
+from kronplex.graph.unobserved import Unobserved
+from kronplex.wmgm.cascade.growth import MAX_LEVELS
+from kronplex.wmgm.fitted import digest_of
+
+Result = TypeVar("Result")
+
+_KIND = "cascade"
+_ARRAYS = "leaves", "draws", "shapes", "dispersion", "gains"
+_FACTS = "graph_digest", "settings", "provenance"
+_GRAPH = "indptr", "indices", "weights"
+_UNOBSERVED = "masked", "pairs", "reach"
+_HELD_OUT = "n_edges", "auc", "bits", "degrees_auc", "degrees_bits"
+
+
+def save(path: FilePath, cascade: Any) -> None:
+    graph, scores = cascade.graph, cascade.held_out
+    facts = {name: getattr(cascade, name) for name in _FACTS}
+    facts |= {"directed": graph.directed, "notes": cascade.notes}
+    facts["held_out"] = scores and {name: getattr(scores, name) for name in _HELD_OUT}
+    owners = (cascade, _ARRAYS), (graph, _GRAPH), (graph.unobserved, _UNOBSERVED)
+    arrays = {name: getattr(owner, name, None) for owner, names in owners for name in names}
+    arrays["nodes"] = pack_ids(graph.nodes)
+    plain = json.loads(json.dumps(facts, default=lambda number: number.tolist()))
+    _store.write(path, _KIND, plain, {k: array for k, array in arrays.items() if array is not None})
+
+
+def load(path: FilePath, build: Callable[..., Result], scores: Callable[..., Any]) -> Result:
+    facts, arrays = _store.read(path, _KIND)
+    try:
+        nodes, hidden = unpack_ids(arrays["nodes"]), None
+        if "masked" in arrays:
+            hidden = Unobserved(arrays["masked"], arrays["pairs"], arrays.get("reach"))
+        edges = arrays["indptr"], arrays["indices"], arrays.get("weights")
+        graph = Graph(*edges, nodes, facts["directed"], unobserved=hidden)
+        _check(graph, arrays, facts["graph_digest"])
+        return build(
+            graph=graph,
+            nodes=nodes,
+            n_edges=graph.n_edges,
+            held_out=facts["held_out"] and scores(**facts["held_out"]),
+            notes=tuple(facts["notes"]),
+            **{name: arrays[name] for name in _ARRAYS},
+            **{name: facts[name] for name in _FACTS},
+        )
+    except (IndexError, KeyError, TypeError, ValueError) as error:
+        raise InputError(f"{path} is damaged: {error}") from error
+
+
+def _check(graph: Graph, arrays: dict[str, Any], digest: str) -> None:
+    """The kernels check no bounds."""
+    graph.to_scipy().check_format()
+    draws, levels = arrays["draws"], len(arrays["dispersion"])
+    fits = draws.shape[2:] == arrays["leaves"].shape == graph.nodes.shape
+    fits &= arrays["shapes"].shape == (*draws.shape[:2], levels) and draws.dtype == np.uint16
+    if not fits or levels > MAX_LEVELS or draws.max() >> levels or digest_of(graph) != digest:
+        raise InputError("its trees do not match its graph")

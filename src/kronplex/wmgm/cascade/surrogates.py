@@ -1,0 +1,71 @@
+"""Graphs that a cascade cannot tell from the data.
+
+Given the classes, a graph's likelihood depends only on its degrees and on the edges in each cell.
+Exchanging two edges' ends within a class keeps both. A reciprocated pair moves as one link, and
+only against another, which keeps the reciprocity too.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+
+from kronplex._parallel import checkpoint
+from kronplex._types import Array
+from kronplex.graph.core import Graph
+from kronplex.wmgm.cascade.kernels.rewiring import swap, take
+from kronplex.wmgm.cascade.layout import Layout, rings_of
+from kronplex.wmgm.cascade.tree import grouped
+from kronplex.wmgm.model.adjacency import is_banded
+
+_ROUNDS = 3  # in each, every end proposes one exchange
+_SWAPS_A_CALL = 1 << 18
+
+
+def rewired(graph: Graph, labels: Array, rng: np.random.Generator) -> Graph:
+    """A random graph with the same degrees, reciprocity, and edges and weights between classes."""
+    ends, weights = _links(graph, labels)
+    kinds = np.where(weights.all(axis=1, keepdims=True), 2, np.arange(2))
+    keys = (3 * labels[ends].astype(np.int32) + kinds).astype(np.int32)
+    _exchange(graph, ends.reshape(-1), keys.reshape(-1), rng)
+    if graph.weights is not None:  # or a full cell, where nothing can move, would be copied
+        cells = keys[:, 0].astype(np.int64) << 40 | keys[:, 1].astype(np.int64) << 16
+        if is_banded(graph):
+            cells |= rings_of(np.abs(ends[:, 0] - ends[:, 1]))
+        shuffled = rng.permutation(len(cells))
+        weights[np.argsort(cells, kind="stable")] = weights[shuffled[np.argsort(cells[shuffled], kind="stable")]]
+    present = weights > 0
+    pairs = ends[present], ends[:, ::-1][present]
+    matrix = sparse.csr_array((weights[present], pairs), shape=(graph.n_nodes,) * 2)
+    return replace(graph.with_matrix(matrix), notes=(), provenance={})
+
+
+def _links(graph: Graph, labels: Array) -> tuple[Array, Array]:
+    """(m, 2) ends of the linked pairs, and the weight out of each end."""
+    if graph.n_edges == 0:
+        return np.empty((0, 2), np.int32), np.empty((0, 2))
+    matrix = graph.to_scipy()
+    sources, targets = matrix.tocoo().coords
+    back = matrix[targets, sources]
+    # Links of one cell must face the same way, to exchange their weights.
+    places = labels.astype(np.int64) << 32 | np.arange(graph.n_nodes)
+    once = (back == 0) | (places[sources] < places[targets])
+    ends = np.column_stack([sources[once], targets[once]]).astype(np.int32)
+    return ends, np.column_stack([matrix.data[once], back[once]])
+
+
+def _exchange(graph: Graph, ends: Array, keys: Array, rng: np.random.Generator) -> None:
+    hidden, reach, decay = graph.unobserved, np.empty(0, np.int64), np.empty(0)
+    barred = np.empty(0, np.int32) if hidden is None else hidden.pairs.ravel()
+    if hidden is not None and hidden.reach is not None:
+        reach, decay = hidden.reach, Layout(replace(graph, weights=None)).decay()
+    table = np.full(2 << (len(ends) + len(barred)).bit_length(), -1)
+    take(ends, table)
+    take(barred, table)
+    order, starts = grouped(keys, int(keys.max(initial=0)) + 1)
+    for _ in range(_ROUNDS):
+        for start in range(0, len(order), _SWAPS_A_CALL):
+            checkpoint()
+            firsts = order[start : start + _SWAPS_A_CALL]
+            seconds = order[rng.integers(starts[keys[firsts]], starts[keys[firsts] + 1])]
+            swap(firsts, seconds, rng.random(len(firsts)), reach, decay, ends, table)

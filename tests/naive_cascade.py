@@ -1,0 +1,49 @@
+"""The cascade with dense matrices and loops, straight from its equations."""
+
+import numpy as np
+
+
+def rates(counts, exposures, labels, shapes):
+    """The ω of every cell, as a matrix for each depth from the root on."""
+    depth, found, parents = len(shapes), [], np.ones((1, 1))
+    for level, shape in enumerate([1, *shapes]):
+        members = np.eye(2**level)[labels >> (depth - level)]
+        found.append(refine(parents, members, counts, exposures, shape))
+        parents = np.kron(found[-1], np.ones((2, 2)))
+    return found
+
+
+def refine(parents, members, counts, exposures, shape):
+    edges, expected = members.T @ counts @ members, members.T @ exposures @ members * parents
+    return parents * (edges + shape) / (expected + shape)
+
+
+def rates_without(u, counts, exposures, labels, shapes, lowest):
+    """The leaves' ω, with node u taken out of the lowest levels."""
+    depth, others = len(shapes), np.arange(len(labels)) != u
+    found = rates(counts, exposures, labels, shapes)[depth - lowest]
+    for level in range(depth - lowest + 1, depth + 1):
+        members = np.eye(2**level)[labels >> (depth - level)] * others[:, None]
+        parents = np.kron(found, np.ones((2, 2)))
+        found = refine(parents, members, counts, exposures, shapes[level - 1])
+    return found
+
+
+def log_likelihoods(u, counts, exposures, labels, edge_rates, pair_rates, directed):
+    """Of node u's pairs, for each leaf that it might be in."""
+    found = np.log(edge_rates[:, labels]) @ counts[u] - pair_rates[:, labels] @ exposures[u]
+    if directed:
+        found += counts[:, u] @ np.log(edge_rates[labels]) - exposures[:, u] @ pair_rates[labels]
+    return found
+
+
+def draw(n, shapes, degree, rng):
+    """A directed 0/1 matrix from a cascade of Gamma multipliers, and its nodes' leaves."""
+    cells = np.ones((1, 1))
+    for shape in shapes:
+        cells = np.kron(cells, np.ones((2, 2)))
+        cells *= rng.gamma(shape, 1 / shape, cells.shape)
+    labels = rng.integers(len(cells), size=n)
+    linked = rng.random((n, n), np.float32) < (cells * degree / n / cells.mean())[labels][:, labels]
+    np.fill_diagonal(linked, False)
+    return linked, labels
