@@ -125,6 +125,8 @@ def _dispersion(graph: Graph, grove: Grove, draws: list[list[Tree]]) -> Array:
         return 1 / reshaped(network, reshaped(network, each[-1])).shapes
 
     seen = np.median(side_by_side(variances, draws), axis=0)
+    # The degrees absorb 2·2ᵈ of the 3·4ᵈ contrasts below depth d.
+    seen /= 1 - 2 / 3 / 2 ** np.arange(len(seen))
     # A cell's count also varies with the mean of its four parts, which is taken out.
     own: Array = (1 + seen) / (1 + np.append(seen[1:], 0) / 4) - 1
     return own.clip(min=0)

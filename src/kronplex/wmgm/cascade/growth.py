@@ -12,6 +12,7 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm.cascade.kernels.strips import Network
 from kronplex.wmgm.cascade.layout import Layout, linked_rows
 from kronplex.wmgm.cascade.prediction import Predictor
+from kronplex.wmgm.cascade.regrouping import contracted
 from kronplex.wmgm.cascade.tree import Tree, halved, swept
 from kronplex.wmgm.holdout import Loss, Split
 from kronplex.wmgm.model import weights
@@ -20,6 +21,7 @@ MAX_LEVELS = 12
 
 _MOVING = 0.8  # the share of nodes that a sweep moves: were it all, neighbours could swap for ever
 _LEAST_VARIANCE = 0.02
+_DRAWS = 3  # of each tree
 _PATIENCE = 2  # levels without gain, after which growth stops
 # Gains in nats an edge, and in standard errors, below which a level, or any tree, is not worth it.
 _A_LEVEL, _A_TREE = (0.01, 1.0), (0.04, 3.0)
@@ -28,15 +30,15 @@ _A_LEVEL, _A_TREE = (0.01, 1.0), (0.04, 3.0)
 class Effort(NamedTuple):
     trees: int
     sweeps: int  # of a level
-    draws: int  # of a tree
+    mended: int  # the deepest level that is regrouped
 
     @classmethod
     def for_graph(cls, graph: Graph) -> "Effort":
         """Small graphs gain most from more trees, and can afford them."""
         entries = len(graph.indices) * (1 + graph.directed)
         if entries < 60_000:
-            return cls(16, 6, 3)
-        return cls(8, 4, 3) if entries < 1_000_000 else cls(4, 3, 3)
+            return cls(16, 6, 5)
+        return cls(6, 4, 5) if entries < 1_000_000 else cls(4, 3, 3)
 
 
 class Grown(NamedTuple):
@@ -75,19 +77,18 @@ class Grove:
 
     def deeper(self, trees: list[Tree]) -> list[Tree]:
         def grow(number: int) -> Tree:
-            tree, rng = trees[number], self.rngs[number]
-            # Partners find communities within a class, and their classes find its cell types.
-            by_node = tree.depth < 3 or (tree.depth + number) % 2 == 1
-            iterations = self.effort.sweeps * (3 if tree.depth < 3 else 1)
-            tree = halved(self.network, tree, by_node, iterations, rng)
-            return self._sweeps(tree, self.effort.sweeps, rng)[-1]
+            tree = self._split(trees[number], number)
+            # The top matters most, and costs least, so it is mended twice.
+            for _ in range(min(self.effort.mended + 1 - tree.depth, 2) * (tree.depth > 1)):
+                tree = contracted(self.network, self._split(tree, number))
+                tree = self._sweeps(tree, 2, self.rngs[number])[-1]
+            return tree
 
         return side_by_side(grow, range(len(trees)))
 
     def draws(self, trees: list[Tree]) -> list[list[Tree]]:
         def draw(number: int) -> list[Tree]:
-            count = self.effort.draws
-            return self._sweeps(trees[number], count + 1, self.rngs[number])[-count:]
+            return self._sweeps(trees[number], _DRAWS + 1, self.rngs[number])[1:]
 
         return side_by_side(draw, range(len(trees)))
 
@@ -96,6 +97,13 @@ class Grove:
         for half in self.network.linked[::2].copy(), self.network.linked[1::2].copy():
             tree = swept(self.network, tree, half, self.rngs[0], sharpness=100)
         return tree
+
+    def _split(self, tree: Tree, number: int) -> Tree:
+        # Partners find communities within a class, and their classes find its cell types.
+        by_node = tree.depth < 3 or (tree.depth + number) % 2 == 1
+        iterations = self.effort.sweeps * (3 if tree.depth < 3 else 1)
+        tree = halved(self.network, tree, by_node, iterations, self.rngs[number])
+        return self._sweeps(tree, self.effort.sweeps, self.rngs[number])[-1]
 
     def _sweeps(self, tree: Tree, count: int, rng: np.random.Generator) -> list[Tree]:
         linked, visited = self.network.linked, []

@@ -40,6 +40,16 @@ def rates(network: Network, tree: Tree, pairs: Array) -> Array:
     return found
 
 
+def cells(network: Network, tree: Tree) -> Array:
+    """(2, Q, Q) the counts and exposures between the leaves of a shallow tree."""
+    n_leaves = 1 << tree.depth
+    # Three levels that split nothing make a family of each leaf.
+    tables = _tables(network, Tree(tree.labels * LANES, np.ones(tree.depth + FAMILY_LEVELS)))
+    sums: Array = tables.coarse[:, n_leaves:, n_leaves:].astype(np.float64)
+    sums[strips.EXPOSURE] += np.outer(*tables.masses[:, n_leaves : 2 * n_leaves])
+    return sums.clip(min=0)
+
+
 def halved(network: Network, tree: Tree, by_node: bool, iterations: int, rng: np.random.Generator) -> Tree:
     """One level deeper. Nodes are compared by their partners, or else by those partners' classes."""
     n, n_sides = len(tree.labels), network.indptr.shape[1]
@@ -61,12 +71,11 @@ def swept(
     network: Network, tree: Tree, movers: Array, rng: np.random.Generator, sharpness: float = 1
 ) -> Tree:
     """The tree after these nodes have drawn their leaves at once, with α estimated anew."""
-    tables, labels = _tables(network, tree), _padded(tree).copy()
-    n_leaves = tables.masses.shape[1] // 2
+    labels, n_leaves = _padded(tree), max(1 << tree.depth, LANES)
     lots = rng.random((len(movers), sweep.OFFERS, 2))
     families = np.empty((len(movers), sweep.OFFERS), np.int32)
-    sweep.offer(network, tables.leaves, n_leaves, movers, lots, families)
-    scores, moments = log_likelihoods(network, tables, movers, families)
+    sweep.offer(network, labels, movers, lots, families)
+    scores, moments = log_likelihoods(network, tree, movers, families)
     sizes = np.bincount(labels[network.linked], minlength=n_leaves).astype(np.float32)
     sweep.choose(movers, families, sizes, float(sharpness), lots[:, 0, 0].copy(), scores, labels)
     return Tree(labels >> _padding(tree), np.minimum(_shapes(tree, moments), BOLDEST))
@@ -75,14 +84,15 @@ def swept(
 def reshaped(network: Network, tree: Tree) -> Tree:
     """The tree with α estimated anew."""
     nothing = np.empty((0, sweep.OFFERS), np.int32)
-    _, moments = log_likelihoods(network, _tables(network, tree), _NOBODY, nothing)
+    _, moments = log_likelihoods(network, tree, _NOBODY, nothing)
     return tree._replace(shapes=_shapes(tree, moments))
 
 
 def log_likelihoods(
-    network: Network, tables: Tables, movers: Array, families: Array
+    network: Network, tree: Tree, movers: Array, families: Array
 ) -> tuple[Array, Array]:
     """Those of each leaf of each family on offer; and the sums that estimate α."""
+    tables = _tables(network, tree)
     width = tables.masses.shape[1]
     scratch = sweep.Scratch(
         _strip(tables),

@@ -34,14 +34,14 @@ class Scratch(NamedTuple):
 
 
 @jit_lean
-def offer(network: Network, leaves: Array, n_leaves: int, movers: Array, lots: Array,
+def offer(network: Network, labels: Array, movers: Array, lots: Array,
           families: Array) -> None:
     """Offer each mover the family of a node that shares a neighbour with it; −1 if it is its own."""
     indptr, partners = network.indptr[COUNT], network.partners
     last = len(indptr) - 1
     for i in range(len(movers)):
         u = movers[i]
-        families[i, 0] = (leaves[u] - n_leaves) >> FAMILY_LEVELS
+        families[i, 0] = labels[u] >> FAMILY_LEVELS
         outgoing = indptr[0, u + 1] - indptr[0, u]
         degree = outgoing + last * (indptr[last, u + 1] - indptr[last, u])
         for k in range(1, OFFERS):
@@ -52,7 +52,7 @@ def offer(network: Network, leaves: Array, n_leaves: int, movers: Array, lots: A
                 v = partners[indptr[side, u] + place - side * outgoing]
                 first, stop = indptr[last - side, v], indptr[last - side, v + 1]
                 w = partners[first + int(lots[i, k, 1] * (stop - first))]
-                families[i, k] = (leaves[w] - n_leaves) >> FAMILY_LEVELS
+                families[i, k] = labels[w] >> FAMILY_LEVELS
                 for earlier in range(k):
                     if families[i, earlier] == families[i, k]:
                         families[i, k] = -1

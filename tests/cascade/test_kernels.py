@@ -1,0 +1,78 @@
+"""Rates and sweeps against dense matrices."""
+
+from dataclasses import replace
+
+import naive_cascade as naive
+import numpy as np
+import pytest
+
+import kronplex as kp
+from kronplex.wmgm.cascade import tree as trees
+from kronplex.wmgm.cascade.kernels import sweep
+from kronplex.wmgm.cascade.layout import Layout
+
+N = 60
+KINDS = "plain", "weighted", "unobserved", "band"
+
+
+def problem(kind, directed, depth):
+    """A network and a tree, and the same counts and exposures as matrices."""
+    rng = np.random.default_rng(depth)
+    matrix = (rng.random((N, N)) < 0.15) * rng.integers(1, 4 if kind == "weighted" else 2, (N, N))
+    matrix = matrix * (1 - np.eye(N)) if directed else np.triu(matrix, 1) + np.triu(matrix, 1).T
+    graph = kp.as_graph(matrix, directed=directed)
+    if kind in ("unobserved", "band"):
+        reach = np.minimum(np.arange(N) + 20, N) if kind == "band" else None
+        graph = graph.hiding(np.arange(N) % 17 == 0, rng.integers(N, size=(300, 2)), reach)
+    layout = Layout(graph)
+    baseline, (u, v) = layout.baseline(0.5), np.indices((N, N)).reshape(2, -1)
+    seen = u != v
+    if graph.unobserved is not None:
+        seen &= ~graph.unobserved.hides(u, v, directed)
+    tree = trees.Tree(rng.integers(2**depth, size=N, dtype=np.int32), rng.uniform(0.5, 2, depth))
+    dense = graph.to_scipy().toarray(), (baseline(u, v) * seen).reshape(N, N)
+    return layout.network(baseline, 1 + directed), tree, *dense
+
+
+@pytest.mark.parametrize("depth", [0, 2, 3, 6])
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_rates_are_the_posterior_means(kind, directed, depth):
+    network, tree, counts, exposures = problem(kind, directed, depth)
+    pairs = np.indices((N, N)).reshape(2, -1)
+    expected = naive.rates(counts, exposures, *tree)[-1][*tree.labels[pairs]]
+    np.testing.assert_allclose(trees.rates(network, tree, pairs), expected, rtol=1e-4)
+    assert exposures.sum() == pytest.approx(counts.sum())
+
+
+@pytest.mark.parametrize("depth", [4, 6])
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_sweep_weighs_each_leaf_as_the_oracle_does(kind, directed, depth):
+    network, tree, counts, exposures = problem(kind, directed, depth)
+    families = np.column_stack([tree.labels >> 3, tree.labels >> 3 ^ 1])
+    scores, _ = trees.log_likelihoods(network, tree, np.arange(N), families)
+    everyone = naive.rates(counts, exposures, *tree)[-1]
+    for u, found in enumerate(scores.reshape(N, 2, 8)):
+        alone = naive.rates_without(u, counts, exposures, *tree, sweep.LEFT_OUT)
+        for family, rates, row in zip(families[u], (alone, everyone), found, strict=True):
+            expected = naive.log_likelihoods(u, counts, exposures, tree.labels, rates, everyone, directed)
+            np.testing.assert_allclose(row, expected[8 * family : 8 * family + 8], atol=2e-3)
+
+
+def test_leaves_are_drawn_by_likelihood_times_size_and_empty_ones_never():
+    n, rng = 20_000, np.random.default_rng(0)
+    logs, sizes = rng.normal(size=16), np.float32(np.arange(16) % 5 * 100)
+    labels, families = np.ones(n, np.int32), np.tile(np.int32([0, 1]), (n, 1))
+    scores = np.tile(np.float32(logs).reshape(2, 8), (n, 1))
+    sweep.choose(np.arange(n), families, sizes, 1.0, rng.random(n), scores, labels)
+    shares, expected = np.bincount(labels, minlength=16) / n, sizes * np.exp(logs)
+    np.testing.assert_allclose(shares, expected / expected.sum(), atol=0.01)
+    assert not shares[sizes == 0].any()
+
+
+def test_a_propensity_allows_for_how_much_of_its_node_was_seen():
+    graph = kp.as_graph(np.random.default_rng(0).random((300, 300)) < 0.3, directed=True)
+    half = graph.with_unobserved([(u, v) for u in range(20) for v in range(150, 300)])
+    outgoing = Layout(replace(half, weights=None)).baseline(0.5).propensities[0]
+    assert outgoing[:20].mean() == pytest.approx(outgoing[20:].mean(), rel=0.08)
