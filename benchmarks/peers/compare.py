@@ -1,6 +1,7 @@
-"""Time and quality of kronplex, its peers and plain baselines on the same planted network.
+"""Time and quality of kronplex, its peers and plain baselines on the same network.
 
 python -m benchmarks.peers.compare [ENTRANT[=PYTHON] ...] [--nodes N] [--edges E] [--limit S]
+    [--graph NAME]
 """
 
 import argparse
@@ -17,9 +18,10 @@ from sklearn.metrics import adjusted_rand_score
 import kronplex as kp
 
 from ..graphs import communities, layers, planted
-from .entrants import GENERATOR, MULTIPLEX
+from .entrants import GENERATOR, LINKS, MULTIPLEX
+from .real import GRAPHS, hidden_tenth, real_graph, scores
 
-PEERS = "sparsebm", "graph-tool"
+PEERS = "sparsebm", "graph-tool", "graph-tool-nested"
 
 
 def generator_problem(n, seed):
@@ -28,6 +30,14 @@ def generator_problem(n, seed):
     arrays = {"n_nodes": n, "ends": np.transpose(sparse.triu(graph.to_scipy()).nonzero())}
     title = f"{n:,} nodes, {graph.n_edges:,} edges"
     return title, arrays, lambda answer: f"ARI {adjusted_rand_score(labels, answer):.4f}"
+
+
+def links_problem(name, seed):
+    problem = hidden_tenth(real_graph(name), seed)
+    train = problem.train
+    arrays = {"n_nodes": train.n_nodes, "ends": np.transpose(train.edges()[:2])}
+    arrays |= {"directed": train.directed, "pairs": problem.pairs}
+    return name, arrays, lambda answer: "AUC {:.4f}, {:.2f} bits".format(*scores(problem, answer))
 
 
 def multiplex_problem(n_edges, seed):
@@ -57,17 +67,18 @@ def run(name, python, arrays, seed, limit):
 
 
 def main():
-    names = [*GENERATOR, *MULTIPLEX]
+    names = [*GENERATOR, *LINKS, *MULTIPLEX]
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument(
         "entrants",
         nargs="*",
-        default=[name for name in names if name not in PEERS],
+        default=[name for name in names if name not in PEERS and name not in LINKS],
         metavar="ENTRANT[=PYTHON]",
-        help=f"of {', '.join(names)}; by default all that need no installing",
+        help=f"of {', '.join(names)}; by default all that need no installing or data",
     )
     parser.add_argument("--nodes", type=int, default=10_000, help="of the planted graph")
     parser.add_argument("--edges", type=int, default=200_000, help="of the multiplex")
+    parser.add_argument("--graph", choices=GRAPHS, default="larva", help="for predicting edges")
     parser.add_argument("--limit", type=float, default=600, help="seconds for each process")
     parser.add_argument("--seed", type=int, default=0)
     options = parser.parse_args()
@@ -80,6 +91,8 @@ def main():
     for name, python in entrants:
         if name in GENERATOR:
             title, arrays, quality = generator_problem(options.nodes, options.seed)
+        elif name in LINKS:
+            title, arrays, quality = links_problem(options.graph, options.seed)
         else:
             title, arrays, quality = multiplex_problem(options.edges, options.seed)
         python = Path(python or sys.executable).absolute()

@@ -1,6 +1,7 @@
 """Run one entrant on a saved problem, in an interpreter that needs only that entrant.
 
-An entrant imports and converts, and returns the call that is timed.
+An entrant imports and converts, and returns the call that is timed. That gives the answer or, to
+leave the scoring of pairs untimed, a function that does.
 """
 
 import sys
@@ -19,7 +20,7 @@ EM_ITERATIONS = 100
 def _adjacency(problem):
     n, ends = int(problem["n_nodes"]), problem["ends"]
     upper = sparse.csr_matrix((np.ones(len(ends)), tuple(ends.T)), shape=(n, n))
-    return upper + upper.T
+    return upper if problem.get("directed") else upper + upper.T
 
 
 def _compiled(call):
@@ -65,6 +66,40 @@ def graph_tool(problem, seed):
     )
 
 
+def cascade(problem, seed):
+    import kronplex as kp
+
+    graph = kp.as_graph(_adjacency(problem), directed=bool(problem["directed"]))
+    fit = _compiled(lambda: kp.wmgm.fit_cascade(graph, seed=seed))
+    return lambda: partial(fit().pair_chances, *problem["pairs"])
+
+
+def graph_tool_nested(problem, seed):
+    import graph_tool.all as gt
+
+    gt.seed_rng(seed + 1)
+    np.random.seed(seed)  # noqa: NPY002
+    graph = gt.Graph(int(problem["n_nodes"]), directed=bool(problem["directed"]))
+    graph.add_edge_list(problem["ends"])
+
+    def fit():
+        state = gt.minimize_nested_blockmodel_dl(graph)
+        levels = [state.project_partition(level, 0).a.copy() for level in range(len(state.levels))]
+        return partial(plain.nested_rates, _adjacency(problem), levels[::-1], *problem["pairs"])
+
+    return fit
+
+
+def truncated_svd(problem, seed, rank):
+    adjacency = _adjacency(problem)
+    return lambda: plain.low_rank(adjacency, rank, seed, *problem["pairs"])
+
+
+def resource_allocation(problem, seed):
+    adjacency = _adjacency(problem)
+    return lambda: plain.resource_allocation(adjacency, *problem["pairs"])
+
+
 def kronplex_layers(problem, seed, **options):
     from kronplex.multiplex import Observation, reconstruct
 
@@ -83,6 +118,12 @@ GENERATOR = {
     "sparsebm": sparsebm,
     "graph-tool": graph_tool,
 }
+LINKS = {
+    "kronplex-cascade": cascade,
+    "graph-tool-nested": graph_tool_nested,
+    **{f"svd-{rank}": partial(truncated_svd, rank=rank) for rank in (16, 64, 128)},
+    "resource-allocation": resource_allocation,
+}
 MULTIPLEX = {
     "kronplex-stacked": kronplex_layers,
     "kronplex-em": partial(kronplex_layers, method="em", max_iterations=EM_ITERATIONS, tolerance=0),
@@ -91,10 +132,11 @@ MULTIPLEX = {
 
 
 def main(name, seed, problem_path, answer_path):
-    call = (GENERATOR | MULTIPLEX)[name](dict(np.load(problem_path)), int(seed))
+    call = (GENERATOR | LINKS | MULTIPLEX)[name](dict(np.load(problem_path)), int(seed))
     started = time.perf_counter()
     answer = call()
-    np.savez(answer_path, seconds=time.perf_counter() - started, answer=answer)
+    seconds = time.perf_counter() - started
+    np.savez(answer_path, seconds=seconds, answer=answer() if callable(answer) else answer)
 
 
 if __name__ == "__main__":

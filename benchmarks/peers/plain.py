@@ -1,10 +1,13 @@
-"""The two EM algorithms as anyone would write them with SciPy and NumPy: the baselines."""
+"""EM algorithms and link scores as anyone would write them with SciPy: the baselines."""
 
 from functools import reduce
 
 import numpy as np
+from scipy import sparse
 from scipy.optimize import minimize
+from scipy.sparse.linalg import svds
 from scipy.special import softmax, xlogy
+from scipy.stats import nbinom
 
 UPPER = np.array([[0, 1], [1, 2]])
 
@@ -81,3 +84,43 @@ def multiplex_em(ends, known, iterations):
         in_some = -np.expm1((hidden * np.log1p(-prior)).sum(axis=1, keepdims=True))
         posterior = np.where(hidden, prior / np.where(explained, 1, in_some), known)
     return posterior
+
+
+def _in_chunks(score, sources, targets):
+    chunks = np.array_split(np.arange(len(sources)), 1 + len(sources) // 20_000)
+    return np.concatenate([np.ravel(score(sources[part], targets[part])) for part in chunks])
+
+
+def low_rank(adjacency, rank, seed, sources, targets):
+    """A function that gives these entries of the truncated SVD."""
+    left, values, right = svds(adjacency, rank, random_state=seed)
+    return lambda: _in_chunks(lambda u, v: (left[u] * right.T[v]) @ values, sources, targets)
+
+
+def resource_allocation(adjacency, sources, targets):
+    """Common neighbours over their degrees, whatever the directions."""
+    linked = (adjacency + adjacency.T).sign()
+    shared = linked @ sparse.diags(1 / np.maximum(np.diff(linked.indptr), 1))
+    return _in_chunks(lambda u, v: shared[u].multiply(linked[v]).sum(axis=1), sources, targets)
+
+
+def nested_rates(adjacency, levels, sources, targets):
+    """Degree-corrected rates of nested blocks, coarsest first, each shrunk towards its parent's.
+
+    Plain block counts would give many hidden edges no chance at all.
+    """
+    out, into = (np.ravel(adjacency.sum(axis=axis)) + 0.5 for axis in (1, 0))
+    rates, above = np.full((1, 1), adjacency.nnz / out.sum() / into.sum()), np.zeros(len(out), int)
+    for blocks in levels:
+        _, first, blocks = np.unique(blocks, return_index=True, return_inverse=True)
+        members = sparse.csr_matrix((np.ones(len(out)), (np.arange(len(out)), blocks)))
+        parents = rates[np.ix_(above[first], above[first])]
+        edges = (members.T @ adjacency @ members).toarray()
+        expected = np.outer(members.T @ out, members.T @ into) * parents
+        shape = max(np.geomspace(0.1, 100, 20), key=lambda a: _evidence(edges, expected, a))
+        rates, above = parents * (edges + shape) / (expected + shape), blocks
+    return -np.expm1(-out[sources] * into[targets] * rates[above[sources], above[targets]])
+
+
+def _evidence(edges, expected, shape):
+    return nbinom.logpmf(edges, shape, shape / (shape + expected)).sum()

@@ -8,7 +8,7 @@ from kronplex._errors import InputError
 from kronplex._types import FilePath
 
 # What a folder stands for: the first of these that it holds.
-_IN_FOLDER = "fit.npz", "reconstruction.npz", "cells/settings.npz"
+_IN_FOLDER = "fit.npz", "cascade.npz", "reconstruction.npz", "cells/settings.npz"
 
 
 def load(path: FilePath) -> Any:
@@ -21,9 +21,9 @@ def load(path: FilePath) -> Any:
 
     Returns
     -------
-    Fit, Reconstruction, Experiment or Sweep
-        A folder of results gives its fit or reconstruction. An experiment's `table` has the rows
-        that were finished.
+    Fit, Cascade, Reconstruction, Experiment or Sweep
+        A folder of results gives its fit, or else its cascade or reconstruction. An experiment's
+        `table` has the rows that were finished.
     """
     file = file_of(Path(path))
     if Path(path).is_dir() and not file.exists():
@@ -51,6 +51,12 @@ def _fit(file: Path) -> Any:
     return Fit.load(file)
 
 
+def _cascade(file: Path) -> Any:
+    from kronplex.wmgm import Cascade
+
+    return Cascade.load(file)
+
+
 def _reconstruction(file: Path) -> Any:
     from kronplex.multiplex import Reconstruction
 
@@ -63,4 +69,9 @@ def _experiment(file: Path) -> Any:
     return load(file)
 
 
-_LOADERS = {"fit": _fit, "reconstruction": _reconstruction, "experiment": _experiment}
+_LOADERS = {
+    "fit": _fit,
+    "cascade": _cascade,
+    "reconstruction": _reconstruction,
+    "experiment": _experiment,
+}

@@ -20,7 +20,7 @@ from kronplex.wmgm.cascade.surrogates import rewired
 
 @pytest.fixture(scope="module")
 def worm():
-    return kp.as_graph(kp.datasets.celegans().aggregate())
+    return kp.datasets.celegans()
 
 
 def test_the_planted_classes_are_found():
@@ -113,7 +113,13 @@ def mostly_isolated():
 
 @pytest.mark.parametrize(
     "graph",
-    [nx.empty_graph(5), nx.empty_graph(1), nx.path_graph(2), nx.star_graph(5000), mostly_isolated()],
+    [
+        nx.empty_graph(5),
+        nx.empty_graph(1),
+        nx.path_graph(2),
+        nx.star_graph(5000),
+        mostly_isolated(),
+    ],
     ids=["no edges", "one node", "one edge", "hub", "isolated"],
 )
 def test_degenerate_graphs_give_whole_results(graph, tmp_path):

@@ -56,7 +56,9 @@ def test_a_sweep_weighs_each_leaf_as_the_oracle_does(kind, directed, depth):
     for u, found in enumerate(scores.reshape(N, 2, 8)):
         alone = naive.rates_without(u, counts, exposures, *tree, sweep.LEFT_OUT)
         for family, rates, row in zip(families[u], (alone, everyone), found, strict=True):
-            expected = naive.log_likelihoods(u, counts, exposures, tree.labels, rates, everyone, directed)
+            expected = naive.log_likelihoods(
+                u, counts, exposures, tree.labels, rates, everyone, directed
+            )
             np.testing.assert_allclose(row, expected[8 * family : 8 * family + 8], atol=2e-3)
 
 

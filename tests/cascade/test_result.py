@@ -13,7 +13,7 @@ from kronplex.wmgm.cascade.surrogates import rewired
 
 @pytest.fixture(scope="module")
 def worm():
-    return kp.as_graph(kp.datasets.celegans().aggregate())
+    return kp.datasets.celegans()
 
 
 @pytest.fixture(scope="module")
@@ -74,6 +74,13 @@ def test_surrogates_keep_degrees_weights_and_reciprocity(worm, cascade):
     assert sample.to_scipy().multiply(worm.to_scipy()).nnz < worm.n_edges / 2
     assert not sample.to_scipy().diagonal().any()
     np.testing.assert_array_equal(sample.indices, cascade.sample(0).indices)
+
+
+@pytest.mark.parametrize("n", [300, 900])
+def test_a_sample_of_another_size_keeps_the_density(worm, cascade, n):
+    sample = cascade.sample(0, n=n)
+    assert sample.n_edges / sample.n_pairs == pytest.approx(worm.n_edges / worm.n_pairs, rel=0.2)
+    assert sample.n_nodes == n
 
 
 def test_rewiring_is_uniform():

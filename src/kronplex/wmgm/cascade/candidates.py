@@ -19,7 +19,7 @@ def likely_non_edges(
     """(2, m) non-edges of `graph` that should hold the likeliest, and whether they are all.
 
     Shuffling the fitted edges' ends within classes hits each pair about as often as its rate, so
-    the pairs that are hit most often stand. So do the pairs of hubs, which lead where rates are low.
+    the pairs that are hit most often stand. So do those of hubs, which lead where rates are low.
     """
     n, wanted = graph.n_nodes, max(20 * count, _FEWEST)
     every = n * n <= 2 * wanted + len(graph.indices)

@@ -35,7 +35,7 @@ def merged(labels: Array, others: Sequence[Array]) -> Array:
     return joined
 
 
-def confidence(labels: Array, others: Sequence[Array]) -> Array:
+def confidence(labels: Array, others: Array) -> Array:
     """The share of a node's classmates in the other trees that are its classmates in `labels`."""
     shares, trees = np.zeros(len(labels)), np.zeros(len(labels))
     for other in others:

@@ -45,7 +45,7 @@ def fit_cascade(
     threads
         Use at most this many.
     trees
-        The independent trees that predictions average over. None takes 4 to 16, by the graph's size.
+        The independent trees to average over. None takes 4 to 16, by the graph's size.
     progress
         Called with a stage's name and its finished share.
 

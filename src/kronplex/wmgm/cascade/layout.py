@@ -57,7 +57,7 @@ class Layout:
         return np.array([self.counts.sum(axis=1), self.counts.sum(axis=0)], np.float64)
 
     def baseline(self, smoothing: float) -> Baseline:
-        """Propensities under which each node expects its degree plus `smoothing` in what was seen."""
+        """Under it, each node expects its degree plus `smoothing` among the observed pairs."""
         # Where most nodes have no edge, each is due no more than Good and Turing would give it.
         none, one = ((self.degrees == count).sum(axis=1, keepdims=True) for count in (0, 1))
         due = np.minimum((one + 1) / (none + 1), smoothing)
@@ -80,7 +80,9 @@ class Layout:
         scale = np.sqrt(self.degrees[0].sum() / expected) if expected > 0 else 0.0
         return Baseline(propensities * scale, decay)
 
-    def network(self, baseline: Baseline, sides: int, scale: float = 1, spent: float = 0) -> Network:
+    def network(
+        self, baseline: Baseline, sides: int, scale: float = 1, spent: float = 0
+    ) -> Network:
         """The arrays of the kernels. An edge has `spent` this share of its exposure."""
         listed = self.listed - spent * self.counts.sign() if spent else self.listed
         matrices = self.counts, _times(listed, baseline)

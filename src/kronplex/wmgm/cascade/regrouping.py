@@ -58,7 +58,7 @@ def _places(profiles: Array) -> Array:
     # The losses would make all small classes look alike. The root tames the multipliers' tails.
     counts, exposures = profiles
     rates = (counts + 0.5) / (exposures + 0.5)
-    pairs = _matched(squareform(pdist(rates**.25, "sqeuclidean")))
+    pairs = _matched(squareform(pdist(rates**0.25, "sqeuclidean")))
     places = np.empty(n_classes, np.int64)
     places[pairs] = 2 * _places(profiles[:, pairs].sum(axis=2))[:, None] + np.arange(2)
     return places
@@ -72,7 +72,12 @@ def _matched(distances: Array) -> Array:
         now = distances[first, second]
         other = pairs[:, :, None]
         # Pair i keeps its first, and takes end k of pair j.
-        gains = now[:, None, None] + now - distances[first, other].T - distances[second, other[:, ::-1]].T
+        gains = (
+            now[:, None, None]
+            + now
+            - distances[first, other].T
+            - distances[second, other[:, ::-1]].T
+        )
         gains[np.arange(len(pairs)), :, np.arange(len(pairs))] = 0
         i, k, j = np.unravel_index(gains.argmax(), gains.shape)
         if gains[i, k, j] <= 1e-9:

@@ -18,9 +18,10 @@ from kronplex.wmgm.cascade import consensus, schema
 from kronplex.wmgm.cascade.candidates import likely_non_edges
 from kronplex.wmgm.cascade.layout import linked_rows
 from kronplex.wmgm.cascade.prediction import Predictor
-from kronplex.wmgm.cascade.surrogates import rewired
+from kronplex.wmgm.cascade.surrogates import copied, rewired
 from kronplex.wmgm.cascade.tree import Tree
 from kronplex.wmgm.fitted import Fitted
+from kronplex.wmgm.model.drawing import nodes_like
 
 
 class Prediction(NamedTuple):
@@ -134,7 +135,7 @@ class Cascade(Fitted):
 
     def level_table(self) -> pd.DataFrame:
         """A row for each depth: its classes, dispersion, agreement and held-out gain in bits."""
-        depths = np.arange(1, self.levels + 1)
+        depths = list(range(1, self.levels + 1))
         columns = {
             "depth": depths,
             "classes": [np.count_nonzero(np.bincount(self.labels_at(depth))) for depth in depths],
@@ -190,7 +191,7 @@ class Cascade(Fitted):
         seed
             The same seed gives the same graph.
         n
-            Not available: a cascade describes the nodes that it was fitted to.
+            Draw so many new nodes like the fitted ones, at the same density.
 
         Returns
         -------
@@ -198,10 +199,12 @@ class Cascade(Fitted):
             It has the data's nodes, degrees, reciprocity and unobserved pairs, and its edges and
             weights between each two classes.
         """
-        if n is not None:
-            raise InputError("a cascade samples its own nodes: fit the generator to choose n")
         rng = np.random.default_rng(as_seed(seed))
-        return rewired(self.graph, self._trees[rng.integers(len(self._trees))].labels, rng)
+        graph, labels = self.graph, self._trees[rng.integers(len(self._trees))].labels
+        if n is not None:
+            rows = nodes_like(len(labels), n, rng)
+            graph, labels = copied(graph, rows), labels[rows]
+        return rewired(graph, labels, rng)
 
     def save(self, path: FilePath) -> None:
         """Write the cascade, with its graph's edges, to one file. `kronplex.load` reads it."""

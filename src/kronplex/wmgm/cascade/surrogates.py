@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from kronplex._errors import InputError
 from kronplex._parallel import checkpoint
 from kronplex._types import Array
 from kronplex.graph.core import Graph
@@ -17,6 +18,7 @@ from kronplex.wmgm.cascade.kernels.rewiring import swap, take
 from kronplex.wmgm.cascade.layout import Layout, rings_of
 from kronplex.wmgm.cascade.tree import grouped
 from kronplex.wmgm.model.adjacency import is_banded
+from kronplex.wmgm.model.drawing import MAX_EDGES
 
 _ROUNDS = 3  # in each, every end proposes one exchange
 _SWAPS_A_CALL = 1 << 18
@@ -33,11 +35,23 @@ def rewired(graph: Graph, labels: Array, rng: np.random.Generator) -> Graph:
         if is_banded(graph):
             cells |= rings_of(np.abs(ends[:, 0] - ends[:, 1]))
         shuffled = rng.permutation(len(cells))
-        weights[np.argsort(cells, kind="stable")] = weights[shuffled[np.argsort(cells[shuffled], kind="stable")]]
+        weights[np.argsort(cells, kind="stable")] = weights[
+            shuffled[np.argsort(cells[shuffled], kind="stable")]
+        ]
     present = weights > 0
     pairs = ends[present], ends[:, ::-1][present]
     matrix = sparse.csr_array((weights[present], pairs), shape=(graph.n_nodes,) * 2)
     return replace(graph.with_matrix(matrix), notes=(), provenance={})
+
+
+def copied(graph: Graph, rows: Array) -> Graph:
+    """A new node for each of these rows, linked to all copies of that row's partners."""
+    if graph.unobserved is not None:
+        raise InputError("a cascade of a graph with unobserved pairs can only sample its own nodes")
+    if (expected := graph.n_edges * (len(rows) / graph.n_nodes) ** 2) > MAX_EDGES:
+        raise InputError(f"the sample would have {expected:,.0f} edges; the limit is {MAX_EDGES:,}")
+    matrix = graph.to_scipy()[rows][:, rows].sorted_indices()
+    return Graph.from_csr(matrix, np.arange(len(rows)), graph.directed)
 
 
 def _links(graph: Graph, labels: Array) -> tuple[Array, Array]:

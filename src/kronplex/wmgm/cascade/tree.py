@@ -50,8 +50,10 @@ def cells(network: Network, tree: Tree) -> Array:
     return sums.clip(min=0)
 
 
-def halved(network: Network, tree: Tree, by_node: bool, iterations: int, rng: np.random.Generator) -> Tree:
-    """One level deeper. Nodes are compared by their partners, or else by those partners' classes."""
+def halved(
+    network: Network, tree: Tree, by_node: bool, iterations: int, rng: np.random.Generator
+) -> Tree:
+    """One level deeper. Nodes are compared by their partners, or else by their classes."""
     n, n_sides = len(tree.labels), network.indptr.shape[1]
     keys = np.arange(n, dtype=np.int32) if by_node else tree.labels
     order, starts = grouped(tree.labels[network.linked], 1 << tree.depth)
@@ -112,7 +114,8 @@ def log_likelihoods(
 def _shapes(tree: Tree, moments: Array) -> Array:
     excess, scale = moments[:, 1 : tree.depth + 1]
     ratio = np.maximum(excess / np.maximum(scale, 1e-9), 1e-9)
-    return np.clip((1 / ratio - 1) / 4, *_SHAPES)
+    shapes: Array = np.clip((1 / ratio - 1) / 4, *_SHAPES)
+    return shapes
 
 
 def _padding(tree: Tree) -> int:

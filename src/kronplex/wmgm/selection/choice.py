@@ -78,7 +78,7 @@ def judged(run: Run, split: Split | None) -> Contender:
         loss = Loss((np.array([(penalty - run.bound) / n_pairs]),))
     else:
         fitted = problem.unpack(run.parameters), run.memberships()
-        auc, loss = split.score(partial(pair_chances, *fitted))
+        auc, loss, _ = split.score(partial(pair_chances, *fitted))
         auc, log_loss = (auc, loss.value) if split.ranks else (math.nan, math.nan)
         if problem.variant.likelihood != "binary":
             weights = split.density * weight_losses(*fitted, split.edges, split.weights)

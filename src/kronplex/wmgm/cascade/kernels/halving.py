@@ -12,7 +12,12 @@ _SELF = np.float32(0.8)
 
 @jit_lean
 def profiles(
-    network: Network, keys: Array, members: Array, indptr: Array, columns: Array, values: Array,
+    network: Network,
+    keys: Array,
+    members: Array,
+    indptr: Array,
+    columns: Array,
+    values: Array,
     places: Array,
 ) -> None:
     """A sparse row for each member: the roots of its shares of edges with each key and side.
@@ -38,7 +43,12 @@ def profiles(
 
 @jit_lean
 def leading_directions(
-    indptr: Array, columns: Array, values: Array, starts: Array, iterations: int, sums: Array,
+    indptr: Array,
+    columns: Array,
+    values: Array,
+    starts: Array,
+    iterations: int,
+    sums: Array,
     scores: Array,
 ) -> None:
     """Turn random `scores` into each class's first principal component, by power iteration.
@@ -51,7 +61,7 @@ def leading_directions(
             for i in range(first, stop):
                 for entry in range(indptr[i], indptr[i + 1]):
                     sums[columns[np.uint64(entry)]] += scores[i] * values[np.uint64(entry)]
-            mean = square = 0.0
+            mean = square = np.float64(0)
             for i in range(first, stop):
                 found = np.float32(0)
                 for entry in range(indptr[i], indptr[i + 1]):

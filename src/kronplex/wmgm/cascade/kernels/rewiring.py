@@ -17,7 +17,9 @@ def _key(u: int, v: int) -> np.int64:
 
 @jit_inline
 def _home(table: Array, key: np.int64) -> np.int64:
-    return np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(24)) & len(table) - 1
+    return (
+        np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(24)) & len(table) - 1
+    )
 
 
 @jit_inline
@@ -58,7 +60,12 @@ def take(ends: Array, table: Array) -> None:
 
 @jit_lean
 def swap(
-    firsts: Array, seconds: Array, lots: Array, reach: Array, decay: Array, ends: Array,
+    firsts: Array,
+    seconds: Array,
+    lots: Array,
+    reach: Array,
+    decay: Array,
+    ends: Array,
     table: Array,
 ) -> None:
     """Exchange these ends, unless that gives a loop or a taken pair.

@@ -173,7 +173,12 @@ def add_moments(shapes: Array, strip: Array, moments: Array) -> None:
 
 @jit_lean
 def look_up(
-    network: Network, tables: Tables, pairs: Array, asked: Array, starts: Array, strip: Array,
+    network: Network,
+    tables: Tables,
+    pairs: Array,
+    asked: Array,
+    starts: Array,
+    strip: Array,
     rates: Array,
 ) -> None:
     """The rates of (2, m) pairs, which `group` has sorted by their sources' families."""

@@ -13,8 +13,19 @@ from kronplex._lanes import LANES, Lanes, exp, largest, load, log, maximum, spre
 from kronplex._parallel import jit_inline, jit_inner, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.cascade.kernels.strips import (
-    COUNT, EXPOSURE, FAMILY_LEVELS, KIN, LOG_RATE, RATE, Network, Tables, add_moments, fill_logs,
-    fill_strip, lane_masses, refined,
+    COUNT,
+    EXPOSURE,
+    FAMILY_LEVELS,
+    KIN,
+    LOG_RATE,
+    RATE,
+    Network,
+    Tables,
+    add_moments,
+    fill_logs,
+    fill_strip,
+    lane_masses,
+    refined,
 )
 
 LEFT_OUT = 4
@@ -34,9 +45,8 @@ class Scratch(NamedTuple):
 
 
 @jit_lean
-def offer(network: Network, labels: Array, movers: Array, lots: Array,
-          families: Array) -> None:
-    """Offer each mover the family of a node that shares a neighbour with it; −1 if it is its own."""
+def offer(network: Network, labels: Array, movers: Array, lots: Array, families: Array) -> None:
+    """Offer each mover the family of a node with a neighbour in common; −1 if it is its own."""
     indptr, partners = network.indptr[COUNT], network.partners
     last = len(indptr) - 1
     for i in range(len(movers)):
@@ -59,8 +69,9 @@ def offer(network: Network, labels: Array, movers: Array, lots: Array,
 
 
 @jit_inline
-def _listed(network: Network, leaves: Array, statistic: int, side: int, u: int,
-            table: Array) -> Lanes:
+def _listed(
+    network: Network, leaves: Array, statistic: int, side: int, u: int, table: Array
+) -> Lanes:
     """The sum of a node's listed values, each times the table's row for its partner."""
     indptr, partners, values, _, _ = network
     found = spread(0.0)
@@ -136,8 +147,14 @@ def _without_itself(network: Network, tables: Tables, side: int, u: int, scratch
 
 @jit_lean
 def score(
-    network: Network, tables: Tables, movers: Array, offers: Array, starts: Array,
-    scratch: Scratch, scores: Array, moments: Array,
+    network: Network,
+    tables: Tables,
+    movers: Array,
+    offers: Array,
+    starts: Array,
+    scratch: Scratch,
+    scores: Array,
+    moments: Array,
 ) -> None:
     """Add up the (movers · OFFERS, 8) log likelihoods of offers, which `group` has sorted."""
     strip, leaves = scratch.strip, tables.leaves
@@ -167,7 +184,12 @@ def score(
 
 @jit_lean
 def choose(
-    movers: Array, families: Array, sizes: Array, sharpness: float, lots: Array, scores: Array,
+    movers: Array,
+    families: Array,
+    sizes: Array,
+    sharpness: float,
+    lots: Array,
+    scores: Array,
     labels: Array,
 ) -> None:
     """Draw each mover's leaf. An empty leaf stays empty. `scores` is overwritten."""
