@@ -15,6 +15,15 @@ from kronplex.tables.threads import mapped
 
 def encode_ids(columns: Sequence[pd.Series]) -> tuple[list[Array], Array]:
     """Each column as int32 rows into one array of ids, which is sorted if it can be."""
+    if all(column.dtype == np.int64 and len(column) for column in columns):
+        numbers = [column.to_numpy() for column in columns]
+        # Seen without their sign, negative numbers are large.
+        if (top := int(max(each.view(np.uint64).max() for each in numbers))) < len(numbers[0]):
+            present = np.zeros(top + 1, bool)  # small numbers need no hashing
+            for each in numbers:
+                present[each] = True
+            rank = np.cumsum(present, dtype=np.int32) - 1
+            return list(mapped(rank.take, numbers)), np.flatnonzero(present)
     coded = list(mapped(_distinct_ids, columns))
     # Through objects, because NumPy would join int64 and uint64 as float64.
     dtype = np.int64 if all(ids.dtype == np.int64 for _, ids in coded) else object
@@ -24,18 +33,28 @@ def encode_ids(columns: Sequence[pd.Series]) -> tuple[list[Array], Array]:
         order = (pd.array(nodes, "string[pyarrow]") if is_text else nodes).argsort()
         rows, nodes = np.argsort(order)[rows], nodes[order]
     parts = np.split(rows.astype(np.int32), np.cumsum([len(ids) for _, ids in coded])[:-1])
-    return [part.take(codes) for part, (codes, _) in zip(parts, coded, strict=True)], as_ids(nodes)
+    return list(mapped(_looked_up, zip(parts, coded, strict=True))), as_ids(nodes)
+
+
+def _looked_up(job: tuple[Array, tuple[Array, Array]]) -> Array:
+    rows, (codes, _) = job
+    found: Array = rows[codes]
+    return found
+
+
+def _uses_all(cells: pd.Categorical) -> bool:
+    used = np.zeros(len(cells.categories) + 1, bool)
+    used[cells.codes] = True
+    return bool(used[:-1].all())
 
 
 def _distinct_ids(column: pd.Series) -> tuple[Array, Array]:
     cells = column.to_numpy() if column.dtype == np.int64 else column
-    if column.dtype == np.int64 and len(cells) and 0 <= cells.min() <= cells.max() < len(cells):
-        present = np.zeros(cells.max() + 1, bool)  # small numbers need no hashing
-        present[cells] = True
-        return (np.cumsum(present, dtype=np.int32) - 1)[cells], np.flatnonzero(present)
     try:
-        # A hash table that starts small stays in the cache. pandas takes the hint with an array.
-        codes, distinct = pd.factorize(cells, size_hint=1024)
+        if isinstance(column.dtype, pd.CategoricalDtype) and _uses_all(column.array):
+            codes, distinct = column.array.codes, column.array.categories
+        else:  # a hash table that starts small stays in the cache; pandas hints only for an array
+            codes, distinct = pd.factorize(cells, size_hint=1024)
     except (TypeError, NotImplementedError) as error:
         raise InputError(f"column {column.name!r} does not hold node ids: {error}") from error
     if codes.min(initial=0) < 0:

@@ -155,7 +155,7 @@ def coarsen(graph: Graph, factor: int) -> Graph:
     No bin spans two chromosomes. Without coordinates, consecutive rows are merged. A merged bin is
     masked if all its parts are, and a pair is unobserved if any other part of it is.
     """
-    factor = whole_number("the coarsening factor", factor, 1)
+    factor = whole_number("the coarsening factor", factor, 1, 10**8)
     opens = np.arange(graph.n_nodes) % factor == 0
     if (bins := coordinates(graph)) is not None:
         begins = bins["chrom"] != bins["chrom"].shift()

@@ -131,6 +131,14 @@ def ends_of(edges: Edges) -> tuple[list[Array], Array]:
     return [end.to_numpy(np.int32) for end in ends], edges.table.nodes
 
 
+def numbered(edges: Edges) -> Edges:
+    """The edges with their ends as rows of the nodes, which take far less memory than ids."""
+    (ends, nodes), frame = ends_of(edges), edges.table.frame
+    columns = dict(frame.items()) | dict(zip(edges.columns.ends, ends, strict=True))
+    frame = pd.DataFrame(columns, frame.index, copy=False)
+    return replace(edges, table=replace(edges.table, frame=frame, nodes=nodes))
+
+
 def with_notes(graph: Graph, notes: Iterable[str]) -> Graph:
     """The same graph, with these notes before its own."""
     return replace(graph, notes=(*notes, *graph.notes))

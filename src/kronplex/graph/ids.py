@@ -67,13 +67,15 @@ def spelled_like(nodes: Array, ids: Array) -> Array:
 
 def lookalikes(nodes: Array) -> list[str]:
     """A note on the first two ids that differ only in letter case or width, if there are any."""
-    first_of: dict[str, str] = {}
-    for node in nodes.tolist() if nodes.dtype == object else ():
-        if isinstance(node, str):
-            first = first_of.setdefault(normalize("NFKC", node).casefold(), node)
-            if first != node:
-                return [f"ids such as {first!r} and {node!r} look alike, but are two nodes"]
-    return []
+    texts = (
+        [node for node in nodes.tolist() if isinstance(node, str)] if nodes.dtype == object else []
+    )
+    folded = normalize("NFKC", "\0".join(texts)).casefold().split("\0")
+    if len(folded) != len(texts) or len(set(folded)) == len(texts):
+        return []
+    second = int(pd.Index(folded).duplicated().argmax())
+    first = folded.index(folded[second])
+    return [f"ids such as {texts[first]!r} and {texts[second]!r} look alike, but are two nodes"]
 
 
 def pack_ids(nodes: Array) -> Array:

@@ -11,7 +11,7 @@ from typing import Any
 from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph import prepare
-from kronplex.graph.convert import as_graph, from_edges, with_notes
+from kronplex.graph.convert import as_graph, from_edges, numbered, with_notes
 from kronplex.graph.core import Graph
 from kronplex.io import edge_list, markup, node_table, npz
 from kronplex.io.containers import OPENERS, suffix_of
@@ -22,6 +22,7 @@ from kronplex.io.settings import reading
 from kronplex.tables.cells import spelled_values
 from kronplex.tables.edges import Edges, find_edges
 from kronplex.tables.table import Table
+from kronplex.tables.threads import started
 
 _COOLER_URI = re.compile(r"(.+\.[ms]?cool)::(.*)", re.IGNORECASE)
 _SIDE_FILES = ("node_table", "unobserved")
@@ -128,9 +129,19 @@ def read_graph(
     given = _given_options(locals())
     if uri := _COOLER_URI.fullmatch(Path(path).as_posix()):
         path, given["member"] = uri.groups()
+    if node_id is not None and node_table is None:
+        raise InputError("node_id names a column of the node table: pass node_table (--node-table)")
+    later = *_STEPS, "unobserved", "encoding"
     with naming(path), reading(encoding, threads) as notes:
-        graph = with_notes(_read(path, given), notes)
-    record = _fingerprint(path) | {"options": json.loads(json.dumps(given, default=_jsonable))}
+        found: Any
+        format, found = load(path, {name: given[name] for name in given if name not in later})
+        found, on_rows, on_nodes = _selected(found, given)
+        fingerprint = started(_fingerprint, path)  # only now is a thread to spare
+        graph = from_edges(found) if isinstance(found, Edges) else as_graph(found, directed)
+        graph = graph.after("rows", conditions=on_rows) if on_rows else graph
+        graph = with_notes(_with_side_files(graph, format, given), notes)
+        graph = prepare.where(graph, on_nodes) if on_nodes else graph
+        record = fingerprint() | {"options": json.loads(json.dumps(given, default=_jsonable))}
     record |= {name: _fingerprint(given[name]) for name in _SIDE_FILES if name in given}
     graph = replace(graph, provenance={**graph.provenance, **record})
     for name, step in _STEPS.items():
@@ -148,28 +159,23 @@ def _given_options(arguments: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _read(path: FilePath, given: Mapping[str, Any]) -> Graph:
-    """The graph before the steps of preparation."""
-    if "node_id" in given and "node_table" not in given:
-        raise InputError("node_id names a column of the node table: pass node_table (--node-table)")
-    later = *_STEPS, "unobserved", "encoding"
-    format, found = load(path, {name: given[name] for name in given if name not in later})
-    conditions = {str(k): spelled_values(v) for k, v in given.get("where", {}).items()}
-    if isinstance(found, Table):
-        edges = edges_in(found, given)
-        # A condition on no column of the edges is one on the nodes.
-        own = {name: conditions.pop(name) for name in list(conditions) if edges.has(name)}
-        graph = (
-            from_edges(edges.where(own)).after("rows", conditions=own) if own else from_edges(edges)
-        )
-    else:
-        graph = as_graph(found, given.get("directed"))
+def _selected(
+    found: Graph | Table, given: Mapping[str, Any]
+) -> tuple[Graph | Edges, dict[str, list[str]], dict[str, list[str]]]:
+    """The edges that meet the conditions on their columns; those, and the others, on the nodes."""
+    on_nodes = {str(name): spelled_values(value) for name, value in given.get("where", {}).items()}
+    if isinstance(found, Graph):
+        return found, {}, on_nodes
+    edges = edges_in(found, given)
+    on_rows = {name: on_nodes.pop(name) for name in list(on_nodes) if edges.has(name)}
+    return numbered(edges.where(on_rows) if on_rows else edges), on_rows, on_nodes
+
+
+def _with_side_files(graph: Graph, format: str, given: Mapping[str, Any]) -> Graph:
     if "node_table" in given and format != "hicpro":
         is_matrix = FORMATS[format].is_matrix
         graph = node_table.apply(graph, given["node_table"], given.get("node_id"), is_matrix)
-    if "unobserved" in given:
-        graph = hide_pairs(graph, given["unobserved"])
-    return prepare.where(graph, conditions) if conditions else graph
+    return hide_pairs(graph, given["unobserved"]) if "unobserved" in given else graph
 
 
 def edges_in(table: Table, given: Mapping[str, Any], layered: bool = False) -> Edges:

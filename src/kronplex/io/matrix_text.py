@@ -167,13 +167,12 @@ def _filled_cells(
 ) -> tuple[pd.Series | None, Array, Array, pd.Series, pd.Index]:
     """The rows' ids; the row, column and content of each cell that is not 0; the rows' lines."""
 
-    def convert(cells: pa.Table) -> tuple[Any, ...]:
+    def convert(cells: list[pa.Array]) -> tuple[Any, ...]:
         # As one array, since a call for each of thousands of columns is slow.
-        chunks = [chunk for column in cells.columns[labelled:] for chunk in column.chunks]
-        flat = pa.chunked_array(chunks, pa.string()).combine_chunks()
+        flat = pa.concat_arrays(cells[labelled:])
         filled = np.flatnonzero(pc.invert(pc.is_in(flat, _ZEROS)))
-        columns, rows = np.divmod(filled, max(len(cells), 1))
-        return typed(cells[0]), rows, columns, typed(pa.chunked_array([flat.take(filled)]))
+        columns, rows = np.divmod(filled, max(len(cells[0]), 1))
+        return typed(cells[0]), rows, columns, typed(flat.take(filled))
 
     lines, parts = read_rows(path, dialect, convert)
     firsts, rows, columns, cells = map(list, zip(*parts, strict=True))

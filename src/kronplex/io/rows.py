@@ -27,9 +27,9 @@ FORMULA = r"[' ]*[=+\-@\t\r]"
 
 
 def read_rows(
-    path: FilePath, dialect: Dialect, convert: Callable[[pa.Table], Part]
+    path: FilePath, dialect: Dialect, convert: Callable[[list[pa.Array]], Part]
 ) -> tuple[pd.Index, list[Part]]:
-    """The line of each row, and what `convert` makes of the cells of each piece of the file.
+    """The line of each row, and what `convert` makes of the columns of each piece of the file.
 
     Comments, empty rows and the header again are skipped. A short or long row is refused.
     """
@@ -39,7 +39,10 @@ def read_rows(
         if len(idle := _idle_rows(cells, dialect)):
             kept = np.delete(np.arange(len(lines)), idle)
             lines, cells = lines[kept], cells.take(kept)
-        return lines, convert(cells)
+        columns = cells.combine_chunks().columns
+        return lines, convert(
+            [c.chunk(0) if len(c) else pa.array([], pa.string()) for c in columns]
+        )
 
     lines, parts = zip(*mapped(work, _numbered(path, dialect.first_line)), strict=True)
     return lines[0].append(list(lines[1:])).rename("line"), list(parts)
@@ -167,10 +170,6 @@ def _may_be_row(comment: str, dialect: Dialect) -> bool:
 
 def _idle_rows(cells: pa.Table, dialect: Dialect) -> Array:
     """The rows that are empty, or are the header again, as in files that were joined."""
-    if pc.all(pc.ascii_is_decimal(cells[0])).as_py() and (
-        not dialect.has_header or not dialect.names[0].isdecimal()
-    ):
-        return np.empty(0, int)
     kinds = [[[""]] * len(dialect.names)]
     if dialect.has_header:
         # `A,B` may well be an edge below the header `a,b`, but not `Source,Target`.
@@ -178,44 +177,56 @@ def _idle_rows(cells: pa.Table, dialect: Dialect) -> Array:
         kinds.append(
             [[""] if is_unnamed(n) else [n, *(case(n) for case in cases)] for n in dialect.names]
         )
+    # No such row has a number in a column with a name, so one column of counts spares the search.
+    for index in range(min(len(dialect.names), 5)):
+        could_be_name = dialect.has_header and dialect.names[index].isdecimal()
+        if not could_be_name and _are_digits(cells[index][:9]) and _are_digits(cells[index]):
+            return np.empty(0, int)
     idle = []
     for spellings in kinds:
-        rows = None
+        rows = np.arange(len(cells))
         for column, allowed in zip(cells.columns, spellings, strict=True):
-            column = pc.ascii_trim_whitespace(column if rows is None else column.take(rows))
-            hits = pc.indices_nonzero(pc.is_in(column, pa.array(allowed))).to_numpy()
-            if not len(rows := hits if rows is None else rows[hits]):
-                break
+            if len(rows):
+                column = column if len(rows) == len(cells) else column.take(rows)
+                rows = rows[pc.is_in(pc.ascii_trim_whitespace(column), pa.array(allowed))]
         idle.append(rows)
-    return np.concatenate(idle).astype(int)  # type: ignore[arg-type]
+    return np.concatenate(idle)
 
 
-def typed(cells: pa.ChunkedArray) -> pa.ChunkedArray:
+def _are_digits(cells: pa.ChunkedArray) -> bool:
+    return bool(pc.all(pc.ascii_is_decimal(cells)).as_py())
+
+
+def typed(cells: pa.Array) -> pa.Array:
     """Cells without padding or guards: int64 if nothing is lost that way, and null if empty."""
     if (numbers := _integers(cells)) is not None:
         return numbers
-    cells = pc.utf8_trim_whitespace(cells)
-    if (numbers := _integers(cells)) is not None:
-        return numbers
-    if pc.any(pc.starts_with(cells, "'")).as_py():
+    codes = np.frombuffer(cells.buffers()[2] or b"", np.int8)  # below 0 beyond ASCII
+    if codes.min(initial=127) <= ord(" "):
+        cells = pc.utf8_trim_whitespace(cells)
+        if (numbers := _integers(cells)) is not None:
+            return numbers
+    if (codes == ord("'")).any():
         cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
-    empty = pc.equal(cells, "")
+    empty = pc.equal(pc.binary_length(cells), 0)
     return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
 
 
-def _integers(cells: pa.ChunkedArray) -> pa.ChunkedArray | None:
+def _integers(cells: pa.Array) -> pa.Array | None:
     with suppress(pa.ArrowInvalid):
         cells[:20].cast(pa.int64())  # a cast that fails is slow
         numbers = cells.cast(pa.int64())
-        # Only what sorts before 1 can be spelled in another way, as 007, +7 and 0x7 are.
-        low = cells.filter(pc.less(cells, "1"))
+        # Only what begins with 0 or a sign can be spelled in another way, as 007 and +7 are.
+        _, offsets, text = cells.buffers()
+        starts = np.frombuffer(offsets, np.int32, len(cells), 4 * cells.offset)
+        low = cells.filter(np.frombuffer(text or b"", np.uint8)[starts] < ord("1"))
         if low.cast(pa.int64()).cast(pa.string()).equals(low):
             return numbers
     return None
 
 
-def joined(parts: list[pa.ChunkedArray]) -> Any:
+def joined(parts: list[pa.Array]) -> Any:
     """The `typed` parts of a column as one array: of integers if all are, and else of text."""
-    kind = pa.int64() if all(part.type == pa.int64() for part in parts) else pa.string()
-    column = pa.chunked_array([chunk for part in parts for chunk in part.cast(kind).chunks], kind)
-    return column.to_numpy() if kind == pa.int64() else pd.arrays.ArrowExtensionArray(column)
+    if all(part.type == pa.int64() for part in parts):
+        return np.concatenate([part.to_numpy() for part in parts])
+    return pd.arrays.ArrowExtensionArray(pa.chunked_array([p.cast(pa.string()) for p in parts]))

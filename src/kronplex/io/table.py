@@ -19,6 +19,7 @@ from kronplex.io.rows import FORMULA, joined, read_rows, typed
 from kronplex.tables.cells import is_text
 from kronplex.tables.names import told_apart
 from kronplex.tables.table import Table
+from kronplex.tables.threads import mapped
 
 
 def read_table(
@@ -55,8 +56,8 @@ def read_frame(
     picked = pick(names)
     kept = {name: index for index, name in enumerate(names) if name in picked}
     lines, parts = read_rows(path, dialect, lambda cells: {n: typed(cells[kept[n]]) for n in kept})
-    columns = {name: joined([part.pop(name) for part in parts]) for name in kept}
-    return pd.DataFrame(columns, lines, copy=False)
+    columns = mapped(joined, ([part.pop(name) for part in parts] for name in kept))
+    return pd.DataFrame(dict(zip(kept, columns, strict=True)), lines, copy=False)
 
 
 def read_small_table(

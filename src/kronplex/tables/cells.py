@@ -56,12 +56,10 @@ def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
     """A file's table with these columns as ids of one type, so that 7 in one is 7 in the other."""
     if not any(is_text(frame[name]) for name in names):
         return frame
-    frame = frame.copy(deep=False)
-    coded = [
-        (c, d.astype("string[pyarrow]")) for c, d in mapped(pd.factorize, map(frame.get, names))
-    ]
+    frame, coded = frame.copy(deep=False), list(mapped(_coded, [frame[name] for name in names]))
     for name, (codes, ids) in zip(names, coded, strict=True):
-        frame[name] = pd.Categorical.from_codes(codes, ids.astype(object), validate=False)
+        cells = pd.Categorical.from_codes(codes, ids.astype(object), validate=False)
+        frame[name] = pd.Series(cells, frame.index, copy=False)
         if len(rounded := ids[ids.str.fullmatch(f"(?:{_ROUNDED})")]):
             raise InputError(
                 f"{first_place(frame[name] == rounded[0])}: the id {rounded[0]} has lost digits, "
@@ -74,6 +72,16 @@ def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
         for name, (codes, ids) in zip(names, coded, strict=True):
             frame[name] = np.append(ids.astype(float), np.nan)[codes]
     return frame
+
+
+def _coded(column: pd.Series) -> tuple[Array, pd.Index]:
+    """Each cell's place among the distinct ones, or -1 if it is empty; and those, as text."""
+    if isinstance(column.dtype, pd.ArrowDtype) and len(column):  # `factorize` makes wide copies
+        parts = column.array.__arrow_array__().dictionary_encode().chunks
+        codes = np.concatenate([part.indices.fill_null(-1).to_numpy() for part in parts])
+        return codes, pd.Index(pd.array(parts[-1].dictionary, "string[pyarrow]"))
+    codes, distinct = pd.factorize(column)
+    return codes, distinct.astype("string[pyarrow]")
 
 
 def weights_of(column: pd.Series, advice: str = "") -> Array:

@@ -19,15 +19,19 @@ class Evidence:
     """Questions about a table, answered from evenly spaced rows."""
 
     def __init__(self, frame: pd.DataFrame) -> None:
-        self.frame, self.sample = frame, frame.iloc[:: 1 + len(frame) // _SAMPLE]
+        self.frame, self.step = frame, 1 + len(frame) // _SAMPLE
+        self.n_rows = len(range(0, len(frame), self.step))
         self.cells, self.values = cache(self._cells), cache(self._values)
         self.kind = cache(self._kind)
 
     def _cells(self, name: str) -> Array:
         """Numbers, with NaN for the rest, if at least half of the filled cells are. Else text."""
-        column = self.sample[name]
+        column = self.frame[name]
         if isinstance(column.dtype, np.dtype) and column.dtype.kind in "iuf":
-            return np.asarray(column)
+            return np.asarray(column)[:: self.step]
+        chosen = np.zeros(len(column), bool)  # PyArrow would copy all its text for a slice
+        chosen[:: self.step] = True
+        column = pd.Series(column.array[chosen])
         codes, distinct = pd.factorize(column.astype(str).where(column.notna()))
         numbers = pd.to_numeric(distinct.astype(str).str.replace(",", "."), errors="coerce")
         cells: Array = np.append(np.asarray(numbers, float), np.nan)[codes]
@@ -65,7 +69,7 @@ class Evidence:
         """The share of the values in the richer of two columns that the other has too."""
         fewer, more = sorted(len(self.values(name)) for name in pair)
         # Of a huge graph's ids a sample meets few, and still fewer in both columns.
-        unseen = len(self.sample) < len(self.frame) and 3 * fewer > len(self.sample)
+        unseen = self.step > 1 and 3 * fewer > self.n_rows
         return min(self.shared(pair) / max(more, 1) * (20 if unseen else 1), 1)
 
     def same(self, pair: Pair) -> Array:
@@ -76,7 +80,7 @@ class Evidence:
     def avoid_loops(self, pair: Pair) -> bool:
         """Whether two columns are equal far less often than by chance, as the ends of edges are."""
         first, second = (pd.Series(self.cells(name)).value_counts() for name in pair)
-        by_chance = (first * second).sum() / len(self.sample) if self.shared(pair) else 0
+        by_chance = (first * second).sum() / self.n_rows if self.shared(pair) else 0
         return bool(by_chance >= 8 and 8 * self.same(pair).sum() < by_chance)
 
     def are_likelier_ends(self, pair: Pair, rival: Pair) -> bool:
@@ -111,13 +115,15 @@ class Evidence:
 
         Weights are sorted or spread widely too, but then each pair is listed once.
         """
-        kind, n_rows, values = self.kind(name), len(self.sample), self.values(name)
+        kind, n_rows, values = self.kind(name), self.n_rows, self.values(name)
         if kind in ("stamp", "text") or n_rows < 5 or len(values) < 3:
             return kind == "stamp"
         if kind == "whole" and 1800 <= values.min() <= values.max() <= 2100:
             return None
         if self.rises(name) and self.repeats(ends) > 0.02:
-            is_spread = len(values) >= 50 and self.sample[name].value_counts().max() < n_rows / 10
+            is_spread = (
+                len(values) >= 50 and pd.Series(self.cells(name)).value_counts().max() < n_rows / 10
+            )
             return True if is_spread or self.is_clock(name) else None
         is_wide = kind == "whole" and np.median(values) > 10_000 and 2 * len(values) > n_rows
         return None if is_wide and self.repeats(ends) > 0.3 else False

@@ -23,8 +23,8 @@ def likeliest_ends(pairs: Sequence[Pair], usual: Pair | None, seen: Evidence) ->
     if usual is None:
         return best if seen.shared(best) >= 3 else None
     # Small weights look like ids by chance, but then no pair is listed twice.
-    is_list = 4 * len(seen.values(usual[0])) <= len(seen.sample) and not seen.repeats(usual)
-    if len(seen.sample) < 5 or seen.likeness(best) < 0.4 or is_list:
+    is_list = 4 * len(seen.values(usual[0])) <= seen.n_rows and not seen.repeats(usual)
+    if seen.n_rows < 5 or seen.likeness(best) < 0.4 or is_list:
         return usual
     return best if seen.shared(best) >= 10 else None
 
