@@ -13,8 +13,6 @@ import kronplex as kp
 from .graphs import BIN, adjacency
 
 LIBRARIES = {
-    "parquet": "pyarrow",
-    "feather": "pyarrow",
     "xlsx": "openpyxl",
     "hdf5.mat": "h5py",
     "cool": "cooler",
@@ -47,6 +45,14 @@ def _matlab_hdf5(edges, path):
         group.update(data=matrix.data, ir=matrix.indices, jc=matrix.indptr)
     with path.open("r+b") as file:
         file.write(b"MATLAB 7.3 MAT-file".ljust(124) + b"\x00\x02IM")
+
+
+def _sections(head, rows):
+    def write(edges, path):
+        text = rows(edges).to_csv(sep=" " if head[0] == "*" else ",", header=False, index=False)
+        path.write_text(head.format(edges[["source", "target"]].max(axis=None) + 1) + text)
+
+    return write
 
 
 def _labelled(edges, path):
@@ -105,6 +111,13 @@ FOREIGN = {
     "mat": lambda edges, path: scipy.io.savemat(path, {"A": adjacency(edges)}),
     "hdf5.mat": _matlab_hdf5,
     "gml": lambda edges, path: nx.write_gml(nx.from_pandas_edgelist(edges, edge_attr=True), path),
+    "gexf": lambda edges, path: nx.write_gexf(nx.from_pandas_edgelist(edges, edge_attr=True), path),
+    "net": _sections("*Vertices {}\n*Arcs\n", lambda edges: edges.add([1, 1, 0])),
+    "mpx": _sections(
+        "#EDGE ATTRIBUTES\nweight,NUMERIC\n#EDGES\n",
+        lambda edges: edges.assign(layer="a")[["source", "target", "layer", "weight"]],
+    ),
+    "utf16.txt": lambda edges, path: edges.to_csv(path, sep="\t", index=False, encoding="utf-16"),
 }
 DENSE = {
     "csv": _labelled,

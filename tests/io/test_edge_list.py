@@ -8,15 +8,6 @@ from naive_graph import edges_of
 import kronplex as kp
 
 
-@pytest.fixture
-def read(tmp_path):
-    def write_and_read(content, name="edges.txt", **options):
-        (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return kp.read_graph(tmp_path / name, **options)
-
-    return write_and_read
-
-
 @pytest.mark.parametrize(
     "text",
     [

@@ -7,6 +7,7 @@ from typer import Argument, Option
 
 from kronplex.cli.options import Json, Out
 from kronplex.cli.output import report
+from kronplex.cli.reading import Encoding
 from kronplex.cli.saved import Saved, load_fit
 
 
@@ -18,6 +19,7 @@ def annotate(
     via: Annotated[
         Path | None, Option(help="A table of two columns that pairs those ids with the fit's.")
     ] = None,
+    encoding: Encoding = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -26,7 +28,9 @@ def annotate(
     from kronplex.cli.folder import ResultFolder
 
     folder = ResultFolder(out, "annotate", inputs=[table, via], basis=[fit])
-    result = kp.wmgm.annotate(load_fit(fit), kp.read_annotations(table, column, ids=ids, via=via))
+    saved = load_fit(fit)
+    kinds = kp.read_annotations(table, column, ids=ids, via=via, encoding=encoding)
+    result = kp.wmgm.annotate(saved, kinds)
     counts = result.table
     folder.write({"contingency.csv": counts.reset_index(allow_duplicates=True)})
     axes = {"classes": counts.index, "annotations": counts.columns, "table": counts.to_numpy()}

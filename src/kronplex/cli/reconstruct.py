@@ -21,7 +21,7 @@ from kronplex.cli.options import (
 )
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.page import REPORT, inputs_of, page_of
-from kronplex.cli.reading import MinWeight, Where, parse_where
+from kronplex.cli.reading import Encoding, MinWeight, Where, parse_where
 
 if TYPE_CHECKING:
     from kronplex.graph.multiplex import Multiplex
@@ -157,6 +157,7 @@ def reconstruct(
     layer: Layer = None,
     weight: Weight = None,
     member: Member = None,
+    encoding: Encoding = None,
     where: Where = None,
     min_weight: MinWeight = None,
     seed: Seed = None,
@@ -183,6 +184,8 @@ def reconstruct(
     seed = as_seed(seed)
     named, shares = names(layers), numbers("--observe", observe)
     reading: dict[str, Any] = {
+        "encoding": encoding,
+        "threads": threads,
         "directed": directed,
         "source": source,
         "target": target,

@@ -110,7 +110,7 @@ def subsample(
     data: Any
     if shares is not None:
         refuse(options | generator, "does not go with --shares")
-        data = _multiplex(file, reading)
+        data = _multiplex(file, reading, threads)
         run, options = experiments.sweep, sweeping | {"shares": numbers("--shares", shares)}
     else:
         refuse(sweeping, "needs --shares")
@@ -200,14 +200,15 @@ def _model(generator: dict[str, Any], options: dict[str, Any], directed: bool) -
     return generator_of(**generator, **form, directed=directed)
 
 
-def _multiplex(file: Path | None, reading: dict[str, Any]) -> "Multiplex":
+def _multiplex(file: Path | None, reading: dict[str, Any], threads: int | None) -> "Multiplex":
     from kronplex.io.layers import read_multiplex
 
     if file is None:
         raise InputError("--shares needs the file of a multiplex")
-    usable = "directed", "source", "target", "weight", "layer", "member", "where", "min_weight"
+    columns = "source", "target", "weight", "layer"
+    usable = "directed", *columns, "member", "encoding", "where", "min_weight"
     refuse({name: True for name in reading if name not in usable}, "does not go with --shares")
     if "where" in reading:
         reading["where"] = parse_where(reading["where"])
     with progress_bar(f"Reading {file}"):
-        return read_multiplex(file, **reading)
+        return read_multiplex(file, threads=threads, **reading)

@@ -47,7 +47,7 @@ def read_annotations(
     -------
     pandas.Series
     """
-    with reading(encoding):
+    with reading(encoding, threads=1):
         with naming(path):
             annotations = _annotations(read_nodes(path, column, ids).frame, column, ids)
         return annotations if via is None else _translated(annotations, via)

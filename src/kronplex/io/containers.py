@@ -142,7 +142,9 @@ def _sheet_as_text(path: Path, member: str | None, text: Path) -> Path:
         sheets = pd.read_excel(
             path, None, header=None, dtype=object, na_filter=False, engine=engine
         )
-    name = choose([name for name, sheet in sheets.items() if sheet.size], member, "sheet")
+    filled = [name for name, sheet in sheets.items() if sheet.size]
+    tables = [name for name in filled if sheets[name].shape[1] > 1]  # and not a page of notes
+    name = choose(tables if member is None and tables else filled, member, "sheet")
     cells = sheets[name].map(_spelled)
     cells = cells.loc[:, (cells != "").any()]
     cells.to_csv(text, header=False, index=False, quoting=csv.QUOTE_ALL)

@@ -10,18 +10,17 @@ from itertools import dropwhile
 from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.io.text import numbered_lines
-from kronplex.tables.cells import NUMBER
+from kronplex.tables.cells import MISSING, NUMBER
 from kronplex.tables.names import plain, speaks_of_nodes, usual_ends, usual_weights
 
 BLANKS = " "
 """The separator of a table whose cells have any run of spaces and tabs between them."""
 
-NETWORKX_DATA = r"(?m) \{(?:'weight':( [-+.\w]+))?\}$"
+NETWORKX_DATA = r"(?m)([ \t])\{(?:(?=')(?:.*?'weight': (?:np\.\w+\()?([-+.\w]+))?.*)?\}$"
 """The end of a row that NetworkX's `write_edgelist` wrote."""
 
 _SEPARATORS = "\t;|,"
 _ROWS, _CHARACTERS = 200, 2**17
-_MISSING = {"", "na", "n/a", "null", "none"}
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def read_head(path: FilePath) -> Head:
         if line.lstrip().startswith(("#", "%")):
             comments |= {} if content else {number: line.strip()}
         elif line.strip(' \t,;|"'):
-            content[number] = re.sub(NETWORKX_DATA, r"\1", line)
+            content[number] = re.sub(NETWORKX_DATA, r"\1\2", line)
     separator = _find_separator(list(content.values())) if content else BLANKS
     rows = {number: split(line, separator) for number, line in content.items()}
     return Head("\n".join(lines), separator, comments, rows, is_whole)
@@ -111,7 +110,10 @@ def _find_separator(lines: list[str]) -> str:
 def _tabs_are_blanks(lines: list[str]) -> bool:
     """Whether spaces part cells as tabs do, or are rather inside cells, some perhaps empty."""
     if len({len(line.split()) for line in lines}) > 1:
-        lines = lines[len(lines) // 4 :]  # without a title
+        if len({line.count("\t") for line in lines if "\t" in line}) == 1:
+            lines = [line for line in lines if "\t" in line]  # without a title
+        else:
+            lines = lines[len(lines) // 4 :]
     words, cells = [line.split() for line in lines], [line.split("\t") for line in lines]
     if len(set(map(len, words))) > 1:
         return False
@@ -119,7 +121,10 @@ def _tabs_are_blanks(lines: list[str]) -> bool:
         return True
     if any("" in row for row in cells):
         return False
-    if all(NUMBER.fullmatch(word) for row in words[1:] or words for word in row):
+    body = list(zip(words, cells, strict=True))[len(lines) > 1 :]
+    if all(all(map(NUMBER.fullmatch, row)) for row, _ in body):
+        return True
+    if all(re.fullmatch(r"\d+( +\d+)+", row[0]) for _, row in body):
         return True
     # In `a b<tab>3`, the two words are ids if they share some, and the two cells do not.
     by_words, by_cells = ({r[0] for r in rows} & {r[1] for r in rows} for rows in (words, cells))
@@ -139,7 +144,7 @@ def find_dialect(head: Head, expected: Collection[object], has_header: bool | No
         return Dialect(head.separator, named, True, line + 1, n_cells, _titles(rows, line))
 
     if has_header is not False:
-        if _has_row_names(list(rows.values()), width):
+        if _has_row_names(list(rows.values()), width, head.text.split("\n")[first - 1]):
             return below(first, ["", *rows[first]])
         if line := _header_line(rows, width, wanted):
             return below(line, rows[line])
@@ -174,10 +179,10 @@ def _first_numeric_line(rows: dict[int, list[str]], width: int) -> int | None:
 def _are_names(cells: list[str]) -> bool:
     """Whether no cell is a number, or stands for a missing one."""
     filled = [cell for cell in cells if cell]
-    return not any(NUMBER.fullmatch(cell) or cell.casefold() in _MISSING for cell in filled)
+    return not any(NUMBER.fullmatch(cell) or cell.casefold() in MISSING for cell in filled)
 
 
-def _has_row_names(rows: list[list[str]], width: int) -> bool:
+def _has_row_names(rows: list[list[str]], width: int, line: str) -> bool:
     """Whether the header is a cell short, above the row numbers that R's `write.table` adds."""
     top, *body = rows
     labels = [row[0] for row in body]
@@ -186,9 +191,8 @@ def _has_row_names(rows: list[list[str]], width: int) -> bool:
     if len(set(labels)) < len(labels) or not all(map(str.isdecimal, labels)):
         return False
     counted = labels == [str(row + 1) for row in range(len(labels))]
-    return (
-        bool(usual_ends(top)) or all(map(speaks_of_nodes, top[:2])) or (counted and len(body) > 4)
-    )
+    is_no_title = line.startswith('"') or "\t" in line
+    return bool(usual_ends(top)) or all(map(speaks_of_nodes, top[:2])) or (counted and is_no_title)
 
 
 def _header_line(rows: dict[int, list[str]], width: int, expected: set[str]) -> int | None:
@@ -213,6 +217,10 @@ def _header_line(rows: dict[int, list[str]], width: int, expected: set[str]) -> 
         return None
     columns = [[row[index] for row in below if index < len(row)] for index in range(len(cells))]
     numeric = any(column and all(map(NUMBER.fullmatch, column)) for column in columns)
+    # Beside the ends, a name stands above dates, or above a few labels that come again and again.
+    dated = any(column and all(cell[:1].isdigit() for cell in column) for column in columns[2:])
+    labels = any(0 < 3 * len(set(column)) <= len(column) for column in columns[2:])
+    numeric = numeric or (dated and not any(c[:1].isdigit() for c in cells)) or labels
     # Names such as `node1` are ids if the rows below have their like.
     named = usual_ends(cells) or all(map(speaks_of_nodes, cells[:2]))
     return number if numeric or (named and not any(map(speaks_of_nodes, ids))) else None

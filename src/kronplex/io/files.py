@@ -181,8 +181,9 @@ def _with_side_files(graph: Graph, format: str, given: Mapping[str, Any]) -> Gra
 def edges_in(table: Table, given: Mapping[str, Any], layered: bool = False) -> Edges:
     """A table's edges. Rows that will be filtered get the direction of all: a few could mislead."""
     roles = {name: given.get(name) for name in (*COLUMN_OPTIONS, "directed")}
-    edges = find_edges(table, **roles, layered=layered)
-    if edges.columns.directed is None and any(map(edges.has, given.get("where", ()))):
+    names = list(given.get("where", ()))
+    edges = find_edges(table, **roles, layered=layered, filtered_by=names)
+    if edges.columns.directed is None and any(map(edges.has, names)):
         return edges.with_frame(edges.table.frame, directed=from_edges(edges).directed)
     return edges
 

@@ -24,6 +24,7 @@ from kronplex.io import (
 )
 from kronplex.io.containers import ARROW, CONTAINERS, suffix_of, unpacked
 from kronplex.io.dialect import read_head
+from kronplex.io.matrix_shape import find_shape
 from kronplex.tables.table import Table
 
 
@@ -136,7 +137,7 @@ def _find_format(path: Path, options: Mapping[str, Any], layered: bool) -> str:
         return "edges"
     if re.search(r"(?m)^%\s*(a?sym|bip)\b|^#\s*(Un)?[Dd]irected ", head.text):
         return "edges"
-    return "edges" if matrix_text.find_shape(head) is None else "matrix"
+    return "edges" if find_shape(head) is None else "matrix"
 
 
 def _unread(what: str) -> InputError:

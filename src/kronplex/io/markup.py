@@ -39,7 +39,7 @@ def listing(
 ) -> Table:
     """The table of a format that lists nodes, and edges from the row `source` to `target`."""
     frame = edges.infer_objects()
-    for name in usual_weights(frame):
+    for name in {*usual_weights(frame), *frame.select_dtypes(float)}:  # an edge may lack its weight
         frame[name] = frame[name].fillna(1).infer_objects()
     stated = Columns("source", "target", directed=directed, why="the file says so")
     stated = stated if "layer" in frame else replace(stated, layer=ABSENT)

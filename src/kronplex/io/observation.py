@@ -44,6 +44,7 @@ def read_observation(
     layer: Name = None,
     weight: Name = None,
     encoding: str | None = None,
+    threads: int | None = None,
 ) -> Observation:
     """Read an aggregate network and what is known of its layers, from one table or two files.
 
@@ -67,7 +68,7 @@ def read_observation(
         "sum" if the aggregate's weights count the layers that hold each edge.
     layers
         All the layers' names, if the table lacks some or has other columns too.
-    directed, source, target, layer, weight, encoding
+    directed, source, target, layer, weight, encoding, threads
         As for `read_graph`.
 
     Returns
@@ -76,16 +77,22 @@ def read_observation(
     """
     one_of("aggregate", aggregate, ("or", "sum"))
     if known is None:
-        with naming(path), reading(encoding):
+        with naming(path), reading(encoding, threads):
             entries = read_entries(path, source, target, layer, weight, layers)
             if aggregate == "sum" and not entries.columns.weight:
                 raise InputError("name the column that counts the layers with weight= (--weight)")
             graph = _aggregate_of(entries, directed)
     else:
         graph = read_graph(
-            path, directed=directed, source=source, target=target, weight=weight, encoding=encoding
+            path,
+            directed=directed,
+            source=source,
+            target=target,
+            weight=weight,
+            encoding=encoding,
+            threads=threads,
         )
-        with naming(known), reading(encoding):
+        with naming(known), reading(encoding, threads):
             ends = _if_named(known, source, target)
             entries = read_entries(known, *ends, layer, None, layers)
 
@@ -93,7 +100,7 @@ def read_observation(
     notes = [*graph.notes, *entries.notes]
     nodes_of = {}
     if surveyed is not None:
-        with naming(surveyed), reading(encoding):
+        with naming(surveyed), reading(encoding, threads):
             listed = read_surveyed(surveyed, names)
         nodes_of = {name: spelled_like(graph.nodes, ids) for name, ids in listed.items()}
         if layers is None and (further := [name for name in nodes_of if name not in names]):

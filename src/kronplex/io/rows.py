@@ -119,7 +119,7 @@ def _tidied(data: bytes, dialect: Dialect, first: int) -> bytes:
     """The same lines without comments, and with no blanks where PyArrow expects none."""
     separator = dialect.separator.encode()
     if b"}" in data:
-        data = re.sub(NETWORKX_DATA.encode(), rb"\1", data)
+        data = re.sub(NETWORKX_DATA.encode(), rb"\1\2", data)
     has_marks = b"#" in data or b"%" in data
     if separator == b" ":
         blank = np.frombuffer(data, np.uint8) <= ord(" ")

@@ -103,6 +103,8 @@ def read_multinet(path: FilePath, directed: bool | None) -> Table:
     known = ["version", "layers", "actors", "nodes", "vertices", "edges"]
     if strange := [name for name in sections if name not in known and "attributes" not in name]:
         raise InputError(f"line {sections[strange[0]][0][0]}: multinet has no section {strange[0]}")
+    if not sections:
+        raise InputError("there are no rows, only comments and empty lines")
     arcs = {
         c[0]
         for _, c in sections["layers"]

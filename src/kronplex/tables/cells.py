@@ -1,7 +1,7 @@
 """The cells of a table as weights, as ids and as conditions. Errors name a row by the index."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any
 
@@ -15,9 +15,12 @@ from kronplex.tables.names import find_column
 from kronplex.tables.threads import mapped
 
 NUMBER = re.compile(r"[-+]?(?:(?:\d[\d.,]*|\.\d+)(?:e[-+]?\d+)?|nan|inf|infinity)", re.IGNORECASE)
+MISSING = frozenset(["", "na", "n/a", "#n/a", "null", "none", "\\n", "?"])
+"""What programs write in an empty cell, in lower case."""
+
 _INTEGER = re.compile(r"0|-?[1-9][0-9]{0,18}")
 # pandas writes 7.0, R writes 1e+05, and NumPy 7.000000000000000000e+00.
-_WHOLE_FLOAT = r"(?:0|[1-9]\d{0,14})(?:\.0)?|\d(?:\.\d+)?e\+(?:0\d|10)"
+_WHOLE_FLOAT = r"(?:0|[1-9]\d{0,14})(?:\.0)?|\d(?:\.\d+)?[eE]\+(?:0\d|10)"
 _ROUNDED = r"\d(?:[.,]\d+)?[eE]\+(?:1[1-9]|[2-9]\d)|\d{17,}\.0"
 
 
@@ -50,6 +53,13 @@ def integers_or_text(texts: Sequence[str]) -> Array:
         with suppress(OverflowError):
             return np.array(texts, np.int64)
     return np.array(texts, object)
+
+
+def are_whole(texts: Iterable[str]) -> bool:
+    """Whether all spell whole numbers, in any of the ways that ids are written."""
+    return all(
+        t.isdecimal() or (re.fullmatch(_WHOLE_FLOAT, t) and float(t) % 1 == 0) for t in texts
+    )
 
 
 def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:

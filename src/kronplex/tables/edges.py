@@ -1,8 +1,9 @@
 """From a table to its edges: the rows that are edges, with the ids that they mean."""
 
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,8 @@ from kronplex.tables.evidence import Evidence
 from kronplex.tables.names import like, plain
 from kronplex.tables.roles import find_columns, known_layout, konect_kind
 from kronplex.tables.table import Columns, Table
+
+_UNIT = re.compile(r"-|\([^\d,]*\)|\[[^\d,]*\]")
 
 
 @dataclass(frozen=True)
@@ -62,8 +65,12 @@ def find_edges(
     directed: bool | None = None,
     *,
     layered: bool = False,
+    filtered_by: Collection[str] = (),
 ) -> Edges:
-    """The edges of a table, by the rules of `find_columns`."""
+    """The edges of a table, by the rules of `find_columns`.
+
+    No layout drops rows by a column that they will be `filtered_by`, as the user has chosen.
+    """
     columns = find_columns(table, source, target, weight, layer, directed, layered=layered)
     notes = [*table.notes, *columns.notes, _describe(table, columns)]
     if table.has_header is None:
@@ -77,12 +84,13 @@ def find_edges(
             )
     if columns.why and columns.directed is not None:
         notes.append(f"{'' if columns.directed else 'un'}directed, as {columns.why}")
-    edges = Edges(replace(table, notes=tuple(notes)), columns)
+    edges = _without_skipped_rows(Edges(replace(table, notes=tuple(notes)), columns), filtered_by)
     if table.separator:
         if columns.weight and (table.separator == ";" or "count" in plain(columns.weight)):
-            refuse_grouping(table.frame[columns.weight])
-        edges = edges.with_frame(with_ids(table.frame, *columns.ends))
-    for step in _as_its_layout_means, _on_two_sides, _within_layers, _a_row_a_layer:
+            refuse_grouping(edges.table.frame[columns.weight])
+        edges = edges.with_frame(with_ids(edges.table.frame, *columns.ends))
+        _refuse_units(edges)
+    for step in _with_full_ids, _on_two_sides, _within_layers, _a_row_a_layer:
         edges = step(edges)
     return edges
 
@@ -96,23 +104,35 @@ def _describe(table: Table, columns: Columns) -> str:
     return f"edges run from column {columns.source!r} to {columns.target!r}, {weighted}"
 
 
-def _as_its_layout_means(edges: Edges) -> Edges:
-    """Without the rows that a known layout does not mean as edges, and with its ids in full."""
-    if (layout := known_layout(edges.table, edges.columns)) is None:
+def _refuse_units(edges: Edges) -> None:
+    """Refuse a row of units below the header, which no weight has given away."""
+    top = edges.table.frame[list(edges.columns.ends)].head(2)
+    units = [all(_UNIT.fullmatch(str(cell)) for cell in row) for row in top.to_numpy()]
+    if edges.table.has_header and units == [True, False]:
+        raise InputError(f"line {top.index[0]} seems to hold units, not an edge: remove it")
+
+
+def _without_skipped_rows(edges: Edges, spared: Collection[str]) -> Edges:
+    """Without the rows that a known layout does not mean as edges."""
+    frame, layout = edges.table.frame, known_layout(edges.table, edges.columns)
+    if layout is None:
         return edges
-    frame = edges.table.frame
     skipped = np.zeros(len(frame), bool)
+    names = [name for name in frame if plain(name) not in map(plain, spared)]
     for pattern, values in layout.skipped.items():
-        for name in like(pattern, frame):
-            wanted = values if is_text(frame[name]) else [int(v) for v in values if v.isdigit()]
-            skipped |= frame[name].isin(wanted).to_numpy(bool)
-    if skipped.any():
-        note = f"dropped {skipped.sum():,} of {len(frame):,} rows, as {layout.why_skipped}"
-        edges = edges.among(~skipped, note)
-    frame = edges.table.frame.copy(deep=False)
-    for name in edges.columns.ends:
-        named = next(filter(None, (re.fullmatch(end, plain(name)) for end in layout.ends)))
-        if named.groups() and frame[name].dtype.kind in "iu":
+        for cells in map(frame.get, like(pattern, names)):
+            wanted = values if is_text(cells) else [int(v) for v in values if v.isdigit()]
+            skipped |= (cells.isin(wanted) | (cells.isna() & ("" in values))).to_numpy(bool)
+    note = f"dropped {skipped.sum():,} of {len(frame):,} rows, as {layout.why_skipped}"
+    return edges.among(~skipped, note) if skipped.any() else edges
+
+
+def _with_full_ids(edges: Edges) -> Edges:
+    """With the digits that a known layout keeps in the name of a column, and not in its cells."""
+    frame, layout = edges.table.frame.copy(deep=False), known_layout(edges.table, edges.columns)
+    for name, pattern in product(edges.columns.ends, layout.ends if layout else ()):
+        named = re.fullmatch(pattern, plain(name))
+        if named and named.groups() and frame[name].dtype.kind in "iu":
             ids = frame[name].to_numpy(np.int64)
             frame[name] = np.where(ids < 10**9, ids + int(named[1]) * 10**9, ids)
     return edges.with_frame(frame)

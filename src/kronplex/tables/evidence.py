@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._types import Array
+from kronplex.tables.cells import MISSING
 
 Pair = tuple[str, str]
 Kind = Literal["text", "stamp", "whole", "fraction"]
@@ -35,7 +36,8 @@ class Evidence:
         codes, distinct = pd.factorize(column.astype(str).where(column.notna()))
         numbers = pd.to_numeric(distinct.astype(str).str.replace(",", "."), errors="coerce")
         cells: Array = np.append(np.asarray(numbers, float), np.nan)[codes]
-        if 2 * (~np.isnan(cells)).sum() < max((codes >= 0).sum(), 1):
+        filled = np.append(~distinct.astype(str).str.lower().isin(MISSING), False)[codes]
+        if 2 * (~np.isnan(cells)).sum() < max(filled.sum(), 1):
             cells = np.append(np.asarray(distinct, object), "")[codes]
         return cells
 
@@ -104,8 +106,8 @@ class Evidence:
         return bool(10 * (cells[1:] < cells[:-1]).sum() < (cells[1:] > cells[:-1]).sum())
 
     def is_clock(self, name: str) -> bool:
-        """Whether a column rises in steps of 20, as the times of SocioPatterns' badges do."""
-        if not self.rises(name) or self.kind(name) == "fraction" or len(self.values(name)) < 3:
+        """Whether a column goes in steps of 20, as the times of SocioPatterns' badges do."""
+        if not self.is_numeric(name) or len(self.values(name)) < (3 if self.rises(name) else 20):
             return False
         values = np.asarray(self.values(name), float)
         return bool(np.isfinite(values).all() and not ((values - values[0]) % 20).any())
@@ -113,20 +115,29 @@ class Evidence:
     def is_time(self, name: str, ends: Pair) -> bool | None:
         """Whether a column beside the `ends` holds times, not weights. None if it may be either.
 
-        Weights are sorted or spread widely too, but then each pair is listed once.
+        Weights may be sorted or evenly spread, as times are, but then a pair is listed once.
         """
-        kind, n_rows, values = self.kind(name), self.n_rows, self.values(name)
-        if kind in ("stamp", "text") or n_rows < 5 or len(values) < 3:
+        kind, values = self.kind(name), self.values(name)
+        if kind in ("stamp", "text") or self.n_rows < 5 or len(values) < 3:
             return kind == "stamp"
         if kind == "whole" and 1800 <= values.min() <= values.max() <= 2100:
             return None
-        if self.rises(name) and self.repeats(ends) > 0.02:
-            is_spread = (
-                len(values) >= 50 and pd.Series(self.cells(name)).value_counts().max() < n_rows / 10
-            )
-            return True if is_spread or self.is_clock(name) else None
-        is_wide = kind == "whole" and np.median(values) > 10_000 and 2 * len(values) > n_rows
-        return None if is_wide and self.repeats(ends) > 0.3 else False
+        middle, top = np.nanpercentile(self.cells(name), [50, 98], method="nearest")
+        is_even = len(values) >= 50 and top >= 50 and 5 * middle > top
+        if not (is_even or self.rises(name)) or (repeats := self.repeats(ends)) < 0.02:
+            return False
+        if self.rises(name) or self._rises_for_each_pair(name, ends):
+            return True if is_even or self.is_clock(name) else None
+        if kind != "whole" or top < 5000:
+            return False
+        return True if repeats > 0.3 and self.is_clock(name) else None
+
+    def _rises_for_each_pair(self, name: str, ends: Pair) -> bool:
+        top = Evidence(self.frame.head(_SAMPLE - 1))
+        if not top.is_numeric(name):
+            return False
+        steps = pd.Series(top.cells(name)).groupby([top.cells(end) for end in ends]).diff()
+        return bool(10 * (steps < 0).sum() + 10 < (steps > 0).sum())
 
     def may_be_header(self, ends: Pair) -> bool:
         """Whether the first row is text that shares no id with the others, and is unlike them.

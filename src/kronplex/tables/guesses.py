@@ -18,15 +18,19 @@ def likeliest_ends(pairs: Sequence[Pair], usual: Pair | None, seen: Evidence) ->
     best, *rivals = sorted(pairs, key=seen.likeness, reverse=True)
     if best == usual or not all(seen.are_likelier_ends(best, rival) for rival in rivals):
         return usual
-    if best == pairs[0] or seen.kind(best[0]) == "text":
+    if best == pairs[0] or seen.kind(best[0]) == "text" or seen.kind(pairs[0][0]) == "stamp":
         return best
     if usual is None:
         return best if seen.shared(best) >= 3 else None
     # Small weights look like ids by chance, but then no pair is listed twice.
-    is_list = 4 * len(seen.values(usual[0])) <= seen.n_rows and not seen.repeats(usual)
-    if seen.n_rows < 5 or seen.likeness(best) < 0.4 or is_list:
+    repeats = seen.repeats(usual) > 0.02
+    if seen.n_rows < 5 or (seen.likeness(best) < 0.4 and not repeats):
         return usual
-    return best if seen.shared(best) >= 10 else None
+    if seen.shared(best) >= 10 and (repeats or seen.avoid_loops(best)):
+        return best
+    is_list = 4 * len(seen.values(usual[0])) <= seen.n_rows
+    is_tree = seen.shared(usual) > 0 and seen.likeness(best) < 0.75
+    return usual if not repeats and (is_list or is_tree) else None
 
 
 def ends(table: Table, found: Columns, seen: Evidence) -> Columns:
@@ -47,27 +51,32 @@ def ends(table: Table, found: Columns, seen: Evidence) -> Columns:
         best = likeliest_ends(list(combinations(names[:3], 2)), usual, seen)
         if best and (usual or best == richest):
             return Columns(*best)
+    advice = options(source=richest[0], target=richest[1])
+    if all(map(seen.is_numeric, names[1:12])):
+        advice += f", or for a matrix pass {options(format='matrix')}"
     raise InputError(
-        f"cannot tell which of the columns {listed(names)} hold the ends of an edge: name them, as "
-        f"{options(source=richest[0], target=richest[1])}, or for a matrix pass "
-        f"{options(format='matrix')}"
+        f"cannot tell which of the columns {listed(names)} hold the ends of an edge: "
+        f"name them, as {advice}"
     )
 
 
 def weight(table: Table, found: Columns, seen: Evidence, measures: Collection[str]) -> Columns:
     """The column with a usual name, or the only one of numbers that can be a weight."""
     others = [name for name in table.names if name not in found.taken]
-    plausible, passed = usual_weights(others), {}
+    plausible, passed, doubts = usual_weights(others), {}, 0
     for name in () if plausible else others:
         if name in measures or is_unnamed(name) or not seen.is_numeric(name):
             continue
         what = instead_of_weight(name) if table.has_header else None
-        if what is None and (is_time := seen.is_time(name, found.ends)) is None:
-            raise doubtful_weight(name)
-        if what is None and not is_time:
-            plausible.append(name)
-        else:
+        if what or (is_time := seen.is_time(name, found.ends)):
             passed[name] = what or "a time or an id"
+            continue
+        plausible.append(name)
+        # Without a header, a weight is expected behind the ends.
+        is_first = not table.has_header and int(name) < min(map(int, found.ends))
+        doubts += is_time is None or is_first
+    if doubts and len(plausible) == 1:
+        raise doubtful_weight(plausible[0])
     if len(plausible) > 1:
         choices = " or ".join(options(weight=name) for name in plausible[:6])
         raise InputError(

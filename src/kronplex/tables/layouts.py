@@ -53,15 +53,21 @@ NAMED = (
     ),
     Named(
         "a neuPrint table",
-        "neuprint-python, `fetch_adjacencies` and `fetch_synapse_connections`",
-        ("bodyidpre", "bodyidpost"),
+        "neuprint-python, `fetch_adjacencies` and `fetch_synapse_connections`; its Neo4j dumps",
+        ("body(?:id)?pre|startidbodyid", "body(?:id)?post|endidbodyid"),
+        weight="weightint",
         measures=".*(confidence|size).*",
     ),
     Named(
         "a CATMAID table",
-        "rcatmaid, `catmaid_get_connectors_between`",
-        ("(?:pre|source)(?:sk|skeleton)id", "(?:post|target)(?:sk|skeleton)id"),
+        "rcatmaid, `catmaid_get_connectors_between`; pymaid, `get_connector_details`",
+        (
+            "(?:pre|source)(?:sk|skeleton)id|presynapticto",
+            "(?:post|target)(?:sk|skeleton)id|postsynapticto",
+        ),
         measures=".*(confidence|node|user).*",
+        skipped={"(pre|post|source|target)(sk|skeleton)id": ("", "NA", "NaN", "nan")},
+        why_skipped="they name no partner",
     ),
     Named(
         "a table of synapses",
@@ -97,8 +103,8 @@ class Unnamed:
 
     Attributes:
         roles: A word for each column: the ends `u` and `v`; a `weight`; a `layer`; a `time`; a
-            `clock`, which is a time in steps of 20 seconds; a `class` of a node; the letter `E`.
-            `weights` stands for a column for each layer.
+            `clock`, which is a time in steps of 20 seconds; the letter `E`. `weights` stands for a
+            column for each layer, and `classes` for any number that describe the ends.
         origin: Where it is defined.
         marked: Whether it is unlike any other, and so needs little evidence about its ends.
     """
@@ -114,7 +120,7 @@ UNNAMED = (
     Unnamed("u layer v layer", "muxViz's extended edge list", marked=True),
     Unnamed("u layer v layer weight", "muxViz's extended edge list", marked=True),
     Unnamed("clock u v", "sociopatterns.org, `t i j`", marked=True, directed=False),
-    Unnamed("clock u v class class", "sociopatterns.org, `t i j Ci Cj`", True, directed=False),
+    Unnamed("clock u v classes", "sociopatterns.org, `t i j Ci Cj`", True, directed=False),
     Unnamed("u v", "SNAP"),
     Unnamed("u v time", "SNAP's temporal networks; Network Repository"),
     Unnamed("u v weight", "NetworkX, `write_weighted_edgelist`"),

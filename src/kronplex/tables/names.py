@@ -36,12 +36,12 @@ _WEIGHT = (
 )
 # What a column of numbers holds instead of a weight, if one of the words of its name is like this.
 _NO_WEIGHT = {
-    "a time": r"t|ts|\w*times?tamp|\w*time|\w*date|year|month|week|day|hour|start|end|onset|epoch",
+    "a time": r"t|ts|\w*times?tamp|\w*time|\w*date|year|month|week|day|hour|onset|epoch",
     "an id": r"\w*(?<!gr)id|ids|idx|index|key|unnamed|no|connector|treenode|supervoxel",
-    "a coordinate": r"[xyz]|lat|latitude|lon|lng|longitude|pos|position|coord|coordinate",
+    "a coordinate": r"[xyz]|lat|latitude|lon|lng|longitude|pos|position|coord|coordinate|start|end",
     "a p-value": r"[pq]|[pqe]val|[pqe]values?|padj|adjp|fdr|significance",
     "a distance": r"dist|distances?|lengths?|km|miles",
-    "a label": r"layer|type|label|class|group|roi|region|neuropil|sign",
+    "a label": r"layer|type|label|class|group|roi|region|neuropil|sign|line|category|cluster|code",
 }
 _NODE_WORDS = re.compile(
     "node|neuron|cell|vertex|gene|protein|synap|source|target|upstream|downstream|regulat"

@@ -63,7 +63,7 @@ def by_position(table: Table, found: Columns, seen: Evidence, layered: bool) -> 
 
 def _laid_over(layout: Unnamed, names: list[str]) -> _Reading | None:
     roles = layout.roles.split()
-    if roles[-1] == "weights":
+    if roles[-1] in ("weights", "classes"):
         roles += roles[-1:] * (len(names) - len(roles))
     if len(roles) != len(names):
         return None
@@ -85,17 +85,21 @@ def _fits(reading: _Reading, found: Columns, seen: Evidence, lenient: bool) -> b
             return list(seen.values(name)) == ["E"]
         if role == "clock":
             return seen.is_clock(name)
-        if role == "time" and name == "3":
-            return seen.is_time(name, ends) is True
+        if role == "classes":
+            return kind in ("text", "stamp") or len(reading.slots[role]) > 1
+        if role == "time" and ((is_time := seen.is_time(name, ends)) or name == "3"):
+            return bool(is_time)
         if role == "time":
             return (
-                kind == "stamp" or seen.rises(name) or (lenient and name == "4" and kind != "text")
+                kind == "stamp"
+                or seen.rises(name)
+                or (lenient and reading.column("weight") == "3" and kind != "text")
             )
         if role == "layer" and (name == "1" or len(layers) == 2):
             few = 4 * len(seen.values(name)) <= len(seen.values(ends[1]))
             return kind == "text" or (kind == "whole" and (few or lenient or len(layers) == 2))
         if role == "layer":
-            return kind == "text"
+            return kind == "text" and len(seen.values(name)) <= max(seen.n_rows / 2, 10)
         if role in ("weight", "weights"):
             return seen.is_numeric(name) and not seen.is_time(name, ends)
         return True
@@ -121,15 +125,21 @@ def _ends(
     if len(pairs) == 1 or len(table.names) == 2:
         return pairs[0]
     kinds = [seen.kind(name) for name in table.names]
-    # Ends are of one kind, no layer holds times, and layers are far fewer than nodes.
-    only_first = kinds[0] == kinds[1] != kinds[2] or kinds[-1] == "stamp"
-    many = len(seen.values("1")) > max(4 * len(seen.values("3")), 500)
-    is_plain = len(kinds) == 3 and table.suffix != ".edges" and kinds[2] != "text"
-    usual = None
-    if kinds[0] != kinds[1] == kinds[2] == "text" or (layered and not only_first):
+    n_first, n_second, n_third = (len(seen.values(name)) for name in "123")
+    # Ends are of one kind, no weight is a time, and layers are far fewer than nodes.
+    later_kind = kinds[0] != kinds[1] == kinds[2]
+    first_kind = kinds[0] == kinds[1] != kinds[2] or (kinds[-1] == "stamp" and not later_kind)
+    few, many = 8 * n_first <= min(n_second, n_third), n_first > max(4 * n_third, 500)
+    usual: Pair | None = None
+    if later_kind and (kinds[1] == "text" or (kinds[1] == "stamp" and seen.shared(_LATER))):
         usual = _LATER
-    elif only_first or many or is_plain or found.layer == ABSENT:
+    elif first_kind or found.layer == ABSENT:
         usual = _FIRST
+    elif layered or (few and len(kinds) == 4 and not seen.rises("4")):
+        usual = _LATER
+    elif many or (len(kinds) == 3 and table.suffix != ".edges" and kinds[2] != "text"):
+        # Unless these may be layers, or a few sources that name their targets again and again.
+        usual = None if few and seen.repeats(_FIRST) > 0.3 else _FIRST
     return likeliest_ends(pairs, usual if usual in pairs else None, seen)
 
 
