@@ -32,6 +32,7 @@ COMMANDS = {
     "spectrum": f"spectrum {FIT} --out {{out}}",
     "compare": f"compare {FIT} {{folder}}/fit1.npz --out {{out}}",
     "annotate": f"annotate {FIT} {{folder}}/types.csv --out {{out}}",
+    "place": f"place {FIT} {GRAPH} --out {{out}}",
     "domains": "domains {folder}/contacts.txt --region chr1 --levels 3 --seed 0 --out {out}",
     "insulation": "domains {folder}/contacts.txt --region chr1 --out {out}",
     "reconstruct": f"reconstruct {LAYERS} --observe 0.25 --seed 0 --out {{out}}",

@@ -22,6 +22,7 @@ class Dense:
     likelihood: str
     levels: int
     propensities: np.ndarray | None = None
+    outside: np.ndarray | float = 0.0  # 1 for nodes that were not proofread; their pairs are −1 too
 
     def pair_terms(self, p, s, false_rate=0.0):
         """(n, n, Q, Q): log Pr(r_uv | q, h), and 0 for the diagonal and unobserved pairs."""
@@ -95,6 +96,8 @@ def gradient(function, at, width=1e-5):
 class ManyLevels(Dense):
     """The many-level iteration: every ordered pair counts as empty, a node with itself too.
 
+    Only the pairs of two nodes that were not proofread do not.
+
     The others take that back, and edges add their own term, at the pair's mean of log P and log S.
     """
 
@@ -111,7 +114,9 @@ class ManyLevels(Dense):
         return np.log((1 - rates) * (1 - false_rate)) if self.propensities is None else -rates
 
     def class_pairs(self, tau):
-        return self.share * np.outer(*(self.scales @ tau))
+        return self.share * (
+            np.outer(*(self.scales @ tau)) - np.outer(*(self.scales * self.outside @ tau))
+        )
 
     def as_empty(self, tau, p, false_rate):
         return (self.class_pairs(tau) * self.absent(power(p, self.levels), false_rate)).sum()
@@ -120,7 +125,7 @@ class ManyLevels(Dense):
         return np.exp(tau @ np.log(power(generator, self.levels)) @ tau.T)
 
     def listed(self, tau, p, s, false_rate):
-        r = self.categories - np.eye(len(tau))
+        r = (self.categories - np.eye(len(tau))) * (1 - np.outer(self.outside, self.outside))
         absent = self.absent(self.typical(tau, p) * np.outer(*self.scales), false_rate)
         edge = np.log(-np.expm1(absent))
         if self.likelihood != "binary":
@@ -174,7 +179,7 @@ class ManyLevels(Dense):
         false = (
             (self.categories > 0) * (1 - typical / (typical + (1 - typical) * false_rate))
         ).sum()
-        empty = (self.categories == 0).sum() - len(tau)
+        empty = ((self.categories == 0) & ~np.eye(len(tau), dtype=bool)).sum()
         return self.shares(tau, len(lengths)), *np.exp(mirrored(best.x)), false / (false + empty)
 
 

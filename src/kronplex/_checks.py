@@ -1,7 +1,7 @@
 """Checks of options that several public functions take."""
 
 import secrets
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from numbers import Integral
 from typing import Any
 
@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kronplex._errors import InputError
-from kronplex._types import Array
+from kronplex._types import Array, Progress, silent
 
 
 def whole_number(name: str, value: object, least: int, most: int | None = None) -> int:
@@ -48,3 +48,23 @@ def choices(name: str, value: Any) -> list[Any]:
     if not values:
         raise InputError(f"{name} lists nothing to choose from")
     return values
+
+
+def of_kind(name: str, value: object, kind: Any, described: str) -> None:
+    """Refuse `value` by name unless it is an instance of `kind`."""
+    if not isinstance(value, kind):
+        raise InputError(f"{name} must be {described}, not a {type(value).__name__}")
+
+
+def as_numbers(name: str, values: Any, dtype: Any = np.float64) -> Array:
+    """Return a copy of `values` as an array, or refuse them by name if they make none."""
+    try:
+        return np.array(values, dtype)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"{name} must be numbers, in rows of one length: {error}") from error
+
+
+def as_progress(progress: Progress | None) -> Progress:
+    """The user's callback, or one that does nothing."""
+    of_kind("progress", progress, Callable | None, "a function")
+    return progress or silent

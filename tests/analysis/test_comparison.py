@@ -81,7 +81,10 @@ def test_intervals_join_both_posteriors_in_the_matched_order():
         found = kp.wmgm.compare(first, second).probabilities
         # The density is tested besides the parameters that vary.
         quantile = norm.ppf((1 + 0.95 ** (1 / (np.count_nonzero(spreads) + 1))) / 2)
-        np.testing.assert_allclose(found.high, quantile * np.diag(spreads), rtol=0.05, atol=1e-12)
+        np.testing.assert_allclose(found.high, 1.96 * np.diag(spreads), rtol=0.05, atol=1e-12)
+        np.testing.assert_allclose(
+            found.joint_high, quantile * np.diag(spreads), rtol=0.05, atol=1e-12
+        )
         np.testing.assert_allclose(found.low, -found.high)
     assert kp.wmgm.compare(one, planted(PAPER, 5)[0]).probabilities.low is None
     scaled = kp.wmgm.compare(one, two, match_density=True).probabilities
@@ -125,7 +128,9 @@ def test_groups_are_judged_by_their_own_spread():
     rejected = [each.p_value <= 0.05 for each in null]
     assert np.mean(rejected) == pytest.approx(0.05, abs=0.03)
     parts = ((each.probabilities, each.density) for each in null)
-    assert rejected == [any(np.any((p.low > 0) | (p.high < 0)) for p in each) for each in parts]
+    assert rejected == [
+        any(np.any((p.joint_low > 0) | (p.joint_high < 0)) for p in each) for each in parts
+    ]
     table = kp.wmgm.compare(animals(12, 0, rng), animals(12, -0.15, rng)).to_pandas()
     assert table["first"][table["p_value"] < 0.01].tolist() == [pytest.approx(0.4, abs=0.05)]
 

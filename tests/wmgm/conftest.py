@@ -17,9 +17,14 @@ def case():
         rng = np.random.default_rng(seed)
         categories = random_categories(rng, n, directed, likelihood, 0.35 if n > 8 else 0.6)
         graph = kp.as_graph(categories, directed=directed)
-        if extra in ("unobserved", "band", "corrected and unobserved"):
-            reach = np.minimum(np.arange(n) + n // 2 + 1, n) if extra == "band" else None
+        words = (extra or "").split()
+        outside = ("proofread" in words) * (1.0 - np.arange(n) % 2)
+        if "proofread" in words:
+            graph = graph.proofread(np.arange(1, n, 2))
+        if {"unobserved", "band"} & set(words):
+            reach = np.minimum(np.arange(n) + n // 2 + 1, n) if "band" in words else None
             graph = graph.hiding(np.zeros(n, bool), rng.integers(n, size=(n // 2, 2)), reach)
+        if graph.unobserved is not None:
             u, v = np.indices((n, n)).reshape(2, -1)
             hidden = graph.unobserved.hides(u, v, directed).reshape(n, n)
             categories = np.where(hidden, -1, categories)
@@ -39,7 +44,7 @@ def case():
             values=values,
             parameters=problem.pack(*values),
             tau=rng.dirichlet(np.full(base**levels, 0.5), n),
-            dense=Dense(categories, directed, likelihood, levels, propensities),
+            dense=Dense(categories, directed, likelihood, levels, propensities, outside),
             rng=rng,
         )
 

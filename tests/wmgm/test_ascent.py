@@ -37,7 +37,7 @@ def test_a_run_that_stalls_has_not_converged(monkeypatch):
 @pytest.mark.parametrize("levels", [2, None])
 def test_a_huge_dense_graph_is_searched_on_a_subgraph(monkeypatch, levels):
     graph, labels = planted(communities(1500, levels=2, degree=240), 1500)
-    options = {"levels": levels, "method": "variational", "restarts": 6, "seed": 1}
+    options = {"levels": levels, "method": "variational", "restarts": 6, "seed": 0}
     whole = kp.wmgm.fit(graph, **options)
 
     sizes, lay_out = [], Problem.of

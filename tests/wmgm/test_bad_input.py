@@ -26,6 +26,11 @@ def calls():
         (wmgm.select, {"data": GRAPH, "base": 2, **QUICK}),
         (wmgm.elbo, {"data": GRAPH, "model": model, "memberships": fit.memberships}),
         (wmgm.held_out, {"fit": fit, "data": GRAPH, "restarts": 0}),
+        (fit.sample, {}),
+        (fit.interval, {}),
+        (fit.place, {"data": GRAPH}),
+        (wmgm.spectrum, {"fitted": fit}),
+        (wmgm.compare, {"first": fit, "second": fit}),
         (wmgm.Model, values),
         (model.sample, {"n": 10}),
         (model.population, {"n": 10}),
@@ -40,8 +45,7 @@ def calls():
 def test_no_odd_value_of_any_argument_raises_anything_but_an_input_error(calls):
     faults = []
     for function, good in calls:
-        unchecked = {"start", "bins"} if function is wmgm.fit else set()
-        for name in inspect.signature(function).parameters.keys() - {"settings"} - unchecked:
+        for name in inspect.signature(function).parameters.keys() - {"settings", "options"}:
             for value in ODD_VALUES:
                 try:
                     function(**good | {name: value})

@@ -27,7 +27,9 @@ PUBLISHED = [
 
 every_likelihood = pytest.mark.parametrize("likelihood", ["binary", "geometric", "hurdle"])
 both_directions = pytest.mark.parametrize("directed", [False, True])
-every_extra = pytest.mark.parametrize("extra", [None, "spurious", "unobserved", "band"])
+every_extra = pytest.mark.parametrize(
+    "extra", [None, "spurious", "unobserved", "band", "proofread", "proofread band"]
+)
 
 
 @every_likelihood
@@ -50,7 +52,7 @@ def test_bound_and_e_step_match_the_oracle(case, likelihood, directed, extra, ba
 
 @every_likelihood
 @both_directions
-@pytest.mark.parametrize("extra", [None, "unobserved", "band"])
+@pytest.mark.parametrize("extra", [None, "unobserved", "band", "proofread and unobserved"])
 def test_m_step_matches_the_oracle(case, likelihood, directed, extra):
     c = case(likelihood, directed, extra=extra)
     ClassRun(c.problem, c.parameters, c.tau).iterate(1, step=0.0, learn=True)
@@ -141,5 +143,7 @@ def test_the_gains_of_swapping_classes_match_the_oracle(case, likelihood, direct
         swapped = c.tau.copy()
         swapped[:, [i, j]] = c.tau[:, [j, i]]
         expected.append(c.dense.bound(swapped, *c.values) - c.dense.bound(c.tau, *c.values))
-    gains = relabel.swap_gains(c.problem, c.parameters, state.sums.reshape(-1, 8, 8), state.sizes)
+    gains = relabel.swap_gains(
+        c.problem, c.parameters, state.sums.reshape(-1, 8, 8), state.sizes[0]
+    )
     np.testing.assert_allclose(gains, expected, atol=1e-3)

@@ -27,6 +27,7 @@ def visits(chain, sweeps):
         ("hurdle", "unobserved", 5, 3, 2),
         ("binary", "band", 6, 2, 2),
         ("hurdle", "corrected and unobserved", 6, 2, 2),
+        ("binary", "corrected and proofread", 6, 2, 2),
         ("geometric", None, 3, 2, 5),
     ],
 )
@@ -65,7 +66,9 @@ def test_labels_and_parameters_together_match_the_collapsed_posterior():
     np.testing.assert_allclose(together(labels).mean(axis=0), exact, atol=0.025)
 
 
-@pytest.mark.parametrize("extra", ["corrected and unobserved", "spurious"])
+@pytest.mark.parametrize(
+    "extra", ["corrected and unobserved", "corrected and proofread", "spurious"]
+)
 def test_the_parameters_of_one_class_match_quadrature(case, extra):
     c = case("binary", directed=True, n=8, base=1, levels=1, extra=extra)
     draws = Chain(c.problem, c.parameters, c.tau.astype(np.float32), c.rng).advance(20_000)[0]

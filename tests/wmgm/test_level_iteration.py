@@ -19,6 +19,8 @@ VARIANTS = [
     ("hurdle", "corrected"),
     ("hurdle", "unobserved"),
     ("binary", "corrected"),
+    ("binary", "proofread"),
+    ("hurdle", "corrected, proofread and unobserved"),
     ("hurdle", "corrected and unobserved"),
 ]
 every_variant = pytest.mark.parametrize(("likelihood", "extra"), VARIANTS)

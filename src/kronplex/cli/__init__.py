@@ -28,6 +28,7 @@ COMMANDS = [
     "spectrum",
     "compare",
     "annotate",
+    "place",
     "domains",
     "reconstruct",
 ]

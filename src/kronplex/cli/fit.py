@@ -164,6 +164,7 @@ def facts_of(result: "Fit", graph: "Graph") -> dict[str, Any]:
         "held_out": scores and asdict(scores) | {"beats_degrees": scores.beats_degrees},
         "candidates": result.candidates.to_dict("records"),
         "capped": result.selection.capped,
+        "whole_graph": result.extent and asdict(result.extent),
         "identified": result.identified,
         "doubts": result.doubts,
         "seed": result.settings["seed"],

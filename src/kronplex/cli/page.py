@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 REPORT = "report.html"
 
-_INPUTS = "file", "node_table", "unobserved", "known", "surveyed", "start", "truth"
+_INPUTS = "file", "node_table", "unobserved", "proofread", "known", "surveyed", "start", "truth"
 
 
 def inputs_of(context: Context) -> list[str]:

@@ -38,6 +38,7 @@ _OPTIONS = {
     "node_table": _reading(Path, "A table of nodes, a matrix's row ids, or HiC-Pro's BED."),
     "node_id": _reading(str, "The node table's column of ids."),
     "unobserved": _reading(Path, "A table of pairs of nodes that nobody looked at."),
+    "proofread": _reading(Path, "A list of the nodes that were traced with all their partners."),
     "region": _hic(str, "A chromosome, or part of one, as chr20:10,000,000-20,000,000."),
     "resolution": _hic(int, "The bin size in base pairs."),
     "balance": _hic(str, "The balancing weights to apply, as weight or KR. Raw if not given."),

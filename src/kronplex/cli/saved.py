@@ -23,8 +23,8 @@ Fitted = Annotated[
     Path, Argument(help="The network that was fitted. It is read with the fit's own options.")
 ]
 
-_SIDE_FILES = "node_table", "unobserved"
-_HIDING = {"unobserved", "max_distance"}
+_SIDE_FILES = "node_table", "unobserved", "proofread"
+_HIDING = {"unobserved", "proofread", "max_distance"}
 
 
 def load_fit(path: Path) -> "Fit":
@@ -50,6 +50,16 @@ def read_fitted(fit: "wmgm.Fitted", path: Path, read: Read) -> "Graph":
             with suppress(InputError), progress_bar(f"Reading {path}"):
                 return _verified(fit, path, read_graph(path, **asked))
         raise
+
+
+def read_alike(fit: "wmgm.Fitted", path: Path, read: Read) -> "Graph":
+    """Another network, with the fit's options but for those that name files or choose nodes."""
+    from kronplex import read_graph
+
+    skipped = {*_SIDE_FILES, "node_id", "best_connected"}
+    recorded = {k: v for k, v in fit.provenance.get("options", {}).items() if k not in skipped}
+    with progress_bar(f"Reading {path}"):
+        return read_graph(path, **{"directed": fit.directed, **recorded, **_asked(read)})
 
 
 def _as_recorded(fit: "wmgm.Fitted", path: Path, asked: Mapping[str, Any]) -> "Graph":

@@ -183,6 +183,7 @@ def coarsen(graph: Graph, factor: int) -> Graph:
             beyond = np.append(groups, len(firsts))[reach[firsts]]
             reach = np.maximum(beyond, np.arange(len(firsts)) + 1)
         masked = np.logical_and.reduceat(hidden.masked, firsts)
-        merged = merged.hiding(masked, groups[hidden.pairs], reach)
+        outside = None if hidden.outside is None else np.logical_or.reduceat(hidden.outside, firsts)
+        merged = merged.hiding(masked, groups[hidden.pairs], reach, outside)
     note = f"merged {graph.n_nodes:,} bins into {len(firsts):,}, dropping the contacts within one"
     return merged.after("coarsen", note, factor=factor)

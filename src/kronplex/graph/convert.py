@@ -162,7 +162,7 @@ def _redirected(graph: Graph, directed: bool) -> Graph:
     )
     if (hidden := graph.unobserved) is not None:
         both_ways = np.vstack([hidden.pairs, hidden.pairs[:, ::-1]])
-        turned = turned.hiding(hidden.masked, both_ways, hidden.reach)
+        turned = turned.hiding(hidden.masked, both_ways, hidden.reach, hidden.outside)
     return turned.after("as_graph", directed=directed)
 
 

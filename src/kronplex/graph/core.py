@@ -120,7 +120,9 @@ class Graph:
             return self
         turned = self.with_matrix(self._lean_matrix().T.tocsr())
         if (hidden := self.unobserved) is not None:
-            hidden = Unobserved.tidy(hidden.masked, hidden.pairs[:, ::-1], hidden.reach, True)
+            hidden = Unobserved.tidy(
+                hidden.masked, hidden.pairs[:, ::-1], hidden.reach, hidden.outside, True
+            )
         return replace(turned, unobserved=hidden).after("reversed")
 
     def with_unobserved(
@@ -144,13 +146,39 @@ class Graph:
             "with_unobserved", n_pairs=len(rows), n_nodes=int(masked.sum())
         )
 
-    def hiding(self, masked: Array, pairs: Array, reach: Array | None = None) -> "Graph":
+    def proofread(self, ids: ArrayLike) -> "Graph":
+        """The graph in which only the pairs with an end among these nodes were observed.
+
+        That is what tracing some neurons with all their partners gives. Edges among the other
+        nodes are dropped, as the notes say, and a fit takes those pairs for unknown, not empty.
+
+        Parameters
+        ----------
+        ids
+            The nodes that were proofread.
+        """
+        outside = np.ones(self.n_nodes, bool)
+        outside[positions(self.nodes, ids)] = False
+        if outside.all():
+            raise InputError("no node is proofread, so no pair would be observed")
+        graph = self.hiding(np.zeros(self.n_nodes, bool), np.empty((0, 2), int), outside=outside)
+        return graph.after("proofread", n_nodes=int((~outside).sum()))
+
+    def hiding(
+        self, masked: Array, pairs: Array, reach: Array | None = None, outside: Array | None = None
+    ) -> "Graph":
         """`with_unobserved` by row, for checked arrays like those of `Unobserved`."""
         if (old := self.unobserved) is not None:
             masked, pairs = masked | old.masked, np.vstack([pairs, old.pairs])
             if old.reach is not None:
                 reach = old.reach if reach is None else np.minimum(reach, old.reach)
-        if (hidden := Unobserved.tidy(masked, pairs, reach, self.directed)) is None:
+            if old.outside is not None:
+                if outside is not None and (old.outside & ~outside).any():
+                    raise InputError(
+                        "this graph has lost the edges among its nodes that were not proofread"
+                    )
+                outside = old.outside if outside is None else outside
+        if (hidden := Unobserved.tidy(masked, pairs, reach, outside, self.directed)) is None:
             return self
         sources = np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.indptr))
         matrix = self._lean_matrix().copy()

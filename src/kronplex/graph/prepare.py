@@ -131,7 +131,8 @@ def with_nodes(graph: Graph, nodes: pd.DataFrame | Iterable[Hashable]) -> Graph:
     if (hidden := graph.unobserved) is not None and len(new):
         if hidden.reach is not None:
             raise InputError(f"cannot add the node {new.item(0)!r} to a contact map")
-        hidden = replace(hidden, masked=np.pad(hidden.masked, (0, len(new))))
+        outside = None if hidden.outside is None else np.append(hidden.outside, [True] * len(new))
+        hidden = replace(hidden, masked=np.pad(hidden.masked, (0, len(new))), outside=outside)
     notes = list(graph.notes)
     if len(new):
         notes.append(

@@ -25,7 +25,7 @@ from kronplex.tables.table import Table
 from kronplex.tables.threads import started
 
 _COOLER_URI = re.compile(r"(.+\.[ms]?cool)::(.*)", re.IGNORECASE)
-_SIDE_FILES = ("node_table", "unobserved")
+_SIDE_FILES = ("node_table", "unobserved", "proofread")
 _STEPS: dict[str, Callable[..., Graph]] = {
     "coarsen": prepare.coarsen,
     "symmetrize": prepare.symmetrize,
@@ -59,6 +59,7 @@ def read_graph(
     node_table: FilePath | None = None,
     node_id: str | int | None = None,
     unobserved: FilePath | None = None,
+    proofread: FilePath | None = None,
     region: str | None = None,
     resolution: int | None = None,
     balance: str | None = None,
@@ -106,6 +107,9 @@ def read_graph(
         Its column of ids.
     unobserved
         A table of pairs of ids that count neither as edges nor as the lack of one.
+    proofread
+        A list or table of the ids that were traced with all their partners. The pairs among the
+        other nodes count neither as edges nor as the lack of one.
     region
         The part of a contact map to read, as `chr20` or `chr20:10Mb-20Mb`.
     resolution
@@ -131,7 +135,7 @@ def read_graph(
         path, given["member"] = uri.groups()
     if node_id is not None and node_table is None:
         raise InputError("node_id names a column of the node table: pass node_table (--node-table)")
-    later = *_STEPS, "unobserved", "encoding"
+    later = *_STEPS, "unobserved", "proofread", "encoding"
     with naming(path), reading(encoding, threads) as notes:
         found: Any
         format, found = load(path, {name: given[name] for name in given if name not in later})
@@ -175,6 +179,8 @@ def _with_side_files(graph: Graph, format: str, given: Mapping[str, Any]) -> Gra
     if "node_table" in given and format != "hicpro":
         is_matrix = FORMATS[format].is_matrix
         graph = node_table.apply(graph, given["node_table"], given.get("node_id"), is_matrix)
+    if "proofread" in given:
+        graph = node_table.proofread(graph, given["proofread"])
     return hide_pairs(graph, given["unobserved"]) if "unobserved" in given else graph
 
 

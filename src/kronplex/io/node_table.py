@@ -9,7 +9,7 @@ import pandas as pd
 from kronplex._errors import InputError
 from kronplex._types import FilePath
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import as_ids, rows_of
+from kronplex.graph.ids import as_ids, rows_of, spelled_like
 from kronplex.graph.prepare import with_nodes
 from kronplex.io.refusals import naming
 from kronplex.io.table import read_small_table
@@ -50,6 +50,21 @@ def apply(graph: Graph, path: FilePath, node_id: Name, is_matrix: bool) -> Graph
             )
         others = as_annotations(frame.drop(columns=column))
         return with_nodes(graph, pd.concat([ids.rename(column), others], axis=1))
+
+
+def proofread(graph: Graph, path: FilePath) -> Graph:
+    """The graph in which only the pairs with an end among the listed nodes were observed."""
+    with naming(path):
+        frame = read_small_table(path, header=False).frame
+        cells = frame[_best_match(graph, frame)].dropna()
+        ids = spelled_like(graph.nodes, as_ids(integers_or_text(cells.map(str).tolist())))
+        known = rows_of(graph.nodes, ids) >= 0
+        if not known[1:].all() or not known.any():  # the first row may be a header
+            raise InputError(
+                f"node {ids[~known].item(-1)!r} is not in the graph: if it has no edges, add it "
+                "with node_table= (--node-table)"
+            )
+        return graph.proofread(ids[known])
 
 
 def both_sides(frame: pd.DataFrame, column: str) -> pd.DataFrame:

@@ -61,9 +61,10 @@ def _with_extras(graph: Graph, archive: Any) -> Graph:
         if reach is not None:
             sound &= (np.diff(reach) >= 0).all() & ((reach > np.arange(n)) & (reach <= n)).all()
             reach = reach.astype(np.int64)
-        if not sound:
+        outside = archive["outside"].astype(bool) if "outside" in archive else None
+        if not sound or (outside is not None and outside.shape != (n,)):
             raise InputError("its unobserved pairs do not match its nodes")
-        graph = graph.hiding(masked.astype(bool), pairs, reach)
+        graph = graph.hiding(masked.astype(bool), pairs, reach, outside)
     if "annotations" in archive:
         columns = json.loads(archive["annotations"].item())
         table = pd.DataFrame(columns, range(n), dtype=object).convert_dtypes()

@@ -78,13 +78,13 @@ def annotations(agreement: Agreement, *, ax: Axes | None = None) -> Axes:
 
 
 def differences(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
-    """Each parameter's difference between two generators, with its interval if it has one."""
+    """Each parameter's difference between two generators, with its joint interval if it has one."""
     table = comparison.to_pandas().head(_MOST_DIFFERENCES)
     ax = style.axes_of(ax, title="Differences", xlabel="second minus first", ylabel="parameter")
-    rows, clear = np.arange(len(table)), (table["low"] > 0) | (table["high"] < 0)
+    rows, clear = np.arange(len(table)), (table["joint_low"] > 0) | (table["joint_high"] < 0)
     colours = np.where(clear, style.ORANGE, style.BLUE)
     ax.axvline(0, **style.GUIDE)
-    ax.hlines(rows, table["low"], table["high"], colors=colours.tolist(), linewidth=2)
+    ax.hlines(rows, table["joint_low"], table["joint_high"], colors=colours.tolist(), linewidth=2)
     ax.scatter(table["difference"], rows, c=colours.tolist(), s=16)
     ax.set_yticks(rows, table["parameter"], size="medium" if len(table) < 16 else "xx-small")
     ax.invert_yaxis()

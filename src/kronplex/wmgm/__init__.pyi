@@ -17,6 +17,7 @@ from .cascade.result import Cascade as Cascade
 from .em.bound import elbo as elbo
 from .evaluation import held_out as held_out
 from .fitted import Fitted as Fitted
+from .fitted import Placement as Placement
 from .fitting import fit as fit
 from .fitting import select as select
 from .model.generator import Model as Model

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from numbers import Real
 
-from kronplex._checks import whole_number
+from kronplex._checks import as_progress, whole_number
 from kronplex._errors import InputError
 from kronplex._types import Progress, silent
-from kronplex.wmgm.model.arguments import as_progress
 
 FEWEST_SWEEPS = 20
 

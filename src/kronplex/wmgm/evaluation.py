@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from kronplex._checks import as_seed, whole_number
+from kronplex._checks import as_progress, as_seed, of_kind, whole_number
 from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress
@@ -17,7 +17,6 @@ from kronplex.wmgm.effort import Effort
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker, weights
 from kronplex.wmgm.model.adjacency import observed
-from kronplex.wmgm.model.arguments import as_progress, of_kind
 from kronplex.wmgm.model.variant import Specification
 from kronplex.wmgm.results.fit import Fit
 from kronplex.wmgm.search.driver import Search

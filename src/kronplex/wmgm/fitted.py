@@ -3,16 +3,50 @@
 import zlib
 from abc import abstractmethod
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 
+from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array
+from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import positions
+from kronplex.graph.ids import positions, rows_of, spelled_like
+from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.model import kronecker
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Placement(Summarised):
+    """The classes of the nodes of a graph that has grown.
+
+    Attributes:
+        nodes: (n,) the grown graph's ids, in the order of the other arrays.
+        labels: (n,) each node's class. A node that was fitted keeps its own.
+        confidence: (n,) the chance of that class.
+        is_new: (n,) whether the node was placed, and not fitted.
+    """
+
+    nodes: Array
+    labels: Array
+    confidence: Array
+    is_new: Array
+
+    def node_table(self) -> pd.DataFrame:
+        columns = {"class": self.labels, "confidence": self.confidence, "new": self.is_new}
+        return pd.DataFrame({"node": self.nodes} | columns)
+
+    def summary(self) -> dict[str, str]:
+        placed = self.confidence[self.is_new]
+        sure = f", with mean confidence {placed.mean():.2f}" if len(placed) else ""
+        return {
+            "kept": f"{len(self.nodes) - len(placed):,} nodes",
+            "placed": f"{len(placed):,} nodes{sure}",
+        }
 
 
 class Fitted(Summarised):
@@ -23,12 +57,14 @@ class Fitted(Summarised):
         n_edges: The number of edges that were fitted.
         provenance: The graph's: its file, that file's hash, and the steps of its preparation.
         graph_digest: `digest_of` the graph, if it is known.
+        extent: The edges of the whole graph, if only some of its nodes were proofread.
     """
 
     nodes: Array
     n_edges: int
     provenance: Mapping[str, Any]
     graph_digest: str | None
+    extent: Extent | None
 
     @property
     @abstractmethod
@@ -47,6 +83,11 @@ class Fitted(Summarised):
     @abstractmethod
     def labels(self) -> Array:
         """(n,) each node's likeliest class."""
+
+    @property
+    @abstractmethod
+    def confidence(self) -> Array:
+        """(n,) the chance that a node's class is right, and is found again."""
 
     @abstractmethod
     def labels_at(self, depth: int) -> Array:
@@ -72,12 +113,45 @@ class Fitted(Summarised):
     def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
         """A new graph on the same nodes, which keep their classes, or on `n` nodes like them."""
 
+    @abstractmethod
+    def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
+        """The labels and confidences of the nodes whose `rows` in this model are −1."""
+
+    def place(self, data: Any) -> Placement:
+        """Give classes to the new nodes of a graph that has grown, and keep those of the old.
+
+        Parameters
+        ----------
+        data
+            The grown graph, as anything that `as_graph` takes. Nodes are matched by id, and a new
+            one is placed by its edges to the old ones.
+
+        Returns
+        -------
+        Placement
+            Its `labels` are in the order of the grown graph's nodes.
+        """
+        graph = as_graph(data, directed=self.directed)
+        rows = rows_of(self.nodes, spelled_like(self.nodes, graph.nodes))
+        if (new := rows < 0).all():
+            raise InputError("the graph has none of the fitted nodes, so nothing can be placed")
+        labels, confidence = self.labels[rows], self.confidence[rows]
+        if new.any():
+            labels[new], confidence[new] = self._classes_of_new(graph, rows)
+        return Placement(graph.nodes, labels, confidence, new)
+
     def edge_probability(self, sources: ArrayLike, targets: ArrayLike) -> Array:
         """The chance of an edge between nodes with these ids, given their classes.
 
         It does not look at whether the graph has that edge. A node and itself give 0.
         """
-        u, v = np.broadcast_arrays(positions(self.nodes, sources), positions(self.nodes, targets))
+        ends = positions(self.nodes, sources), positions(self.nodes, targets)
+        try:
+            u, v = np.broadcast_arrays(*ends)
+        except ValueError:
+            raise InputError(
+                f"{ends[0].size:,} sources do not pair with {ends[1].size:,} targets"
+            ) from None
         return np.where(u == v, 0.0, self.pair_chances(u.flatten(), v.flatten()).reshape(u.shape))
 
 

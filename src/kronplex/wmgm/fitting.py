@@ -2,12 +2,13 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import as_seed, one_of
+from kronplex._checks import as_seed, of_kind, one_of
 from kronplex._errors import InputError
 from kronplex._parallel import thread_limit
 from kronplex._types import Progress, silent
@@ -15,10 +16,12 @@ from kronplex._version import __version__
 from kronplex.graph.convert import as_graph
 from kronplex.wmgm import options, stages
 from kronplex.wmgm.effort import Effort
+from kronplex.wmgm.extent import extent_of
 from kronplex.wmgm.fitted import digest_of
 from kronplex.wmgm.model import weights
 from kronplex.wmgm.model.adjacency import observed
 from kronplex.wmgm.model.generator import Model
+from kronplex.wmgm.model.prediction import pair_chances
 from kronplex.wmgm.model.variant import LIKELIHOODS, Specification
 from kronplex.wmgm.results.fit import Fit
 from kronplex.wmgm.results.restoring import Restorer
@@ -82,6 +85,7 @@ def fit(
     one_of("likelihood", likelihood, ("auto", *LIKELIHOODS))
     effort = Effort(restarts, max_iterations, tolerance, max_sweeps, progress or silent)
     seed = as_seed(seed)
+    of_kind("start", start, Model | Fit | None, "a Model or a Fit")
     start = start.model if isinstance(start, Fit) else start
     if start is not None:
         degree_corrected = degree_corrected or start.variant.degree_corrected
@@ -153,6 +157,7 @@ def fit(
         matches_edges=is_plain and graph.unobserved is None,
         selection=found.selection,
         graph_digest=digest_of(graph),
+        extent=extent_of(graph, partial(pair_chances, model, memberships), rng),
         assessment=restore.assessment(assessment),
     )
 

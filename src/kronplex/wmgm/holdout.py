@@ -20,7 +20,9 @@ SHARE = 0.1
 FEWEST_SCORED = 5
 
 _MOST_SCORED = 50_000  # of the edges, and of the non-edges
+_MOST_TRIED = 5_000_000  # pairs, of which only some may have been observed
 _DENSE = 0.05
+_NEGLIGIBLE = 1e-4  # of a loss: two fits of one optimum differ by less, but consistently
 _CLIP = 1e-12, 0.999
 
 
@@ -38,7 +40,7 @@ class Loss:
         """Whether it is higher by more than so many standard errors of the difference."""
         differences = map(np.subtract, self.samples, other.samples)
         error = np.sqrt(sum(part.var() / len(part) for part in differences))
-        return bool(self.value - other.value > errors * error)
+        return bool(self.value - other.value > errors * error + _NEGLIGIBLE * abs(other.value))
 
 
 class PairScore(NamedTuple):
@@ -161,6 +163,7 @@ def _observed_pairs(graph: Graph, count: int, rng: np.random.Generator) -> Array
     reach = n if hidden is None or hidden.reach is None else hidden.reach
     before = np.append(0, np.cumsum(reach - np.arange(n) - 1))
     n_pairs = before[-1] * (1 + graph.directed)
+    count = min(round(count * (n_pairs / graph.n_pairs)), max(count, _MOST_TRIED))
     turned, places = np.divmod(np.sort(rng.choice(n_pairs, min(count, n_pairs), False)), before[-1])
     low = np.searchsorted(before, places, side="right") - 1
     pairs = np.array([low, low + 1 + places - before[low]])

@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import choices, whole_number
+from kronplex._checks import as_numbers, choices, whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.em.problem import MAX_MEMBERSHIPS
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.adjacency import is_banded
-from kronplex.wmgm.model.arguments import as_numbers
 from kronplex.wmgm.model.generator import Model, check_generator, check_lengths
 from kronplex.wmgm.model.variant import Specification, Variant
 

@@ -35,7 +35,7 @@ class Found(NamedTuple):
 def find_optimum(graph: Graph, models: Models, effort: Effort, rng: np.random.Generator) -> Found:
     """Of a graph whose weights are categories, and which has no masked nodes."""
     if (share := searched_share(graph)) < 1:
-        rows = np.flatnonzero(rng.random(graph.n_nodes) < share)
+        rows = np.flatnonzero(rng.spawn(1)[0].random(graph.n_nodes) < share)
         part = find_optimum(graph.subgraph(graph.nodes[rows]), models, effort, rng)
         problem = Problem.of(graph, part.ascent.run.problem.specification)
         carry: Start | None = partial(starts.from_subgraph, problem, part.ascent.run, rows)

@@ -125,7 +125,7 @@ def check(
 
     def draw(sample_seed: int) -> Graph:
         sample, hidden = fit.sample(sample_seed), graph.unobserved
-        return sample.hiding(hidden.masked, hidden.pairs, hidden.reach) if hidden else sample
+        return sample.hiding(**vars(hidden)) if hidden else sample
 
     def measure(sample_seed: int | None) -> tuple[int, dict[str, Histogram]]:
         checkpoint()

@@ -23,9 +23,10 @@ _MOST_PERMUTATIONS = 10_000
 
 
 class _Tested(NamedTuple):
-    """For each of `Values.flat` and then of `_overall`, allowing for their number."""
+    """For each of `Values.flat` and then of `_overall`. See `Difference`."""
 
     margins: Array
+    joint_margins: Array
     p_values: Array
     method: str
     doubts: tuple[str, ...] = ()
@@ -71,7 +72,9 @@ def compare_groups(
     columns = list(means)
     if tested is not None:
         difference = means[1] - means[0]
-        columns += [difference - tested.margins, difference + tested.margins, tested.p_values]
+        for margins in tested.margins, tested.joint_margins:
+            columns += [difference - margins, difference + margins]
+        columns.append(tested.p_values)
     parts = [like.with_flat(each) for each in columns]
 
     def difference_in(name: str) -> Difference:
@@ -144,7 +147,9 @@ def _by_errors(
     count = max(int((distinct & (spread.variance > 1e-24)).sum()), 1)
     methods = sorted({each.method for each in (one, two) if each.posterior})
     p_values = 1 - (1 - spread.p_value(difference)) ** count
-    return _Tested(spread.margin(level ** (1 / count)), p_values, " and ".join(methods))
+    return _Tested(
+        spread.margin(level), spread.margin(level ** (1 / count)), p_values, " and ".join(methods)
+    )
 
 
 def _by_permutation(rows: Array, n_first: int, level: float) -> _Tested:
@@ -159,14 +164,15 @@ def _by_permutation(rows: Array, n_first: int, level: float) -> _Tested:
     np.put_along_axis(contrasts, firsts, -1 / n_first, axis=1)
     scales = rows.std(axis=0)
     standard = np.where(scales > 1e-12, rows - rows.mean(axis=0), 0) / np.maximum(scales, 1e-12)
-    largest = np.sort([np.abs(each @ standard).max() for each in contrasts]) + 1e-9
-    p_values = 1 - np.searchsorted(largest, np.abs(contrasts[0] @ standard)) / len(largest)
-    critical = largest[-1 - int((1 - level) * len(largest) + 1e-9)]
+    sizes = np.abs(contrasts @ standard)
+    largest, at = np.sort(sizes.max(axis=1)) + 1e-9, -1 - int((1 - level) * len(sizes) + 1e-9)
+    p_values = 1 - np.searchsorted(largest, sizes[0]) / len(sizes)
+    margins = (np.sort(sizes, axis=0)[at] + 1e-9) * scales, largest[at] * scales
     method = f"{len(largest):,} permutations of {n_first} against {n - n_first} networks"
     doubts = []
     if (least := (1 + (2 * n_first == n)) / len(largest)) > 1 - level:
         doubts.append(f"groups this small cannot give a p-value below {least:.2g}")
-    return _Tested(critical * scales, p_values, method, tuple(doubts))
+    return _Tested(*margins, p_values, method, tuple(doubts))
 
 
 def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:

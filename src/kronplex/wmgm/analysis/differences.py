@@ -1,6 +1,7 @@
 """What a comparison of generators returns."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,19 +16,22 @@ _COMPARED = "lengths", "probabilities", "weight_ratios"
 class Difference:
     """One array of parameters in two generators, in the first's order of base classes.
 
-    The last three attributes are None if the errors are unknown. They allow for the number of
-    parameters: where nothing differs, all the intervals together hold 0 at the comparison's level.
+    All but `first` and `second` are None if the errors are unknown.
 
     Attributes:
         first, second: The values, or their means in two groups.
-        low, high: The interval of second − first.
-        p_value: Of "this parameter is the same in both".
+        low, high: The interval of second − first, for a parameter that was chosen in advance.
+        joint_low, joint_high: The same, corrected for the number of parameters. Where nothing
+            differs, all of these together hold 0 at the comparison's level.
+        p_value: Of "this parameter is the same in both", corrected likewise.
     """
 
     first: Array
     second: Array
     low: Array | None = None
     high: Array | None = None
+    joint_low: Array | None = None
+    joint_high: Array | None = None
     p_value: Array | None = None
 
     @property
@@ -35,6 +39,13 @@ class Difference:
         """second − first."""
         difference: Array = self.second - self.first
         return difference
+
+    def row(self, parameter: str, at: tuple[int, ...] = ()) -> dict[str, Any]:
+        columns = {"first": self.first, "second": self.second, "difference": self.value} | vars(
+            self
+        )
+        cells = {name: np.nan if each is None else each[at] for name, each in columns.items()}
+        return {"parameter": parameter} | cells
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -84,19 +95,15 @@ class Comparison(Summarised):
         return f"no clear difference: one generator could have made both ({shown})"
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each parameter. The last three columns are NaN where the errors are unknown."""
-        rows = []
-        for name in _COMPARED:
-            if (part := getattr(self, name)) is None:
-                continue
-            arrays = part.first, part.second, part.value, part.low, part.high, part.p_value
-            rows += [
-                [f"{name}{list(at)}", *(np.nan if each is None else each[at] for each in arrays)]
-                for at in np.ndindex(part.first.shape)
-                if self.directed or at[0] <= at[-1]
-            ]
-        columns = ["parameter", "first", "second", "difference", "low", "high", "p_value"]
-        return pd.DataFrame(rows, columns=columns)
+        """A row for each parameter, with the fields of `Difference`. Unknown ones are NaN."""
+        parts = {name: part for name in _COMPARED if (part := getattr(self, name)) is not None}
+        rows = [
+            part.row(f"{name}{list(at)}", at)
+            for name, part in parts.items()
+            for at in np.ndindex(part.first.shape)
+            if self.directed or at[0] <= at[-1]
+        ]
+        return pd.DataFrame(rows)
 
     def summary(self) -> dict[str, str]:
         matched = ", at matched density" if self.matched_density else ""
@@ -108,13 +115,11 @@ class Comparison(Summarised):
         }
         if self.p_value is not None:
             lines["intervals"] = f"{self.level:.0%} for all parameters together, from {self.method}"
-        rows = self.to_pandas().to_numpy()[:, :6].tolist()
+        rows = self.to_pandas().to_dict("records")
         for name, part in ("density", self.density), ("weight ratio", self.weight_ratio):
             if abs(part.value) > 1e-12 and part.low is not None:
-                rows.append(
-                    [f"overall {name}", part.first, part.second, part.value, part.low, part.high]
-                )
-        for name, first, second, difference, low, high in rows:
+                rows.append(part.row(f"overall {name}"))
+        for name, first, second, difference, _, _, low, high, _ in map(dict.values, rows):
             values = " → ".join(supported(each, low, high)[0] for each in (first, second))
             pattern = (
                 "{}" if np.isnan(low) else "{} [{}, {}]" + ("" if low <= 0 <= high else " differs")

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logsumexp, softmax
 
+from kronplex._checks import as_numbers
 from kronplex._errors import InputError
 from kronplex._printing import Summarised, supported
 from kronplex._types import Array
@@ -77,7 +78,7 @@ class Spectrum(Summarised):
 def spectrum(fitted: Fit | Model, orders: ArrayLike | None = None) -> Spectrum:
     """The multifractal analysis of a generator, at these orders q, or from −10 to 10."""
     model = model_of(fitted)
-    q = np.arange(-100, 101) / 10 if orders is None else np.array(orders, np.float64, ndmin=1)
+    q = np.arange(-100, 101) / 10 if orders is None else np.atleast_1d(as_numbers("orders", orders))
     if q.ndim != 1 or len(q) == 0 or not np.isfinite(q).all():
         raise InputError("orders must be a list of finite numbers")
     measure = _measure(Values.of(model))

@@ -56,6 +56,8 @@ def fit_cascade(
     """
     levels = None if levels is None else whole_number("levels", levels, 0, MAX_LEVELS)
     seed, graph, progress = as_seed(seed), as_graph(data), progress or silent
+    if graph.unobserved is not None and graph.unobserved.outside is not None:
+        raise InputError("a cascade cannot be fitted to proofread nodes: fit the generator")
     effort = Effort.for_graph(graph)
     if trees is not None:
         effort = effort._replace(trees=whole_number("trees", trees, 2, 256))

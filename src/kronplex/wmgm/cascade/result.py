@@ -20,6 +20,7 @@ from kronplex.wmgm.cascade.layout import linked_rows
 from kronplex.wmgm.cascade.prediction import Predictor
 from kronplex.wmgm.cascade.surrogates import copied, rewired
 from kronplex.wmgm.cascade.tree import Tree
+from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.fitted import Fitted
 from kronplex.wmgm.model.drawing import nodes_like
 
@@ -81,6 +82,7 @@ class Cascade(Fitted):
     settings: Mapping[str, Any] = field(default_factory=dict)
     provenance: Mapping[str, Any] = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    extent: Extent | None = None
 
     @property
     def directed(self) -> bool:
@@ -182,6 +184,9 @@ class Cascade(Fitted):
         pairs, every = likely_non_edges(self.graph, self._trees, graph, count)
         best = np.argsort(-self.pair_chances(*pairs), kind="stable")[:count]
         return pairs[0, best], pairs[1, best], every
+
+    def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
+        raise InputError("a cascade cannot place new nodes: fit the generator")
 
     def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
         """A random graph that one draw of the cascade cannot tell from the data.

@@ -8,14 +8,15 @@ import scipy
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from kronplex._checks import as_numbers, of_kind
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
 from kronplex.wmgm.em.kernels.structs import Parameters
+from kronplex.wmgm.em.kernels.sums import add_pairs
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker, weights
 from kronplex.wmgm.model.adjacency import observed
-from kronplex.wmgm.model.arguments import as_numbers, of_kind
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.kernels.likelihood import PAIRS
 from kronplex.wmgm.model.variant import Specification
@@ -50,10 +51,11 @@ def exact_bound(problem: Problem, parameters: Parameters, memberships: Array) ->
     """Eq. 3 through the Q×Q tables, with products in the memberships' own precision."""
     coefficients = problem.coefficients(parameters)
     sizes = memberships.sum(axis=0, dtype=np.float64)
-    all_pairs = problem.graph_arrays.pair_share > 0
-    pair_terms = all_pairs * float(
-        sizes @ coefficients[PAIRS, problem.model_arrays.signatures] @ sizes
-    )
+    graph, pairs = problem.graph_arrays, np.zeros(coefficients.shape[1])
+    all_pairs, views = graph.pair_share > 0, np.array([sizes, sizes])
+    views[1] -= memberships[graph.views > 0].sum(axis=0, dtype=np.float64)
+    add_pairs(problem.model_arrays.signatures, views, views, float(all_pairs), pairs)
+    pair_terms = float(pairs @ coefficients[PAIRS])
     for statistic in [PAIRS] * all_pairs + problem.edge_statistics:
         table = coefficients[statistic].astype(memberships.dtype)[problem.model_arrays.signatures]
         for rows, others in _partners(problem, statistic, memberships):
@@ -72,8 +74,8 @@ def _partners(
     n, n_classes = memberships.shape
     for chunk in kronecker.row_chunks(n, max(n_classes, len(links.indices) // n)):
         rows = memberships[chunk]
-        if statistic == PAIRS:  # the sum over all pairs counted each node with itself
-            yield rows, -rows
+        if statistic == PAIRS:  # the sum over all pairs counted a proofread node with itself
+            yield rows, -rows * (problem.graph_arrays.views[chunk, None] == 0)
             continue
         offsets = links.indptr[chunk.start : chunk.stop + 1]
         entries = slice(offsets[0], offsets[-1])

@@ -30,7 +30,7 @@ class ClassRun(Run):
         np.maximum(rows, np.float32(np.exp(EXP_FLOOR)), out=rows)
         self.state = class_sweep.ClassState(
             rows,
-            np.zeros(q),
+            np.zeros((self._graph.n_views, q)),
             np.zeros((N_STATISTICS, q * q)),
             np.zeros((N_STATISTICS, n_signatures)),
             np.zeros(problem.base),
@@ -50,7 +50,7 @@ class ClassRun(Run):
             fresh=rows if self.monotone else aligned_zeros(n, width),
             gathered=aligned_zeros(n_slots, class_sweep.CHUNK, stacked),
             earlier=aligned_zeros(n_slots, class_sweep.CHUNK, stacked),
-            sizes=aligned_zeros(n_slots, 2, width),
+            sizes=aligned_zeros(n_slots, self._graph.n_views, width),
             totals=np.zeros((n_slots, stacked + 2, width)),
         )
         self._measure()
@@ -69,7 +69,7 @@ class ClassRun(Run):
         return trace
 
     def _maximise(self, step: float) -> None:
-        sums, sizes, order = self.state.sums, self.state.sizes, self.work.identity
+        sums, sizes, order = self.state.sums, self.state.sizes[0], self.work.identity
         score_orders(self._model, self.parameters, sums, sizes, order[None], np.empty(1))
 
     def _begin(self) -> None:
@@ -77,7 +77,7 @@ class ClassRun(Run):
 
     def _update(self, phase: int, step: float) -> None:
         class_sweep.update_phase(MOST_SLOTS, phase, self._graph, self.state, self.work, step)
-        class_steps.publish_phase(phase, self.state, self.work)
+        class_steps.publish_phase(phase, self._graph.views, self.state, self.work)
 
     def _finish(self, step: float) -> float:
         # An edge within a phase is counted during the next, so the last needs one call more.

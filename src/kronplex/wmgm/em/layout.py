@@ -1,7 +1,8 @@
 """Laying a graph and a model out for the kernels.
 
 A pair is either listed or left to the closed-form term of all pairs. Edges are listed, and so are
-scattered unobserved pairs, which take that term back. Where only near pairs were observed, all of
+scattered unobserved pairs, which take that term back. The term leaves out the pairs among nodes
+that were not proofread. Where only near pairs were observed, all of
 those are listed and there is no such term.
 """
 
@@ -34,12 +35,19 @@ def lay_out(graph: Graph, degree_corrected: bool) -> GraphArrays:
     n_sides = 1 + graph.directed
     pair_share = 0.0 if banded else n_sides / 2
     sides = outgoing, incoming
-    return GraphArrays(sides, n_sides, pair_share, features, propensities.astype(np.float32))
+    outside = None if banded or graph.unobserved is None else graph.unobserved.outside
+    views = np.zeros(graph.n_nodes, np.uint8) if outside is None else outside.astype(np.uint8)
+    scales = propensities.astype(np.float32)
+    return GraphArrays(sides, n_sides, pair_share, features, scales, 1 + int(views.any()), views)
+
+
+def lists_unobserved(graph: Graph) -> bool:
+    return is_banded(graph) or (graph.unobserved is not None and len(graph.unobserved.pairs) > 0)
 
 
 def _encode(graph: Graph) -> tuple[Graph, Array]:
     """The listed pairs, with their codes as weights, and the category of each code."""
-    if graph.unobserved is not None:
+    if lists_unobserved(graph):
         # For the moment, the listed pairs without an edge take a category above all others.
         above = 2 if graph.weights is None else int(graph.weights.max()) + 1
         matrix = graph.to_scipy() + _listed_without_edge(graph) * above
@@ -63,7 +71,9 @@ def _listed_without_edge(graph: Graph) -> sparse.csr_array:
     counts = hidden.reach - np.arange(n) - 1
     indptr = np.append(0, np.cumsum(counts))
     targets = np.arange(indptr[-1]) + np.repeat(np.arange(n) + 1 - indptr[:-1], counts)
-    band = sparse.csr_array((np.ones(len(targets), np.int64), targets, indptr), shape=(n, n))
+    sources = np.arange(n).repeat(counts)
+    seen = ~replace(hidden, pairs=hidden.pairs[:0]).hides(sources, targets)
+    band = sparse.csr_array((seen.astype(np.int64), targets, indptr), shape=(n, n))
     return band + band.T - scattered - graph.to_scipy().sign()
 
 

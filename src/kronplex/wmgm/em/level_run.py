@@ -42,12 +42,13 @@ class LevelRun(Run):
         padding = np.zeros(n_halves, np.float32)
         padding[n_low:n_columns] = -1e30
 
+        by_field = self._graph.n_views, n_fields, n_places
         self.tables = aligned_zeros(n_fields, problem.n_classes, n_places)
         self.state = level_sweep.LevelState(
             marginals=aligned_zeros(n, width),
             logits=aligned_zeros(n, width),
-            fields=aligned_zeros(PHASES, n_fields, n_places),
-            sizes=np.zeros((PHASES, n_fields, n_places)),
+            fields=aligned_zeros(PHASES, *by_field),
+            sizes=np.zeros((PHASES, *by_field)),
             gradients=np.zeros((n_slots, 2, base, base)),
             digit_counts=np.zeros((n_slots, base)),
             scalars=np.zeros((n_slots, 3)),
@@ -73,7 +74,7 @@ class LevelRun(Run):
             others=np.zeros((n_slots, BATCH), np.uint32),
             vectors=aligned_zeros(n_slots, level_sweep.N_VECTORS, max(width, n_halves)),
             grid=aligned_zeros(n_slots, n_places),
-            recent_sizes=aligned_zeros(n_slots, n_fields, n_places),
+            recent_sizes=aligned_zeros(n_slots, *by_field),
         )
         self._slots, self._arrays = n_slots, (self._graph, self.state, self.work)
         self._measure()
@@ -101,7 +102,7 @@ class LevelRun(Run):
 
     def _pairs(self) -> Array:
         """The pairs of nodes by signature, each node's with itself included."""
-        sizes = self.state.sizes.sum(axis=0)[:, self.places].copy()
+        sizes = self.state.sizes.sum(axis=0)[:, :, self.places].swapaxes(0, 1).copy()
         pairs = np.zeros(len(self._model.factors))
         add_pairs(self._model.signatures, sizes[0], sizes[-1], self._graph.pair_share, pairs)
         return pairs

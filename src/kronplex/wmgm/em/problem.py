@@ -11,7 +11,7 @@ from kronplex.wmgm.em.costs import Costs
 from kronplex.wmgm.em.kernels import newton
 from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, GraphArrays, Parameters
 from kronplex.wmgm.em.kernels.sums import SMALLEST_SHARE, fill_coefficients
-from kronplex.wmgm.em.layout import index_model, lay_out
+from kronplex.wmgm.em.layout import index_model, lay_out, lists_unobserved
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, UNOBSERVED, WEIGHT
@@ -33,7 +33,7 @@ class Problem:
         needed = {  # of the listed pairs; the plain geometric likelihood is linear in the weight
             EDGES: likelihood != "geometric" or self.variant.spurious,
             WEIGHT: likelihood != "binary",
-            UNOBSERVED: graph.unobserved is not None,
+            UNOBSERVED: lists_unobserved(graph),
         }
         self.edge_statistics = [each for each in needed if needed[each]]
         self.costs = Costs(specification, arrays, len(self.edge_statistics), n_signatures)

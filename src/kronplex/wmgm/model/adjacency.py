@@ -6,6 +6,8 @@ from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.model.kernels.neighbours import first_entries
 
+_BALANCING_ROUNDS = 500  # with few proofread nodes, each round gains little
+
 
 def degrees(graph: Graph) -> Array:
     """(2, n) the outgoing and the incoming edges of each node."""
@@ -15,11 +17,29 @@ def degrees(graph: Graph) -> Array:
 
 
 def degree_propensities(graph: Graph) -> Array:
-    """(2, n) degrees plus ½, scaled so that their products add up to the observed edges."""
-    smoothed = degrees(graph) + 0.5
-    density = graph.n_edges / graph.n_pairs
-    propensities: Array = smoothed / smoothed.mean() * np.sqrt(density)
-    return propensities
+    """(2, n) degrees plus ½, scaled so that their products add up to the observed edges.
+
+    Where pairs are unobserved, a degree counts for the share of its possible partners that was
+    seen, by their own propensities. A node of which little was seen stays near the mean.
+    """
+    smoothed, hidden = degrees(graph) + 0.5, graph.unobserved
+    if hidden is None:
+        return np.asarray(smoothed / smoothed.mean() * np.sqrt(graph.n_edges / graph.n_pairs))
+
+    def reached(propensities: Array) -> Array:
+        sides = enumerate(propensities[::-1])
+        return np.array(
+            [hidden.over_partners(each, graph.directed, side > 0) for side, each in sides]
+        )
+
+    n_entries, found = len(graph.indices), np.ones_like(smoothed)
+    for _ in range(_BALANCING_ROUNDS):
+        shares = reached(found) / found[::-1].sum(axis=1, keepdims=True)
+        mean_degree = max(n_entries, 1) / shares.sum(axis=1, keepdims=True)
+        before, found = found, smoothed / (shares + 0.5 / mean_degree)
+        if np.allclose(found, before, rtol=1e-5):
+            break
+    return np.asarray(found * np.sqrt(n_entries / (found[0] @ reached(found)[0])))
 
 
 def entries_from(graph: Graph, nodes: Array, targets: Array) -> Array:

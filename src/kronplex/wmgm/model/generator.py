@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import as_seed, one_of, whole_number
+from kronplex._checks import as_numbers, as_seed, of_kind, one_of, whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.model import drawing, kronecker
-from kronplex.wmgm.model.arguments import as_numbers, of_kind
 from kronplex.wmgm.model.population import Population
 from kronplex.wmgm.model.variant import LIKELIHOODS, Variant
 from kronplex.wmgm.model.weights import check_bins

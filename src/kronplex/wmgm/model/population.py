@@ -8,12 +8,11 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from kronplex._checks import as_seed, whole_number
+from kronplex._checks import as_numbers, as_progress, as_seed, whole_number
 from kronplex._errors import InputError
 from kronplex._parallel import checkpoint, thread_limit
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph, compact
-from kronplex.wmgm.model.arguments import as_numbers, as_progress
 from kronplex.wmgm.model.drawing import BlockModel, finite_ratios
 from kronplex.wmgm.model.kernels import hashing
 

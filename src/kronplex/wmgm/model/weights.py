@@ -8,6 +8,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
+from kronplex._checks import as_numbers
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.bins import CHUNK, bin_edges, is_short, ranked
@@ -18,7 +19,7 @@ MAX_CATEGORY = 2**24  # the whole numbers that float32 holds
 
 
 def check_bins(bins: ArrayLike) -> Array:
-    edges = bin_edges(bins)
+    edges = bin_edges(as_numbers("bins", bins))
     if len(edges) > MAX_BINS or edges[0] < 0:
         raise InputError(f"bins must be 1 to {MAX_BINS} rising edges, none negative, not {bins!r}")
     return edges

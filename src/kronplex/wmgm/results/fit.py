@@ -9,15 +9,19 @@ import numpy as np
 import pandas as pd
 import scipy
 
-from kronplex._checks import whole_number
+from kronplex._checks import as_seed, whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.core import Graph
+from kronplex.wmgm.em.placing import memberships_of_new
+from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.fitted import Fitted
 from kronplex.wmgm.model import kronecker, prediction, weights
 from kronplex.wmgm.model.drawing import draw_graph, draw_labels, nodes_like
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.ranking import highest_non_edges
+from kronplex.wmgm.model.variant import Specification
 from kronplex.wmgm.results import schema, wording
 from kronplex.wmgm.results.variational import Variational
 from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
@@ -62,6 +66,7 @@ class Fit(Fitted):
     selection: Selection = field(default_factory=Selection)
     graph_digest: str | None = None
     assessment: Assessment | None = None
+    extent: Extent | None = None
 
     @property
     def directed(self) -> bool:
@@ -180,6 +185,19 @@ class Fit(Fitted):
     def likeliest_non_edges(self, graph: Graph, count: int) -> tuple[Array, Array, bool]:
         return highest_non_edges(self.model, self.memberships, graph, count)
 
+    def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
+        model, new = self.model, np.flatnonzero(rows < 0)
+        categories = weights.categorise(graph, model.likelihood, model.bins)
+        problem = Problem.of(categories, Specification(model.base, model.levels, model.variant))
+        known = self.memberships[rows]
+        known[new] = 0
+        found = memberships_of_new(problem, model, known, new)
+        labels = found.argmax(axis=1)
+        # A new node is no surer of its class than that class's old nodes are.
+        sizes = np.bincount(self.labels, minlength=model.n_classes)
+        usual = np.bincount(self.labels, self.confidence, model.n_classes) / np.maximum(sizes, 1)
+        return labels, np.minimum(found.max(axis=1), usual[labels])
+
     def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
         """A new graph, whose classes and generator are a draw from the fit.
 
@@ -191,7 +209,7 @@ class Fit(Fitted):
             Draw this many new nodes, with ids 0 to n − 1, in the fitted sizes of the classes and
             at the same density. If None, the nodes are the fitted ones and keep their classes.
         """
-        rng, nodes = np.random.default_rng(seed), self.nodes
+        rng, nodes = np.random.default_rng(as_seed(seed)), self.nodes
         if self.posterior is None:
             model, labels = self.model, draw_labels(self.memberships, rng)
         else:  # drawing each node by itself would part linked nodes, and lose edges
@@ -222,6 +240,7 @@ class Fit(Fitted):
         model, direction = self.model, "directed" if self.directed else "undirected"
         lines = {
             "graph": f"{len(self.nodes):,} nodes, {self.n_edges:,} {direction} edges",
+            "whole graph": str(self.extent or ""),
             "model": wording.of_model(model, self.selection),
             "caution": "\n".join(self.doubts),
             **wording.of_parameters(model, self.interval() if self.posterior else None),

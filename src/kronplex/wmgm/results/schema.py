@@ -15,6 +15,7 @@ from kronplex import _store
 from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.ids import pack_ids, unpack_ids
+from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.results.variational import Variational
 from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
@@ -58,6 +59,7 @@ _FIT = Record(
             "r_hat effective_size chains sweeps tied_levels",
         ),
         "held_out": Record(HeldOut, "n_edges auc log_loss degrees_auc degrees_log_loss"),
+        "extent": Record(Extent, "edges low high"),
         "assessment": Record(
             Assessment,
             "structured misfit",
@@ -144,7 +146,7 @@ def _from_version_1(tagged: Facts, arrays: Arrays) -> tuple[Facts, Arrays]:
     facts = dict(flat(tagged, ""))
     tried = [[*each.values(), each["log_loss"]] for each in facts.get("held_out.candidates", ())]
     added = {"candidates": tried, "capped": False, "graph_digest": None, "matches_edges": False}
-    added["assessment"] = False
+    added["assessment"] = added["extent"] = False
     return added | facts, arrays | {"nodes": arrays["fit.nodes"]}
 
 

@@ -68,7 +68,7 @@ def placed(problem: Problem, run: Run, rng: np.random.Generator, tries: int) -> 
     The first try starts from their present order, and the others from random ones. An order is
     scored after an M-step of its own, which is dear, so only the Q most promising swaps get one.
     """
-    model, (_, sizes, sums, *_) = problem.model_arrays, run.state  # that of an exact run
+    model, (_, (sizes, *_), sums, *_) = problem.model_arrays, run.state  # that of an exact run
     squares = sums.reshape(-1, len(sizes), len(sizes))
     flips, swaps = _flips(problem.base, problem.levels), _swaps(problem.n_classes)
     parameters = starts.random_parameters(problem, rng, starts.MIXED)

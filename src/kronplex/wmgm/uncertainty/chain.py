@@ -42,8 +42,8 @@ class Chain:
             coefficients=np.zeros((N_STATISTICS, n_signatures)),
             tables=aligned_zeros(3, n_sides, q, width),
             log_prior=aligned_zeros(width),
-            masses=np.zeros((3, q)),
-            fields=aligned_zeros(n_sides, width),
+            masses=np.zeros((3, problem.graph_arrays.n_views, q)),
+            fields=aligned_zeros(problem.graph_arrays.n_views, n_sides, width),
             logits=aligned_zeros(padded(block)),
         )
         self.unknowns = _unknowns(problem)

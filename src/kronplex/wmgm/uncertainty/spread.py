@@ -59,7 +59,8 @@ class Resampling:
     def spread(self, statistic: Statistic) -> Spread:
         """A half has twice the variance of the whole, and its bias cancels in the difference.
 
-        The noise of the search does not shrink with size, so the halves count only half of it.
+        The halves hold some of the noise of the search, and the other searches are shorter and
+        noisier than the fit's own, so only half of their variance is added.
         """
         differences = statistic(self.first_halves) - statistic(self.second_halves)
         searches = statistic(self.searches)

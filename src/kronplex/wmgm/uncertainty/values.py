@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -87,6 +88,6 @@ class Interval:
 
 def tails(level: float) -> tuple[float, float]:
     """The quantiles at which a central interval of this level ends."""
-    if not 0 < level < 1:
+    if not (isinstance(level, Real) and 0 < float(level) < 1):
         raise InputError(f"an interval's level must lie between 0 and 1, not {level}")
     return (1 - level) / 2, (1 + level) / 2

@@ -11,19 +11,22 @@ from kronplex.wmgm.model.kernels.likelihood import PAIRS
 
 
 @jit_lean
-def publish_phase(phase: int, state: ClassState, work: ClassWork) -> None:
+def publish_phase(phase: int, views: Array, state: ClassState, work: ClassWork) -> None:
     """Let the next phases see this one's new memberships."""
-    n_slots, rows = len(work.totals), state.memberships
+    n_slots, rows, changes = len(work.totals), state.memberships, work.sizes[0]
     first, stop = work.bounds[phase * n_slots], work.bounds[(phase + 1) * n_slots]
     for column in range(0, rows.shape[1], LANES):
-        change = spread(0.0)
+        of_all = of_proofread = spread(0.0)
         for node in range(first, stop):
             new = load(work.fresh, (node, column))
-            change += new - load(rows, (node, column))
+            change = new - load(rows, (node, column))
+            of_all, of_proofread = of_all + change, of_proofread + change * (1 - views[node])
             store(rows, (node, column), new)
-        store(work.sizes, (0, 1, column), change)
-    for q in range(len(state.sizes)):
-        state.sizes[q] += work.sizes[0, 1, q]
+        store(changes, (len(changes) - 1, column), of_proofread)
+        store(changes, (0, column), of_all)
+    for view in range(len(changes)):
+        for q in range(state.sizes.shape[1]):
+            state.sizes[view, q] += changes[view, q]
 
 
 @jit_lean
@@ -55,13 +58,17 @@ def finish_sweep(
             for column in range(width):
                 totals[row, column] += work.totals[slot, row, column]
     entropy = 0.0
-    for q in range(len(state.sizes)):
-        state.sizes[q] = totals[SIZE_ROW, q]
+    n_classes = len(work.identity)
+    for q in range(n_classes):
+        state.sizes[-1, q] = 0.0
+        for h in range(n_classes):
+            state.sizes[-1, q] += totals[n_channels * width + h, q]
+        state.sizes[0, q] = totals[SIZE_ROW, q]
         entropy += totals[ENTROPY_ROW, q]
     state.sums[:] = 0
     sums.add_pairs(work.pair_places, state.sizes, state.sizes, work.pair_share, state.sums[PAIRS])
-    for q in range(len(state.sizes)):
-        for h in range(len(state.sizes)):
+    for q in range(n_classes):
+        for h in range(n_classes):
             place = work.pair_places[q, h]
             others = state.sums[PAIRS, place] - work.pair_share * totals[n_channels * width + h, q]
             state.sums[PAIRS, place] = max(others, 0.0)
@@ -71,7 +78,7 @@ def finish_sweep(
                 state.sums[work.statistics[i], place] += totals[channel * width + theirs, mine]
     work.totals[:] = 0
     statistics, digits = state.statistics, state.digit_counts
-    sums.fold(model, state.sums, state.sizes, work.identity, statistics, digits)
+    sums.fold(model, state.sums, state.sizes[0], work.identity, statistics, digits)
     return entropy + sums.expected_log_joint(parameters, work.coefficients, statistics, digits)
 
 

@@ -25,7 +25,7 @@ SIZE_ROW, ENTROPY_ROW = -2, -1  # of the totals, after the outer products
 
 class ClassState(NamedTuple):
     memberships: Array  # (n, W) float32, with Q padded to W
-    sizes: Array  # (Q,) s, the column sums
+    sizes: Array  # (views, Q) s, the column sums
     sums: Array  # (statistics, Q·Q)
     statistics: Array  # (statistics, signatures)
     digit_counts: Array  # (M,)
@@ -42,8 +42,8 @@ class ClassWork(NamedTuple):
     log_prior: Array  # (W,) float32
     fresh: Array  # (n, W) where a phase writes; the memberships themselves if there is one block
     gathered: Array  # (slots, CHUNK, (C + 1)·W) float32: the channels, then s − τ
-    earlier: Array  # the same, over settled neighbours only, then τ
-    sizes: Array  # (slots, 2, W) float32: s as a block sees it, and room for a sum
+    earlier: Array  # the same, over settled neighbours only, then τ if it is its own partner
+    sizes: Array  # (slots, views, W) float32: s as a block sees it
     totals: Array  # (slots, (C + 1)·W + 2, W)
 
 
@@ -175,7 +175,8 @@ def _update_nodes(
                 both = rest[0], settled[1] + rest[1], settled[2] + rest[2], settled[3] + rest[3]
                 _keep(settled, work.statistics, earlier, node - first, at, width)
                 _keep(both, work.statistics, gathered, node - first, at, width)
-                others = load(sizes, (0, column)) - load(rows, (node, column))
+                view = graph.views[node]
+                others = load(sizes, (view, column)) - load(rows, (node, column)) * (1 - view)
                 store(gathered, (node - first, own + column), others)
 
     _softmax(work, gathered[: stop - first], earlier[:, own:])
@@ -188,8 +189,9 @@ def _update_nodes(
             before = load(rows, (node, column))
             after = before * (1 - step) + load(earlier, (node - first, own + column)) * share
             store(work.fresh, (node, column), after)
-            store(earlier, (node - first, own + column), after)
-            store(sizes, (0, column), load(sizes, (0, column)) + (after - before))
+            store(earlier, (node - first, own + column), after * (1 - graph.views[node]))
+            for view in range(graph.n_views - graph.views[node]):
+                store(sizes, (view, column), load(sizes, (view, column)) + (after - before))
 
 
 @jit_inline
@@ -200,8 +202,9 @@ def update_block(
     block, rows, totals = phase * len(work.totals) + slot, state.memberships, work.totals[slot]
     in_place = len(work.bounds) == 2
     together, phase_start = (1, len(rows)) if in_place else (CHUNK, work.bounds[block - slot])
-    for q in range(len(state.sizes)):
-        work.sizes[slot, 0, q] = state.sizes[q]
+    for view in range(graph.n_views):
+        for q in range(state.sizes.shape[1]):
+            work.sizes[slot, view, q] = state.sizes[view, q]
     for first in range(work.bounds[block], work.bounds[block + 1], CHUNK):
         stop = min(first + CHUNK, work.bounds[block + 1])
         for node in range(first, stop, together):

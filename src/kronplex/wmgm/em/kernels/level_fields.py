@@ -19,8 +19,9 @@ def fill_tables(model: ModelArrays, absent: Array, n_sides: int, places: Array, 
 @jit_lean
 def begin_phase(phase: int, tables: Array, places: Array, state: LevelState, step: float) -> None:
     """Move the phase's fields by `step` of the way to those of the present class sizes."""
-    for side in range(len(tables)):
-        field, sizes = state.fields[phase, side], state.sizes[:, len(tables) - 1 - side]
+    for number in range(state.fields.shape[1] * len(tables)):
+        view, side = divmod(number, len(tables))
+        field, sizes = state.fields[phase, view, side], state.sizes[:, view, len(tables) - 1 - side]
         for at in range(len(field)):
             field[at] *= 1 - step
         for h in range(len(places)):
@@ -35,14 +36,15 @@ def begin_phase(phase: int, tables: Array, places: Array, state: LevelState, ste
 @jit_lean
 def publish_phase(phase: int, state: LevelState, work: LevelWork) -> None:
     """Let the next phases see this one's new marginals and sizes."""
-    n_slots, n_fields, n_places = work.recent_sizes.shape
+    n_slots, n_views, n_fields, n_places = work.recent_sizes.shape
     for node in range(work.bounds[phase * n_slots], work.bounds[(phase + 1) * n_slots]):
         for column in range(0, work.fresh.shape[1], LANES):
             store(state.marginals, (node, column), load(work.fresh, (node, column)))
-    for side in range(n_fields):
+    for number in range(n_views * n_fields):
+        view, side = divmod(number, n_fields)
         for at in range(n_places):
             size = 0.0
             for slot in range(n_slots):
-                size += work.recent_sizes[slot, side, at]
-                work.recent_sizes[slot, side, at] = 0.0
-            state.sizes[phase, side, at] = size
+                size += work.recent_sizes[slot, view, side, at]
+                work.recent_sizes[slot, view, side, at] = 0.0
+            state.sizes[phase, view, side, at] = size

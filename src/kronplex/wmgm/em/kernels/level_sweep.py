@@ -35,8 +35,10 @@ N_VECTORS = 7
 class LevelState(NamedTuple):
     marginals: Array  # (n, V) float32, with K·M padded to V
     logits: Array  # (n, V) float32
-    fields: Array  # (phases, F, grid) float32; F is 2 if directed and degree-corrected, else 1
-    sizes: Array  # (phases, F, grid) each phase's memberships, summed with each propensity
+    fields: (
+        Array  # (phases, views, F, grid) float32; F is 2 if directed and degree-corrected, else 1
+    )
+    sizes: Array  # (phases, views, F, grid) each phase's memberships, summed with each propensity
     gradients: Array  # (slots, 2, M, M) of the listed pairs' terms in the log generators
     digit_counts: Array  # (slots, M)
     scalars: Array  # (slots, 3) the entropy, the listed pairs' terms and the expected false edges
@@ -60,7 +62,7 @@ class LevelWork(NamedTuple):
     others: Array  # (slots, BATCH) uint32, the batch's other nodes
     vectors: Array  # (slots, N_VECTORS, max(V, H)) float32
     grid: Array  # (slots, grid) float32
-    recent_sizes: Array  # (slots, F, grid) float32
+    recent_sizes: Array  # (slots, views, F, grid) float32
 
 
 @jit_inline
@@ -156,6 +158,7 @@ def _pull(
         _fill_batch(links, categories, start, start + count, marginals, batch, others)
         if count < BATCH:
             others[count], batch[_CATEGORY, count], batch[_SHARE, count] = node, 0, own_share
+            batch[_SHARE, count] *= 1 - graph.views[node]
             count += 1
         for law in range(work.n_laws):
             _dots(vectors[law], marginals, others, count, batch[law])
@@ -177,7 +180,11 @@ def _softmax(
 
     Returns the factor that normalises them, and their entropy.
     """
-    grid, vectors, fields = work.grid[slot], work.vectors[slot], state.fields[phase]
+    grid, vectors, fields = (
+        work.grid[slot],
+        work.vectors[slot],
+        state.fields[phase, graph.views[node]],
+    )
     n_columns, n_rows = work.n_columns, len(grid) // work.n_columns
     for column in range(0, len(work.padding), LANES):
         halves = lanes.weighted_rows(state.logits[node], work.to_halves, column)
@@ -243,10 +250,11 @@ def update_phase(
         for column in range(0, width, LANES):
             masses = lanes.weighted_rows(vectors[_MASSES], work.from_halves, column)
             store(work.fresh, (node, column), masses * scale)
-        for side in range(len(sizes)):
-            share = spread(scale * graph.propensities[side, node])
-            for at in range(0, len(grid), LANES):
-                store(sizes, (side, at), load(sizes, (side, at)) + share * load(grid, (at,)))
+        for view in range(graph.n_views - graph.views[node]):
+            for side in range(sizes.shape[1]):
+                share, row = spread(scale * graph.propensities[side, node]), sizes[view, side]
+                for at in range(0, len(grid), LANES):
+                    store(row, (at,), load(row, (at,)) + share * load(grid, (at,)))
     state.scalars[slot, ENTROPY] += entropy
 
 

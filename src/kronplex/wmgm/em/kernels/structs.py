@@ -30,6 +30,10 @@ class GraphArrays(NamedTuple):
     pair_share: float  # of the sum over all ordered pairs: 1, ½ if undirected, 0 if all are listed
     features: Array  # (statistics, codes) float32, what a listed pair adds to each statistic
     propensities: Array  # (2, n) float32, outgoing and incoming; ones without degree correction
+    # The term of all pairs has a view of all nodes, and may have a second one of those that were
+    # proofread. A node counts towards the first `n_views - views[node]` of them.
+    n_views: int
+    views: Array  # (n,) uint8, the view that holds a node's possible partners
 
 
 class ModelArrays(NamedTuple):

@@ -57,10 +57,14 @@ def fill_log_prior(model: ModelArrays, parameters: Parameters, out: Array) -> No
 
 @jit_lean
 def add_pairs(places: Array, outgoing: Array, incoming: Array, share: float, out: Array) -> None:
-    """Add the pairs between classes of these sizes, each node's with itself too, to out[places]."""
+    """Add the pairs between classes of these (views, Q) sizes to out[places].
+
+    A proofread node counts as paired with itself, and two other nodes as no pair.
+    """
     for q in range(len(places)):
+        proofread, others = outgoing[-1, q], outgoing[0, q] - outgoing[-1, q]
         for h in range(len(places)):
-            out[places[q, h]] += share * outgoing[q] * incoming[h]
+            out[places[q, h]] += share * (proofread * incoming[0, h] + others * incoming[-1, h])
 
 
 @jit_inline

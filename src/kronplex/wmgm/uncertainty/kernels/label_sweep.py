@@ -36,8 +36,8 @@ class Labelling(NamedTuple):
     coefficients: Array  # (statistics, signatures)
     tables: Array  # (3, sides, Q, padded Q) float32: n, e and w, a row for the neighbour's class
     log_prior: Array  # (padded Q,) float32
-    masses: Array  # (3, Q) the classes' sums of outgoing and incoming propensities, and products
-    fields: Array  # (sides, padded Q) float32, the term of all pairs
+    masses: Array  # (3, views, Q) sums of outgoing and incoming propensities, and of products
+    fields: Array  # (views, sides, padded Q) float32, the term of all pairs
     logits: Array  # (padded block,) float32
 
 
@@ -57,16 +57,17 @@ def _weigh_classes(graph: GraphArrays, state: Labelling) -> None:
     state.masses[:] = 0
     for node in range(len(state.labels)):
         outgoing, incoming = graph.propensities[0, node], graph.propensities[1, node]
-        state.masses[0, state.labels[node]] += outgoing
-        state.masses[1, state.labels[node]] += incoming
-        state.masses[2, state.labels[node]] += outgoing * incoming
+        for view in range(graph.n_views - graph.views[node]):
+            state.masses[0, view, state.labels[node]] += outgoing
+            state.masses[1, view, state.labels[node]] += incoming
+            state.masses[2, view, state.labels[node]] += outgoing * incoming
 
 
 @jit_inline
-def _add_to_field(state: Labelling, side: int, h: int, mass: float) -> None:
-    for at in range(0, state.fields.shape[1], LANES):
+def _add_to_field(state: Labelling, view: int, side: int, h: int, mass: float) -> None:
+    for at in range(0, state.fields.shape[2], LANES):
         change = mass * load(state.tables, (PAIRS, side, h, at))
-        store(state.fields, (side, at), load(state.fields, (side, at)) + change)
+        store(state.fields, (view, side, at), load(state.fields, (view, side, at)) + change)
 
 
 @jit_inline
@@ -119,11 +120,12 @@ def redraw_block(
     _weigh_classes(graph, state)
     state.fields[:] = 0
     for side in range(n_fields):
-        for h in range(len(model.digits)):
-            _add_to_field(state, side, h, state.masses[1 - side, h])
+        for view in range(graph.n_views):
+            for h in range(len(model.digits)):
+                _add_to_field(state, view, side, h, state.masses[1 - side, view, h])
 
     for node in range(len(state.labels)):
-        old = int(state.labels[node])
+        old, view = int(state.labels[node]), int(graph.views[node])
         first = old - old % state.block
         for column in range(0, state.block, LANES):
             at = first + column
@@ -131,14 +133,16 @@ def redraw_block(
             for side in range(graph.n_sides):
                 logits += _listed_terms(node, side, at, graph, model, state)
             for side in range(n_fields):
-                own = propensities[1 - side, node] * load(state.tables, (PAIRS, side, old, at))
-                logits += propensities[side, node] * (load(state.fields, (side, at)) - own)
+                itself = propensities[1 - side, node] * (1 - view)
+                own = itself * load(state.tables, (PAIRS, side, old, at))
+                logits += propensities[side, node] * (load(state.fields, (view, side, at)) - own)
             store(state.logits, (column,), logits)
         new = first + _choose(state.logits, state.block, rng.random())
         state.labels[node] = new
         for side in range(n_fields if new != old else 0):
-            _add_to_field(state, side, old, -propensities[1 - side, node])
-            _add_to_field(state, side, new, propensities[1 - side, node])
+            for seen_in in range(graph.n_views - view):
+                _add_to_field(state, seen_in, side, old, -propensities[1 - side, node])
+                _add_to_field(state, seen_in, side, new, propensities[1 - side, node])
 
 
 @jit_inline
@@ -170,7 +174,7 @@ def count(
     masses, pairs = state.masses, statistics[PAIRS]
     sums.add_pairs(model.signatures, masses[0], masses[1], graph.pair_share, pairs)
     for q in range(len(model.digits)):
-        pairs[model.signatures[q, q]] -= graph.pair_share * masses[2, q]
+        pairs[model.signatures[q, q]] -= graph.pair_share * masses[2, -1, q]
 
     for node in range(len(labels)):
         q = labels[node]
