@@ -116,12 +116,13 @@ STEPS = [0.05, 0.1, 0.15, 0.2, 0.3, 0.4]
 
 
 def learning_curve(truth, chosen, seed):
-    """Rows of the share of entries added to a survey of 5%, and the log loss on those left."""
+    """Rows of the share of entries added to a survey of 5%, the log loss, and the total loss."""
     seen = start = truth.observe(0.05, seed=seed)
     order, curve = np.random.default_rng([seed, 1]).permutation(truth.n_nodes), []
     for step in [*STEPS, None]:
         result = reconstruct(seen, seed=0)
-        curve.append((seen.share - start.share, result.score(truth).log_loss))
+        loss = result.score(truth).log_loss
+        curve.append((seen.share - start.share, loss, loss * (1 - seen.share)))
         if step is None:
             break
         if chosen:
@@ -137,24 +138,31 @@ def learning_curve(truth, chosen, seed):
 
 
 class NextNodes:
-    """Target: 0.75, as a mean over the networks."""
+    """Target: 0.75 by the log loss, as a mean over the networks."""
 
     params = [NETWORKS]
     param_names = ["network"]
     timeout = 900
 
     def setup(self, network):
-        self.truth = data.multiplex(network)
-
-    def track_entries_over_random(self, network):
-        """The entries that reach the log loss of 10, 20, 30 and 40% annotated at random."""
-        (random_shares, goals), (shares, losses) = (
-            np.mean([learning_curve(self.truth, chosen, seed) for seed in range(size(6, 1))], 0).T
+        truth, seeds = data.multiplex(network), range(size(6, 1))
+        self.at_random, self.chosen = (
+            np.mean([learning_curve(truth, chosen, seed) for seed in seeds], axis=0).T
             for chosen in (False, True)
         )
+
+    def track_entries_over_random(self, network):
+        return self._ratio(self.at_random[1], self.chosen[1])
+
+    def track_entries_over_random_by_total_loss(self, network):
+        """The same for the loss summed over all entries, of which the known ones have none."""
+        return self._ratio(self.at_random[2], self.chosen[2])
+
+    def _ratio(self, goals, losses):
+        """The entries that reach the loss of 10, 20, 30 and 40% annotated at random, over those."""
         # A goal that is never reached is charged every entry.
-        needed = np.interp(-goals, -np.minimum.accumulate(losses), shares, right=0.95)
-        return np.mean(needed[[2, 4, 5, 6]] / random_shares[[2, 4, 5, 6]])
+        needed = np.interp(-goals, -np.minimum.accumulate(losses), self.chosen[0], right=0.95)
+        return np.mean(needed[[2, 4, 5, 6]] / self.at_random[0, [2, 4, 5, 6]])
 
 
 def table(kind):
