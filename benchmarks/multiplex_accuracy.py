@@ -17,7 +17,7 @@ from .sizes import several, size
 
 NETWORKS = several(["celegans", "london", "aarhus", "usair", "sfhh", "collegemsg", "rattus"])
 HELD_OUT = ["homo", "larva"]
-METHODS = ["layered", "em", "cavity", "stacked"]
+METHODS = ["layered", "em", "cavity", "stacked", "stacked with classes"]
 SHARES = [0.05, 0.25, 0.5]
 
 
@@ -50,7 +50,8 @@ def scores(name, method, seeds):
         if method == "layered":
             score, expected = kp.multiplex.score(layered_link_prediction(seen), seen, truth), np.nan
         else:
-            result = kp.multiplex.reconstruct(seen, method, seed=seed)
+            options = {"classes": True} if "classes" in method else {}
+            result = kp.multiplex.reconstruct(seen, method.split()[0], seed=seed, **options)
             score, expected = result.score(truth), result.expected_accuracy
         gap = abs(expected - score.accuracy)
         runs.append((score.mean_auc, score.pooled_auc, score.log_loss, gap))

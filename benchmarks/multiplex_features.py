@@ -19,6 +19,7 @@ VARIANTS = {
     "em": ({}, {"method": "em", "max_iterations": 100}),
     "block em": ({}, {"method": "em", "max_iterations": 100, "model": "block"}),
     "erdos-renyi em": ({}, {"method": "em", "max_iterations": 100, "model": "erdos-renyi"}),
+    "classes": ({}, {"classes": True}),
     "overlapping": ({}, {"exclusive": False}),
     "sum": ({"aggregate": "sum"}, {}),
 }

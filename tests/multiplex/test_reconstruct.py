@@ -188,6 +188,7 @@ def test_progress_ends_at_one():
         ({"method": "em", "blocks": 2}, "blocks is an option"),
         ({"method": "em", "model": "block", "blocks": [0, 1]}, "each of 24 nodes"),
         ({"exclusive": "yes"}, "exclusive must be True, False or None"),
+        ({"method": "cavity", "classes": True}, "classes is an option"),
         ({"owner": "node"}, "owner must be one of"),
         ({"owner": "source"}, "only in a directed network"),
         ({"threads": 0}, "threads"),

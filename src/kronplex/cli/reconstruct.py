@@ -121,6 +121,14 @@ NextNodes = Annotated[
     int | None, Option(help="Choose this many nodes to annotate next.", metavar="COUNT", min=1)
 ]
 Method = Annotated[str, _option(_METHOD, "'em' is the paper's.", metavar="stacked|cavity|em")]
+Classes = Annotated[
+    bool | None,
+    _option(
+        _METHOD,
+        "For stacked: weigh the cascade's classes. By default in large, clustered networks.",
+        "--classes/--no-classes",
+    ),
+]
 Model = Annotated[str, _option(_METHOD, "For em: configuration, erdos-renyi or block.")]
 Prior = Annotated[float, _option(_METHOD, "For em's configuration model: the prior's strength.")]
 Blocks = Annotated[int | None, _option(_METHOD, "For em's block model: how many blocks.")]
@@ -146,6 +154,7 @@ def reconstruct(
     budget: Budget = None,
     next_nodes: NextNodes = None,
     method: Method = "stacked",
+    classes: Classes = None,
     model: Model = "configuration",
     prior: Prior = 0.0,
     blocks: Blocks = None,
@@ -231,6 +240,7 @@ def reconstruct(
             method,
             exclusive=exclusive,
             owner=owner,
+            classes=classes,
             model=model,
             prior=prior,
             blocks=blocks,

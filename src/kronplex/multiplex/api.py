@@ -33,6 +33,7 @@ def reconstruct(
     *,
     exclusive: bool | None = None,
     owner: str | None = None,
+    classes: bool | None = None,
     model: str = "configuration",
     prior: float = 0.0,
     blocks: Any = None,
@@ -57,6 +58,10 @@ def reconstruct(
     owner : {"source", "target", "edge"}, optional
         "source" if all the edges out of a node are in the same layers, "target" if all those into
         it are, and "edge" if each has its own. By default this is detected, except by "em".
+    classes : bool, optional
+        Whether "stacked" also weighs the classes that `wmgm.fit_cascade` finds in the aggregate.
+        By default it does from 20,000 edges on, if most edges are in a triangle and the survey
+        passes for a random one.
     model : {"configuration", "erdos-renyi", "block"}
         The layers' generative model.
     prior : float
@@ -85,10 +90,15 @@ def reconstruct(
     if not isinstance(seen, Observation):
         raise InputError("reconstruct takes an Observation: make one, or call Multiplex.observe")
     one_of("method", method, METHODS)
+    for name, value in ("exclusive", exclusive), ("classes", classes):
+        if not isinstance(value, bool | np.bool_ | None):
+            raise InputError(f"{name} must be True, False or None, not {value!r}")
+    if classes and method != "stacked":
+        raise InputError('classes is an option of method="stacked"')
     _check_em_options(method, model, prior, blocks, max_iterations, tolerance)
     if seen.n_edges == 0:
         raise InputError("the aggregate has no edges, so there is nothing to reconstruct")
-    seen = with_implied_absences(seen) if exclusive is True else seen
+    seen = with_implied_absences(seen) if exclusive else seen
     refuse_presences_only(seen)
     seed = as_seed(seed)
     settings: dict[str, Any] = {"seed": seed}
@@ -101,7 +111,8 @@ def reconstruct(
     small = seen.known.size < _LARGE
     with thread_limit(threads), thread_limit(1 if small else None):
         if method == "stacked":
-            belief = stacked_prior(rules, np.random.default_rng(seed), report)
+            settings["classes"] = classes
+            belief = stacked_prior(rules, classes, np.random.default_rng(seed), report)
         elif method == "cavity":
             belief = Prior(rules.pool(cavity_prior(entries, Rates.of(entries))))
         else:

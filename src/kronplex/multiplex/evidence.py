@@ -52,6 +52,9 @@ BELIEFS = {
     "second degree": Belief(0.0, own=0.15),
     "rate by first degree": Belief(0.2),
     "rate by second degree": Belief(0.0),
+    "class share": Belief(0.05),
+    "cell share": Belief(0.1),
+    "kinship": Belief(0.0, own=0.15),
     "reciprocated": Belief(0.0, 0.3, 0.3),
     "reverse share": Belief(0.2, 0.3, 0.3),
     "opposite shares": Belief(0.1, 0.2, 0.2),
@@ -89,6 +92,8 @@ class Evidence:
         self._trust = np.where(entries.observed, np.float32(1), np.float32(TRUST))
         self._held = entries.sum_at_ends(self._trust * self._posterior)
         self._seen = entries.sum_at_ends(self._trust)
+        if structure.classes is not None:
+            self._by_class, self._by_cell = structure.classes.log_shares(entries, self._rates)
 
     def features(self, rows: Array) -> Features:
         structure, rates = self._structure, self._rates
@@ -121,6 +126,9 @@ class Evidence:
         if len(rates) > 3:  # in a series of snapshots, neighbours are alike
             columns["adjacent layers"] = _adjacent(surprises)
             columns["adjacent shares"] = _adjacent(first + second)
+        if structure.classes is not None:
+            columns["class share"] = _at_both(self._by_class, slots)
+            columns["cell share"] = self._by_cell.take(structure.classes.of_edges.leaves[rows], 1)
         if structure.directed:
             reverse = structure.reverse[rows]
             echo = (reverse != rows) * (self._posterior.take(reverse, 1) - rates)

@@ -44,8 +44,6 @@ class Rules:
     @classmethod
     def of(cls, seen: Observation, exclusive: bool | None, owner: str | None) -> "Rules":
         """Check the rules that are stated, and detect those that are None."""
-        if not isinstance(exclusive, bool | np.bool_ | None):
-            raise InputError(f"exclusive must be True, False or None, not {exclusive!r}")
         rules = cls(seen, Ledger.of(seen), False, "edge")
         if owner is None:
             owned = (replace(rules, owner=end) for end in OWNERS[:2] if seen.directed)

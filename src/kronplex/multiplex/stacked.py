@@ -24,11 +24,18 @@ CHUNK_ENTRIES = 65_536
 """Features are gathered for this many entries at a time, and never held for all."""
 
 
-def stacked_prior(rules: Rules, random: np.random.Generator, progress: Progress) -> Prior:
+def stacked_prior(
+    rules: Rules, classes: bool | None, random: np.random.Generator, progress: Progress
+) -> Prior:
     """The prior of each unit's entries, which leans on the rates where a survey is not random."""
     progress("Gathering evidence", 0.0)
     entries, survey = rules.entries, rules.survey
     structure = Structure(rules.seen, entries)
+    if classes is None:  # a survey that is not random leaves whole classes out, and they mislead
+        classes = structure.repays_classes and not rules.bias
+    if classes:
+        progress("Finding classes", 0.0)
+        structure.add_classes(rules.seen, random)
     examples = _examples(rules, structure, random, progress)
     progress("Gathering evidence", 0.8)
     evidence = Evidence(structure, entries)

@@ -10,8 +10,12 @@ from kronplex._parallel import checkpoint, row_blocks, side_by_side
 from kronplex._types import Array
 from kronplex.graph.layered import merge_edges
 from kronplex.graph.observation import Observation
+from kronplex.multiplex.classes import Classes
 from kronplex.multiplex.entries import Ledger
 from kronplex.multiplex.kernels import triangles
+
+CLASSES_FROM = 20_000
+"""With fewer edges, classes add little to the random walks, and do not repay their compiling."""
 
 _BLOCK_STEPS = 300_000
 
@@ -24,6 +28,7 @@ class Structure:
         slots: (2, E) each edge's slots; if undirected, the one of lower degree comes first.
         reverse: (E,) the row of each edge's reverse, or its own row if there is none.
         traits: By name, (E,) standardised measures of each edge.
+        classes: The cascade's classes, once `add_classes` has found some.
     """
 
     def __init__(self, seen: Observation, entries: Ledger) -> None:
@@ -49,6 +54,18 @@ class Structure:
         if seen.weights is not None and np.ptp(seen.weights) > 0:
             traits |= _weight_traits(seen.weights, entries)
         self.traits = {name: _standardised(values) for name, values in traits.items()}
+        self.classes: Classes | None = None
+
+    @property
+    def repays_classes(self) -> bool:
+        """Whether the aggregate is large and clustered enough for classes to be worth finding."""
+        n_edges = len(self._common)
+        return bool(n_edges >= CLASSES_FROM and 2 * np.count_nonzero(self._common) > n_edges)
+
+    def add_classes(self, seen: Observation, random: np.random.Generator) -> None:
+        self.classes = Classes.find(seen, random)
+        if self.classes is not None:
+            self.traits["kinship"] = _standardised(self.classes.kinship)
 
     def triangle_sums(self, rows: Array, posterior: Array, trust: Array) -> Array:
         """(3, L, rows) Σ Q_ik·Q_jk, Σ ωQ and Σ ω over the triangles on these edges."""
