@@ -54,6 +54,7 @@ OF_FITS = {
     "denoise": partial(kp.wmgm.denoise, remove=100, add=100),
     "edge_probability": lambda fit, graph: fit.edge_probability(fit.nodes, np.roll(fit.nodes, 1)),
     "elbo": _elbo,
+    "explained": lambda fit, graph: kp.wmgm.explained(fit),
     "link_reliability": kp.wmgm.link_reliability,
     "missing_edges": partial(kp.wmgm.missing_edges, count=1000),
     "node_table": lambda fit, graph: fit.node_table(),

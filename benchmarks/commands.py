@@ -24,6 +24,7 @@ COMMANDS = {
     "info": f"info {GRAPH}",
     "export": f"export {GRAPH} --out {{out}}.npz",
     "fit": f"fit {GRAPH} {FITTING} --out {{out}}",
+    "cascade": f"cascade {GRAPH} --seed 0 --out {{out}}",
     "sample": f"sample {FIT} --seed 0 --out {{out}}.csv",
     "subsample": f"subsample {GRAPH} --sizes {{half}} --repeats 2 {FITTING} --out {{out}}",
     "sweep": f"subsample {LAYERS} --shares 0.25 --repeats 2 --seed 0 --out {{out}}",

@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 
 import kronplex as kp
 from kronplex.multiplex import Theory, advise_budget, percolation, reconstruct
+from kronplex.plots.model_sections import of_models
 from kronplex.plots.page import write_page
-from kronplex.plots.sections import of_fit
 
 from .graphs import PAPER, heavy_tailed, layers
 from .hic import contact_map
@@ -33,9 +33,11 @@ PLOTS = {
     "dynamics": ["curve"],
     "generator": ["fit"],
     "intervals": ["fit"],
+    "levels": ["cascade"],
     "roc": ["score"],
     "sampling_curves": ["experiment"],
     "spectrum": ["spectrum"],
+    "tree": ["cascade"],
 }
 
 
@@ -47,6 +49,7 @@ def _results(n):
     return {
         "graph": graph,
         "fit": fit,
+        "cascade": kp.wmgm.fit_cascade(graph, 3, seed=0, trees=2),
         "check": kp.wmgm.check(fit, graph, samples=2, seed=0),
         "comparison": kp.wmgm.compare(fit, fit),
         "statistic": "degree",
@@ -106,7 +109,8 @@ class Report:
         self.results = _load(n, ["fit", "graph", "check"])
 
     def time_write(self, n):
+        fit, graph, check = self.results
         with scratch("report.html") as path:
-            write_page(path, "The generator", of_fit(*self.results), "kronplex fit")
+            write_page(path, "The generator", of_models([(fit, check)], graph), "kronplex fit")
 
     peakmem_write = time_write

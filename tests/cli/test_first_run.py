@@ -17,7 +17,7 @@ def helpers(monkeypatch):
         started.append(start(*arguments, **options))
         return started[-1]
 
-    monkeypatch.setattr(first_run, "_HELPER", ("-c", "import time; time.sleep(60)"))
+    monkeypatch.setattr(first_run, "_SAMPLER", "import time; time.sleep(60)")
     monkeypatch.setattr(subprocess, "Popen", record)
     return started
 

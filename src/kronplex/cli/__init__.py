@@ -21,6 +21,7 @@ COMMANDS = [
     "info",
     "export",
     "fit",
+    "cascade",
     "sample",
     "subsample",
     "check",

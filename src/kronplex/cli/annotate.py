@@ -8,7 +8,7 @@ from typer import Argument, Option
 from kronplex.cli.options import Json, Out
 from kronplex.cli.output import report
 from kronplex.cli.reading import Encoding
-from kronplex.cli.saved import Saved, load_fit
+from kronplex.cli.saved import Saved, load_fitted
 
 
 def annotate(
@@ -28,7 +28,7 @@ def annotate(
     from kronplex.cli.folder import ResultFolder
 
     folder = ResultFolder(out, "annotate", inputs=[table, via], basis=[fit])
-    saved = load_fit(fit)
+    saved = load_fitted(fit)
     kinds = kp.read_annotations(table, column, ids=ids, via=via, encoding=encoding)
     result = kp.wmgm.annotate(saved, kinds)
     counts = result.table

@@ -7,7 +7,7 @@ from typer import Option
 from kronplex.cli.options import Json, Out, Seed, Threads
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
-from kronplex.cli.saved import Fitted, Read, Saved, load_fit, read_fitted
+from kronplex.cli.saved import Fitted, Read, Saved, load_fitted, read_fitted
 
 
 @reads_graph
@@ -31,7 +31,7 @@ def check(
 
     names = ["distributions.csv", *(["held_out.csv"] if held_out else [])]
     folder = ResultFolder(out, "check", names, inputs=[file, *side_files(read)], basis=[fit])
-    saved = load_fit(fit)
+    saved = load_fitted(fit)
     graph = read_fitted(saved, file, read)
     with progress_bar("Checking") as bar:
         result = wmgm.check(saved, graph, samples=samples, seed=seed, threads=threads, progress=bar)
@@ -39,8 +39,10 @@ def check(
         if held_out:
             scores = wmgm.held_out(saved, graph, seed=seed, threads=threads, progress=bar)
             tables["held_out.csv"] = scores.reset_index()
-            for name, auc, loss in scores.itertuples():
-                summary[name] = f"held-out AUC {auc:.3f}, log loss {loss:.4g}"
+            for name, auc, loss, bits in scores.itertuples():
+                summary[name] = (
+                    f"held-out AUC {auc:.3f}, log loss {loss:.4g}, {bits:.2f} bits an edge"
+                )
     folder.write(tables)
     figures = "distance", "noise", "data_mean", "sample_mean"
     facts = {

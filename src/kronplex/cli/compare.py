@@ -103,7 +103,7 @@ def compare(
         for (i, j), result in found.items()
     )
     if out is not None:
-        from kronplex.plots.sections import of_comparison
+        from kronplex.plots.model_sections import of_comparison
 
         parts = [of_comparison(titles[pair], found[pair]) for pair in [*found][:_MOST_REPORTED]]
         results |= {_DIFFERENCES: differences, _DISTANCES: distances.reset_index(names="")}

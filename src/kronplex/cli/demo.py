@@ -1,21 +1,22 @@
 """`kronplex demo`."""
 
 import os
-from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import Annotated
 
 from typer import Context, Option
 
+from kronplex.cli import cascade
 from kronplex.cli import fit as fitting
 from kronplex.cli import reconstruct as layers
 from kronplex.cli.options import Json, Seed, Threads
 from kronplex.cli.output import progress_bar, report, tell
-from kronplex.cli.page import REPORT, page_of
+from kronplex.cli.page import REPORT, model_sections, page_of
 
 _FOLDER = "kronplex-demo"
 _TITLE = "kronplex demo: the connectome of C. elegans"
+_MISSING = "missing.csv"
 _SHARE = 0.25
 
 
@@ -29,20 +30,26 @@ def demo(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Show both engines on the bundled connectome of the worm C. elegans, and leave a report."""
+    """Find the generator, cascade, missing edges and layers of the bundled worm, in a report."""
     import kronplex as kp
     from kronplex.cli.first_run import sampler_compiled_aside
     from kronplex.cli.folder import ResultFolder
     from kronplex.datasets.worm import CELEGANS
     from kronplex.plots import sections
+    from kronplex.plots.page import Section
 
     assert seed is not None
-    out, names = out or _new_folder(), [*fitting.FILES, layers.PROBABILITIES, REPORT]
+    out, names = (
+        out or _new_folder(),
+        [*fitting.FILES, *cascade.FILES, _MISSING, layers.PROBABILITIES, REPORT],
+    )
     folder = ResultFolder(out, "demo", names)
     tell("Fitting the connectome of the C. elegans hermaphrodite (Cook et al. 2019).")
     graph, truth = kp.datasets.celegans(), kp.datasets.celegans_layers()
-    with sampler_compiled_aside(threads), progress_bar() as progress:
+    with sampler_compiled_aside(threads, cascade=True), progress_bar() as progress:
         fit = kp.wmgm.fit(graph, levels=3, seed=seed, threads=threads, progress=progress)
+        tree = kp.wmgm.fit_cascade(graph, None, seed, threads, progress=progress)
+        missing = kp.wmgm.missing_edges(tree, graph, 100)
     tell("Telling its chemical from its electrical synapses, with most of them hidden.")
     with progress_bar() as progress:
         seen = truth.observe(_SHARE, seed=seed)
@@ -51,18 +58,25 @@ def demo(
     facts = layers.facts_of(result, score, None, out / layers.PROBABILITIES, seed)
     lines, trust = layers.summaries(result, score, None)
 
-    check = fitting.check_of(fit, graph, threads)
-    parts = [sections.of_input(graph, [f"{CELEGANS.name} (Cook et al. 2019), bundled"])]
-    engines = {
-        "The generator": sections.of_fit(fit, graph, check),
-        "The layers": sections.of_reconstruction(result, lines, trust, [], (truth, score), None),
-    }
-    for engine, own in engines.items():
-        parts += [replace(part, title=f"{engine}: {part.title.lower()}") for part in own]
+    name = f"{CELEGANS.name} (Cook et al. 2019), bundled"
+    parts = model_sections([fit, tree], graph, [name], threads)
+    note = "Each row is a pair without an edge, and the chance that its edge was missed."
+    parts.append(Section("Missing edges", notes=[note], tables={"The likeliest": missing}))
+    own = sections.of_reconstruction(result, lines, trust, [], (truth, score), None)
+    parts += sections.named({"The layers": own})
     page = page_of(context, _TITLE, parts, seed)
-    folder.write(fitting.files_of(fit) | layers.files_of(result) | {REPORT: page})
-    summary = fit.summary() | {"": ""} | lines | trust | {"report": out / REPORT}
-    more = {"reconstruction": facts, "report": out / REPORT}
+    files = fitting.files_of(fit) | cascade.files_of(tree) | {_MISSING: missing}
+    folder.write(files | layers.files_of(result) | {REPORT: page})
+    likeliest = (f"{row.source} → {row.target}" for row in missing.head(3).itertuples())
+    summary = fit.summary() | {"cascade": tree.summary()["cascade"]}
+    summary |= fitting.explained_lines(kp.wmgm.explained(fit, tree))
+    summary |= (
+        {"likely missed": ", ".join(likeliest), "": ""}
+        | lines
+        | trust
+        | {"report": str(out / REPORT)}
+    )
+    more = {"cascade": cascade.facts_of(tree), "reconstruction": facts, "report": str(out / REPORT)}
     report(fitting.facts_of(fit, graph) | more, as_json, summary=summary, notes=fit.notes)
 
 

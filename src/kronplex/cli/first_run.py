@@ -2,7 +2,7 @@
 
 Numba compiles on one core, and the sampler is needed only after the search. So a second process
 compiles it meanwhile, into the cache that both share. If that one is late or fails, the fit
-compiles the sampler itself.
+compiles the sampler itself. The same goes for a cascade that is fitted afterwards.
 """
 
 import subprocess
@@ -15,16 +15,20 @@ from numba.core.event import install_listener
 from kronplex._parallel import FirstCompilation
 
 # -P keeps the user's folder off the module path.
-_HELPER = "-P", "-c", "import kronplex.wmgm.uncertainty.gibbs as g; g.compile_sampler()"
+_PYTHON = sys.executable, "-P", "-c"
+_SAMPLER = "import kronplex.wmgm.uncertainty.gibbs as g; g.compile_sampler()"
+_CASCADE = "; import kronplex as k; k.wmgm.fit_cascade(k.datasets.celegans(), 1, 0, 1).sample(0)"
 
 
 @contextmanager
-def sampler_compiled_aside(threads: int | None) -> Iterator[None]:
+def sampler_compiled_aside(threads: int | None, cascade: bool = False) -> Iterator[None]:
     """Start the second process if the block has anything to compile, and end it with the block."""
     with ExitStack() as stack:
 
         def start() -> None:
-            helper = subprocess.Popen([sys.executable, *_HELPER], stderr=subprocess.DEVNULL)
+            helper = subprocess.Popen(
+                [*_PYTHON, _SAMPLER + _CASCADE * cascade], stderr=subprocess.DEVNULL
+            )
             stack.enter_context(helper)
             stack.callback(helper.kill)
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context
 
+from kronplex.cli import cascade
 from kronplex.cli.info import graph_facts
 from kronplex.cli.options import (
     File,
@@ -20,19 +21,18 @@ from kronplex.cli.options import (
     whole_numbers,
 )
 from kronplex.cli.output import progress_bar, report
-from kronplex.cli.page import REPORT, inputs_of, page_of
+from kronplex.cli.page import REPORT, inputs_of, model_sections, page_of
 from kronplex.cli.reading import reads_graph
 from kronplex.cli.saved import Read, load_fit
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
+
     from kronplex.graph.core import Graph
-    from kronplex.wmgm import Check, Fit
+    from kronplex.wmgm import Cascade, Fit
 
 FILES = _FIT, _NODES, _CANDIDATES = "fit.npz", "nodes.csv", "candidates.csv"
 
-# A report's check draws about this many edges in all, so that it is a small part of the wait.
-_DRAWN_EDGES = 6_000_000
-_MOST_CHECKED_EDGES = 10_000_000
 _MODEL_FACTS = (
     "base",
     "levels",
@@ -87,14 +87,17 @@ def fit(
     out: Out = None,
     as_json: Json = False,
 ) -> None:
-    """Find the generator of a network, and the classes of its nodes."""
+    """Find the generator of a network and, if no model option is given, its cascade too."""
     from kronplex import wmgm
     from kronplex.cli.first_run import sampler_compiled_aside
     from kronplex.cli.folder import ResultFolder
 
-    folder = ResultFolder(out, "fit", [*FILES, REPORT], inputs=inputs_of(context))
+    model = base, levels, bins, lengths, probabilities, start, likelihood != "auto"
+    both = not any((*model, degree_corrected, spurious, choose_variant))
+    names = [*FILES, *(cascade.FILES if both else ()), REPORT]
+    folder = ResultFolder(out, "fit", names, inputs=inputs_of(context))
     graph = read(file)
-    aside = sampler_compiled_aside(threads) if method == "gibbs" else nullcontext()
+    aside = sampler_compiled_aside(threads, both) if method == "gibbs" else nullcontext()
     with aside, progress_bar("Fitting") as progress:
         result = wmgm.fit(
             graph,
@@ -116,17 +119,22 @@ def fit(
             threads=threads,
             progress=progress,
         )
-    if out is not None:
-        from kronplex.plots import sections
-
-        parts = [sections.of_input(graph, inputs_of(context))]
-        parts += sections.of_fit(result, graph, check_of(result, graph, threads))
-        page = page_of(context, "The generator", parts, result.settings["seed"])
-        folder.write(files_of(result) | {REPORT: page})
-    summary = result.summary()
+        seed = result.settings["seed"]
+        tree = wmgm.fit_cascade(graph, None, seed, threads, progress=progress) if both else None
+    models: list[Fit | Cascade] = [result] if tree is None else [result, tree]
+    scores = wmgm.explained(*models)
+    files, summary = files_of(result), result.summary()
+    facts = facts_of(result, graph) | {"explained": scores.to_dict("index")}
     if len(result.candidates):
         summary["candidates"] = _candidate_lines(result)
-    report(facts_of(result, graph), as_json, summary=summary, notes=result.notes)
+    if tree is not None:
+        files, facts["cascade"] = files | cascade.files_of(tree), cascade.facts_of(tree)
+        summary |= {"": "", "cascade": tree.summary()["cascade"]} | explained_lines(scores)
+    if out is not None:
+        title = "The generator and the cascade" if both else "The generator"
+        parts = model_sections(models, graph, inputs_of(context), threads)
+        folder.write(files | {REPORT: page_of(context, title, parts, seed)})
+    report(facts, as_json, summary=summary, notes=result.notes)
 
 
 def files_of(result: "Fit") -> dict[str, Any]:
@@ -136,21 +144,16 @@ def files_of(result: "Fit") -> dict[str, Any]:
     return files
 
 
-def check_of(result: "Fit", graph: "Graph", threads: int | None) -> "Check | None":
-    """The model check for a report: of fewer samples on a large graph, and none on a huge one."""
-    from kronplex import wmgm
-
-    if graph.n_edges > _MOST_CHECKED_EDGES:
-        return None
-    samples, seed = max(2, min(_DRAWN_EDGES // graph.n_edges, 10)), result.settings["seed"]
-    with progress_bar("Checking") as progress:
-        return wmgm.check(
-            result, graph, samples=samples, seed=seed, threads=threads, progress=progress
-        )
+def explained_lines(scores: "DataFrame") -> dict[str, str]:
+    lines = [
+        f"{name:10} {bits:5.2f} bits a hidden edge, AUC {auc:.3f}"
+        for name, bits, auc in scores.itertuples()
+    ]
+    return {"explained": "\n".join(lines)} if lines else {}
 
 
 def _candidate_lines(result: "Fit") -> str:
-    table = result.candidates.drop(columns="parameters")
+    table = result.candidates.drop(columns=["parameters", "log_loss"])
     return str(table.loc[:, table.any()].to_string(index=False, float_format="{:.4g}".format))
 
 

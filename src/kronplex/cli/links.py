@@ -8,7 +8,7 @@ from kronplex._errors import InputError
 from kronplex.cli.options import Json, Out, panel
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
-from kronplex.cli.saved import Fitted, Read, Saved, load_fit, read_fitted
+from kronplex.cli.saved import Fitted, Read, Saved, load_fitted, read_fitted
 
 _SHOWN = 10
 _TABLES = "suspect.csv", "missing.csv", "reliability.csv"
@@ -40,7 +40,7 @@ def links(
         raise InputError("denoising needs --out, for the new network")
     names = [*_TABLES, *(_DENOISED if denoising else ())]
     folder = ResultFolder(out, "links", names, inputs=[file, *side_files(read)], basis=[fit])
-    saved = load_fit(fit)
+    saved = load_fitted(fit)
     graph = read_fitted(saved, file, read)
     notes = list(graph.notes)
     files: dict[str, Any] = {}

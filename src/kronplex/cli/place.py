@@ -8,7 +8,7 @@ from typer import Argument
 from kronplex.cli.options import Json, Out
 from kronplex.cli.output import report
 from kronplex.cli.reading import reads_graph, side_files
-from kronplex.cli.saved import Read, Saved, load_fit, read_alike
+from kronplex.cli.saved import Read, Saved, load_fitted, read_alike
 
 
 @reads_graph
@@ -25,7 +25,7 @@ def place(
     from kronplex.cli.folder import ResultFolder
 
     folder = ResultFolder(out, "place", inputs=[file, *side_files(read)], basis=[fit])
-    saved = load_fit(fit)
+    saved = load_fitted(fit)
     graph = read_alike(saved, file, read)
     result = saved.place(graph)
     table = result.node_table()

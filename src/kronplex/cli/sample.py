@@ -10,7 +10,7 @@ from kronplex._errors import InputError
 from kronplex.cli.info import graph_facts
 from kronplex.cli.options import Json, Seed, given, numbers, panel, square
 from kronplex.cli.output import progress_bar, report, tell
-from kronplex.cli.saved import load_fit
+from kronplex.cli.saved import load_fitted
 
 if TYPE_CHECKING:
     from kronplex.cli.folder import ResultFolder
@@ -20,7 +20,9 @@ _generator = panel("A generator, in place of a fit")
 
 
 def sample(
-    fit: Annotated[Path | None, Argument(help="A saved fit, or the folder that holds it.")] = None,
+    fit: Annotated[
+        Path | None, Argument(help="A saved fit or cascade, or the folder that holds it.")
+    ] = None,
     nodes: Annotated[
         int | None, Option(help="Draw this many new nodes like the fit's, and not its own.")
     ] = None,
@@ -46,7 +48,7 @@ def sample(
     )
     folder, names = _claim(out, fit, seed)
     if fit is not None and not generator:
-        saved = load_fit(fit)
+        saved = load_fitted(fit)
         draw = partial(saved.sample, n=nodes)
     elif fit is None and lengths and probabilities and nodes is not None:
         draw = partial(generator_of(**generator).sample, nodes)

@@ -9,19 +9,21 @@ from typer import Argument
 
 from kronplex._errors import InputError
 from kronplex.cli.options import given, numbers
-from kronplex.cli.output import progress_bar
+from kronplex.cli.output import progress_bar, tell
 from kronplex.cli.reading import parse_where
 
 if TYPE_CHECKING:
     from kronplex import wmgm
     from kronplex.graph.core import Graph
-    from kronplex.wmgm import Fit
+    from kronplex.wmgm import Cascade, Fit
 
 Read = Callable[..., "Graph"]
-Saved = Annotated[Path, Argument(help="A saved fit, or the folder that holds it.")]
+Saved = Annotated[Path, Argument(help="A saved fit or cascade, or the folder that holds it.")]
 Fitted = Annotated[
     Path, Argument(help="The network that was fitted. It is read with the fit's own options.")
 ]
+
+CASCADE = "cascade.npz"
 
 _SIDE_FILES = "node_table", "unobserved", "proofread"
 _HIDING = {"unobserved", "proofread", "max_distance"}
@@ -35,6 +37,31 @@ def load_fit(path: Path) -> "Fit":
     if not isinstance(saved, kp.wmgm.Fit):
         raise InputError(f"{path} holds no fit, but a saved {type(saved).__name__.lower()}")
     return saved
+
+
+def load_fitted(path: Path) -> "Fit | Cascade":
+    """A fit or a cascade. Of a folder with both, the one that predicts hidden edges better."""
+    import kronplex as kp
+
+    with progress_bar(f"Loading {path}"):
+        saved = kp.load(path)
+        both = isinstance(saved, kp.wmgm.Fit) and (path / CASCADE).is_file()
+        other = kp.wmgm.Cascade.load(path / CASCADE) if both else None
+    if not isinstance(saved, kp.wmgm.Fit | kp.wmgm.Cascade):
+        raise InputError(f"{path} holds no fit, but a saved {type(saved).__name__.lower()}")
+    if other is None or other.graph_digest != saved.graph_digest:
+        return saved
+    if saved.held_out is None or other.held_out is None:
+        tell(f"note: using the generator, as neither was scored; {path / CASCADE} is the cascade")
+        return saved
+    low, high = sorted([saved.held_out.auc, other.held_out.auc])
+    better = other.held_out.auc > saved.held_out.auc
+    name, file = ("cascade", "fit.npz") if better else ("generator", CASCADE)
+    tell(
+        f"note: using the {name}, which predicts better (held-out AUC {high:.3f} against "
+        f"{low:.3f}); name {path / file} to use the other"
+    )
+    return other if better else saved
 
 
 def read_fitted(fit: "wmgm.Fitted", path: Path, read: Read) -> "Graph":

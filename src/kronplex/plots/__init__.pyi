@@ -16,3 +16,5 @@ from .layers import roc as roc
 from .matrices import adjacency as adjacency
 from .matrices import contact_map as contact_map
 from .sampling import sampling_curves as sampling_curves
+from .trees import levels as levels
+from .trees import tree as tree

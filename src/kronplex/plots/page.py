@@ -18,6 +18,7 @@ from kronplex._types import FilePath
 from kronplex._version import __version__
 
 MOST_ROWS = 200
+READ, FOUND, TRUST = "What was read", "What was found", "How far to trust it"
 
 # Text stays text in the pictures, so the browser's fonts serve any script.
 _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "kronplex", "font.size": 9, "axes.titlesize": 10}
@@ -33,6 +34,8 @@ class Section:
         notes: Remarks, a sentence each.
         plots: By their captions, functions that draw on the axes `ax`.
         tables: By their captions.
+        lead, doubts: Plain sentences on what was found, and on why to be careful. The report
+            opens with those of all its sections.
     """
 
     title: str
@@ -40,6 +43,8 @@ class Section:
     notes: Sequence[str] = ()
     plots: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
+    lead: Sequence[str] = ()
+    doubts: Sequence[str] = ()
 
 
 def write_page(path: FilePath, title: str, sections: Sequence[Section], command: str) -> None:
@@ -50,7 +55,8 @@ def write_page(path: FilePath, title: str, sections: Sequence[Section], command:
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
     )
-    templates.filters |= {"picture": _picture, "shown": _shown}
+    templates.filters |= {"picture": _picture, "sentence": _sentence, "shown": _shown}
+    sections = sorted(sections, key=lambda section: section.title == READ)
     page = templates.get_template("report.html.jinja").render(
         title=title, sections=sections, command=command, version=__version__, most_rows=MOST_ROWS
     )
@@ -75,3 +81,7 @@ def _shown(value: Any) -> str:
     if pd.api.types.is_number(value):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"
     return str(value)
+
+
+def _sentence(text: str) -> str:
+    return text[0].upper() + text[1:].removesuffix(".") + "."

@@ -1,6 +1,7 @@
-"""What a report says of each kind of result: what was read and found, and how far to trust it."""
+"""What a report says of its input, of an experiment and of a reconstruction."""
 
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -8,21 +9,21 @@ import numpy as np
 import pandas as pd
 
 from kronplex import plots
+from kronplex.experiments.result import percent
 from kronplex.graph.core import Graph
 from kronplex.graph.layered import Layered
 from kronplex.graph.multiplex import Multiplex
-from kronplex.plots.page import Section
+from kronplex.plots.page import FOUND, READ, TRUST, Section
+from kronplex.wmgm.results import wording
 
 if TYPE_CHECKING:
     from kronplex.experiments.layers import Sweep
     from kronplex.experiments.result import Experiment
     from kronplex.multiplex import Advice, Reconstruction, Score
-    from kronplex.wmgm import Check, Comparison, Fit, Model
+    from kronplex.wmgm import Model
 
 Plots = dict[str, Callable[..., Any]]
 
-READ, FOUND, TRUST = "What was read", "What was found", "How far to trust it"
-_TRUST_LINES = "intervals", "prediction", "agreement", "search", "sampler"
 _MOST_LAYERS, _MOST_EDGES = 3, 10
 _CERTAIN = 1e-6  # so near 0 or 1, an entry was observed or follows from the aggregate
 
@@ -31,7 +32,7 @@ def of_input(data: "Graph | Layered | Model", files: Iterable[str]) -> Section:
     """A network with the files that it came from, or the generator that stands in for one."""
     facts: dict[str, Any] = {"files": names} if (names := "\n".join(files)) else {}
     if not isinstance(data, Graph | Layered):
-        return Section(READ, facts | {"generator": repr(data)})
+        return Section(READ, facts | _generator_facts(data))
     if isinstance(data, Graph) and "sha256" in data.provenance:
         facts["SHA-256"] = data.provenance["sha256"]
     facts |= {"nodes": data.n_nodes, "edges": data.n_edges, "directed": data.directed}
@@ -42,55 +43,13 @@ def of_input(data: "Graph | Layered | Model", files: Iterable[str]) -> Section:
     return Section(READ, facts, data.notes)
 
 
-def of_fit(fit: "Fit", graph: Graph, check: "Check | None") -> list[Section]:
-    from kronplex.wmgm import spectrum
-
-    lines = fit.summary()
-    trust = {label: lines.pop(label) for label in _TRUST_LINES if label in lines}
-    found: Plots = {
-        "The generator: a side's length is a class's share of the nodes.": partial(
-            plots.generator, fit
-        ),
-        "The data, with the nodes in order of their class.": partial(plots.adjacency, fit, graph),
-    }
-    if fit.model.base > 1 and fit.identified:
-        caption = "The wider the spectrum, the more unevenly the edges are spread."
-        found[caption] = partial(plots.spectrum, spectrum(fit.model))
-    evidence: Plots = {"The bound should level off.": partial(plots.convergence, fit)}
-    if fit.posterior is not None:
-        if fit.interval().method == "posterior":
-            caption = "Chains that agree look alike, with no steps or drift."
-            evidence[caption] = partial(plots.draws, fit)
-        caption = "Lengths l, probabilities p and any weight ratios s."
-        evidence[caption] = partial(plots.intervals, fit)
-    notes = []
-    if check is None:
-        notes.append(
-            "To compare so large a network with graphs drawn from its fit, run: kronplex check"
-        )
-    else:
-        trust |= check.summary()
-        for name in check.distributions:
-            if name == "reciprocity":  # one number, which the summary gives
-                continue
-            caption = f"The data's {name.replace('_', '-')}, against graphs drawn from the fit."
-            evidence[caption] = partial(plots.distribution, check, name)
+def named(parts: Mapping[str, list[Section]]) -> list[Section]:
+    """The sections of several results, each headed by its result's name."""
     return [
-        Section(FOUND, lines, plots=found, tables={"Classes, largest first": _classes(fit)}),
-        Section(TRUST, trust, notes, evidence, {"Models that were tried": fit.candidates}),
+        replace(section, title=f"{name}: {section.title.lower()}")
+        for name, sections in parts.items()
+        for section in sections
     ]
-
-
-def of_comparison(title: str, result: "Comparison") -> Section:
-    table = result.to_pandas()
-    lines = {k: v for k, v in result.summary().items() if k not in set(table["parameter"])}
-    caption = "A parameter differs, and is orange, where its interval leaves out 0."
-    return Section(
-        title,
-        lines,
-        plots={caption: partial(plots.differences, result)},
-        tables={"Parameters": table},
-    )
 
 
 def of_experiment(result: "Experiment", tables: Mapping[str, pd.DataFrame]) -> list[Section]:
@@ -111,10 +70,31 @@ def of_experiment(result: "Experiment", tables: Mapping[str, pd.DataFrame]) -> l
         "whole network, which has errors of its own.",
         "More repeats shrink the bias unless the design misleads.",
     ]
+    lead, doubts = _of_errors(result)
     return [
-        Section(FOUND, {"truth": repr(result.truth)}, plots=found, tables=tables),
+        Section(FOUND, _generator_facts(result.truth), (), found, tables, lead, doubts),
         Section(TRUST, _outcomes(table), notes, evidence),
     ]
+
+
+def _of_errors(result: "Experiment") -> tuple[list[str], list[str]]:
+    lead = [f"{len(result.table):,} samples were drawn, and a generator was fitted to each"]
+    fitted, doubts = result.summary().dropna(subset="error"), []
+    if fitted.empty:
+        return lead, ["no sample had enough edges to fit: try larger sizes"]
+    best = fitted.loc[fitted["error"].idxmin()]
+    lead.append(
+        f"the least mean error was {percent(best['error'])}, with {best['size']:,} nodes and the "
+        f"design '{best['design']}'"
+    )
+    if result.floor > 0:
+        doubts.append(
+            f"fits of the whole network differ from each other by {percent(result.floor)}, so no "
+            "sample can be shown to do better than that"
+        )
+    if (coverage := fitted["coverage"].min()) < 0.8:
+        doubts.append(f"at some sizes only {coverage:.0%} of the 95% intervals hold the truth")
+    return lead, doubts
 
 
 def of_sweep(result: "Sweep", tables: Mapping[str, pd.DataFrame]) -> list[Section]:
@@ -132,8 +112,16 @@ def of_sweep(result: "Sweep", tables: Mapping[str, pd.DataFrame]) -> list[Sectio
         "The log loss punishes overconfidence.": curves("log_loss"),
     }
     notes = ["Bands are one standard deviation over the repeats."]
+    lead = [f"the layers were hidden and reconstructed {len(result.table):,} times"]
+    means = result.table.groupby(["method", "share"])["accuracy"].mean().dropna()
+    if len(means):
+        method, share = means.idxmax()
+        lead.append(
+            f"at best, {means.max():.0%} of the hidden entries were called right, by the method "
+            f"'{method}' with a share of {share:g} observed"
+        )
     return [
-        Section(FOUND, plots=found, tables=tables),
+        Section(FOUND, plots=found, tables=tables, lead=lead),
         Section(TRUST, _outcomes(result.table), notes, evidence),
     ]
 
@@ -171,20 +159,19 @@ def of_reconstruction(
         )
         evidence["Honest probabilities lie on the diagonal."] = partial(plots.calibration, score)
     tables = {"The likeliest of the uncertain entries": _likeliest(result)}
+    lead = [
+        f"each of the {seen.n_edges:,} edges got a probability of being in each of "
+        f"{len(seen.layers)} layers, from the {(seen.known >= 0).mean():.0%} of these entries "
+        "that were known"
+    ]
+    if not np.isnan(result.expected_accuracy):
+        lead.append(f"about {result.expected_accuracy:.0%} of the others should be called right")
+    if score is not None and score.n_entries:
+        lead.append(f"against the true layers, {score.accuracy:.0%} are")
     return [
-        Section(FOUND, lines, plots=found, tables=tables),
+        Section(FOUND, lines, (), found, tables, lead, [result.bias] if result.bias else []),
         Section(TRUST, trust, list(notes), evidence),
     ]
-
-
-def _classes(fit: "Fit") -> pd.DataFrame:
-    classes = fit.node_table().sort_values("confidence", ascending=False, kind="stable")
-    table = classes.groupby("class").agg(
-        nodes=("node", "size"),
-        mean_confidence=("confidence", "mean"),
-        surest_members=("node", lambda nodes: ", ".join(map(str, nodes.head(5)))),
-    )
-    return table.sort_values("nodes", ascending=False, kind="stable").reset_index()
 
 
 def _likeliest(result: "Reconstruction") -> pd.DataFrame:
@@ -200,3 +187,7 @@ def _likeliest(result: "Reconstruction") -> pd.DataFrame:
 def _outcomes(table: pd.DataFrame) -> dict[str, str]:
     counts = table["status"].value_counts()
     return {str(status): f"{count:,} of {len(table):,} cells" for status, count in counts.items()}
+
+
+def _generator_facts(model: "Model") -> dict[str, str]:
+    return {"generator": wording.of_model(model)} | wording.of_parameters(model, None)

@@ -4,6 +4,7 @@ from .analysis.checks import Check as Check
 from .analysis.checks import check as check
 from .analysis.comparison import parameter_error as parameter_error
 from .analysis.differences import Comparison as Comparison
+from .analysis.explanation import explained as explained
 from .analysis.links import denoise as denoise
 from .analysis.links import missing_edges as missing_edges
 from .analysis.links import suspect_edges as suspect_edges

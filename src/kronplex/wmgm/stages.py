@@ -73,8 +73,10 @@ def _scored_again(split: Split, run: Run, rng: np.random.Generator) -> Candidate
 def _held_out(split: Split | None, scores: Candidate) -> HeldOut | None:
     if split is None or not split.ranks:
         return None
-    auc, loss, _ = split.score_degrees()
-    return HeldOut(len(split.weights), scores.auc, scores.log_loss, auc, loss.value)
+    auc, loss, bits = split.score_degrees()
+    return HeldOut(
+        len(split.weights), scores.auc, scores.log_loss, auc, loss.value, scores.bits, bits
+    )
 
 
 def variational(found: Found, effort: Effort) -> Variational:

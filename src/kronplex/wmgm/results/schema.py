@@ -6,6 +6,7 @@ add a migration to `_MIGRATIONS`.
 """
 
 import json
+import math
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, NamedTuple, TypeVar
 
@@ -44,7 +45,7 @@ _MODEL = Record(
     "false_edge_rate propensities",
 )
 _VALUES = Record(Values, "lengths probabilities weight_ratios false_edge_rate")
-_CANDIDATE = "base levels degree_corrected spurious parameters auc log_loss loss"
+_CANDIDATE = "base levels degree_corrected spurious parameters auc log_loss loss bits"
 _FIT = Record(
     dict,
     "n_edges memberships settings provenance notes matches_edges graph_digest",
@@ -58,7 +59,9 @@ _FIT = Record(
             "lengths probabilities weight_ratios false_edge_rate labels label_draws identified "
             "r_hat effective_size chains sweeps tied_levels",
         ),
-        "held_out": Record(HeldOut, "n_edges auc log_loss degrees_auc degrees_log_loss"),
+        "held_out": Record(
+            HeldOut, "n_edges auc log_loss degrees_auc degrees_log_loss bits degrees_bits"
+        ),
         "extent": Record(Extent, "edges low high"),
         "assessment": Record(
             Assessment,
@@ -144,8 +147,12 @@ def _from_version_1(tagged: Facts, arrays: Arrays) -> tuple[Facts, Arrays]:
             yield from flat(value, f"{prefix}{name}.") if nested else ()
 
     facts = dict(flat(tagged, ""))
-    tried = [[*each.values(), each["log_loss"]] for each in facts.get("held_out.candidates", ())]
+    tried = [
+        [*each.values(), each["log_loss"], math.nan]
+        for each in facts.get("held_out.candidates", ())
+    ]
     added = {"candidates": tried, "capped": False, "graph_digest": None, "matches_edges": False}
+    added["held_out.bits"] = added["held_out.degrees_bits"] = math.nan
     added["assessment"] = added["extent"] = False
     return added | facts, arrays | {"nodes": arrays["fit.nodes"]}
 

@@ -15,13 +15,13 @@ from kronplex.wmgm.uncertainty.values import PARAMETERS, Interval
 _MOST_SHOWN = 8
 
 
-def of_model(model: Model, selection: Selection) -> str:
+def of_model(model: Model, selection: Selection | None = None) -> str:
     text = f"base {model.base}, levels {model.levels}, {model.likelihood} likelihood"
     if model.bins is not None:
         text += f" on {len(model.bins)} weight bins"
     if model.variant.degree_corrected:
         text += ", degree-corrected"
-    if selection.candidates:
+    if selection and selection.candidates:
         text += f"; chosen among {len(selection.candidates)}"
     return text
 
@@ -48,7 +48,10 @@ def doubts(
     found = []
     agreement = assessment.reproducibility if assessment else None
     if agreement and agreement.agreement < REPRODUCIBLE:
-        found.append("another seed gives other classes: rely only on nodes of high confidence")
+        found.append(
+            f"other searches find different classes (agreement {agreement.agreement:.2f}), "
+            "so rely only on nodes of high confidence"
+        )
     if posterior and assessment is None:
         found.append("its intervals assume that the model holds: fit again to have that tested")
     if posterior and not posterior.converged and not (assessment and assessment.resampling):

@@ -71,21 +71,22 @@ def choose(
 
 def judged(run: Run, split: Split | None) -> Contender:
     """A run on the split's training graph with its losses, or one on the whole graph."""
-    problem, auc, log_loss = run.problem, math.nan, math.nan
+    problem, auc, log_loss, bits = run.problem, math.nan, math.nan, math.nan
     if split is None:  # Schwarz's penalty, with each level counted as a parameter
         n_pairs = problem.graph.n_pairs
         penalty = (problem.n_parameters + problem.levels) * math.log(n_pairs) / 2
         loss = Loss((np.array([(penalty - run.bound) / n_pairs]),))
     else:
         fitted = problem.unpack(run.parameters), run.memberships()
-        auc, loss, _ = split.score(partial(pair_chances, *fitted))
-        auc, log_loss = (auc, loss.value) if split.ranks else (math.nan, math.nan)
+        loss = (score := split.score(partial(pair_chances, *fitted))).loss
+        if split.ranks:
+            auc, log_loss, bits = score.auc, loss.value, score.bits
         if problem.variant.likelihood != "binary":
             weights = split.density * weight_losses(*fitted, split.edges, split.weights)
             loss = Loss((loss.samples[0] + weights, *loss.samples[1:]))
     flags = problem.variant.degree_corrected, problem.variant.spurious
     size = problem.base, problem.levels
-    candidate = Candidate(*size, *flags, problem.n_parameters, auc, log_loss, loss.value)
+    candidate = Candidate(*size, *flags, problem.n_parameters, auc, log_loss, loss.value, bits)
     return Contender(candidate, loss, run)
 
 

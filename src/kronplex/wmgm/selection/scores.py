@@ -11,6 +11,8 @@ class HeldOut:
         n_edges: The hidden edges that were scored.
         auc, degrees_auc: The chance that a hidden edge is ranked above a non-edge.
         log_loss, degrees_log_loss: Nats a pair.
+        bits, degrees_bits: The mean log₂ of a hidden edge's chance over that of the average pair.
+            NaN in fits of release 0.1.
     """
 
     n_edges: int
@@ -18,6 +20,8 @@ class HeldOut:
     log_loss: float
     degrees_auc: float
     degrees_log_loss: float
+    bits: float
+    degrees_bits: float
 
     @property
     def beats_degrees(self) -> bool:
@@ -34,7 +38,7 @@ class Candidate:
 
     Attributes:
         parameters: The number of its free parameters.
-        auc, log_loss: Of the hidden pairs, as in `HeldOut`; NaN if there were too few.
+        auc, log_loss, bits: Of the hidden pairs, as in `HeldOut`; NaN if there were too few.
         loss: What the choice went by, in nats a pair. It is the log loss of the hidden pairs and
             of their weights. If nothing could be hidden, it is minus the penalised bound.
     """
@@ -47,6 +51,7 @@ class Candidate:
     auc: float
     log_loss: float
     loss: float
+    bits: float
 
 
 @dataclass(frozen=True)

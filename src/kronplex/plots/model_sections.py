@@ -1,0 +1,160 @@
+"""What a report says of a generator, of a cascade, and of a comparison."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import pandas as pd
+
+from kronplex import plots
+from kronplex.graph.core import Graph
+from kronplex.graph.direction import counted
+from kronplex.plots.page import FOUND, TRUST, Section
+from kronplex.plots.sections import Plots, named
+from kronplex.wmgm import Cascade, Check, Comparison, Fit, explained, spectrum
+from kronplex.wmgm.uncertainty.agreement import REPRODUCIBLE
+
+_TRUST_LINES = "intervals", "prediction", "held out", "agreement", "confidence", "search", "sampler"
+_MOST_CLASSES = 30
+
+
+def of_models(checked: Sequence[tuple[Fit | Cascade, Check | None]], graph: Graph) -> list[Section]:
+    """Each model with its check, the one that predicts best first."""
+    parts = {}
+    for model, check in sorted(checked, key=lambda each: -getattr(each[0].held_out, "auc", 0)):
+        if isinstance(model, Fit):
+            parts["The generator"] = _of_fit(model, graph, check)
+        else:
+            parts["The cascade"] = _of_cascade(model, check)
+    sections = named(parts) if len(parts) > 1 else parts.popitem()[1]
+    return [_of_scores(explained(*(model for model, _ in checked)), graph), *sections]
+
+
+def of_comparison(title: str, result: Comparison) -> Section:
+    table, lines = result.to_pandas(), result.summary()
+    facts = {k: v for k, v in lines.items() if k in ("model", "distance", "intervals")}
+    caption = "A parameter differs, and is orange, where its interval leaves out 0."
+    lead = [f"{title}: {result.verdict}"]
+    if differing := [label for label, text in lines.items() if text.endswith(" differs")]:
+        lead.append(f"the clear differences are in {', '.join(differing)}")
+    drawn: Plots = {caption: partial(plots.differences, result)}
+    return Section(title, facts, (), drawn, {"Parameters": table}, lead, result.doubts)
+
+
+def _of_scores(scores: pd.DataFrame, graph: Graph) -> Section:
+    direction = "directed" if graph.directed else "undirected"
+    lead = [f"the network has {graph.n_nodes:,} nodes and {graph.n_edges:,} {direction} edges"]
+    if scores.empty:
+        doubt = "the network has too few edges or non-edges to test a model on hidden ones"
+        return Section("How much is explained", lead=lead, doubts=[doubt])
+    factors = [
+        f"{2**bits:,.{int(bits < 3.3)}f} times by the {name}"
+        for name, bits in scores["bits"].items()
+    ]
+    lead.append(
+        "to test each model, a tenth of the edges was hidden from it; a hidden edge is given more "
+        f"chance than the average pair of nodes: {', '.join(factors)}"
+    )
+    note = (
+        "Each bit doubles the chance that a model gives a hidden edge, over that of the average "
+        "pair. The AUC is the chance that a hidden edge is ranked above a pair without one."
+    )
+    tables = {"Scores on hidden edges": scores.round(3).reset_index()}
+    return Section("How much is explained", notes=[note], tables=tables, lead=lead)
+
+
+def _of_fit(fit: Fit, graph: Graph, check: Check | None) -> list[Section]:
+    model, lead, doubts = fit.model, [], [f"for the generator, {each}" for each in fit.doubts]
+    found: Plots = {
+        "The generator: a side's length is a class's share of the nodes.": partial(
+            plots.generator, fit
+        ),
+        "The data, with the nodes in order of their class.": partial(plots.adjacency, fit, graph),
+    }
+    if fit.identified:
+        used = model.n_classes - len(fit.empty_classes)
+        lead.append(
+            f"the generator repeats one {model.base}×{model.base} pattern of linking over "
+            f"{counted(model.levels, 'level', 'levels')}, which gives {used:,} classes of nodes"
+        )
+        lead.append(f"{(fit.confidence > 0.9).mean():.0%} of the nodes have a confidence above 0.9")
+        if model.base > 1:
+            caption = "The wider the spectrum, the more unevenly the edges are spread."
+            found[caption] = partial(plots.spectrum, spectrum(model))
+        if fit.held_out and not fit.held_out.beats_degrees:
+            doubts.append("the generator does not clearly predict better than the degrees alone")
+    if fit.extent is not None:
+        lead.append(f"the whole network has {fit.extent}")
+    evidence: Plots = {}
+    if not fit.variational.converged:
+        evidence["The bound should level off."] = partial(plots.convergence, fit)
+    if fit.posterior is not None:
+        caption = "Lengths l, probabilities p and any weight ratios s."
+        evidence[caption] = partial(plots.intervals, fit)
+        if fit.interval().method == "posterior":
+            caption = "Chains that agree look alike, with no steps or drift."
+            evidence[caption] = partial(plots.draws, fit)
+    lines, trust = _lines(fit)
+    tables = {"Classes, largest first": _classes(fit)}
+    return [
+        Section(FOUND, lines, (), found, tables, lead, doubts),
+        _trust(check, trust, evidence, {"Models that were tried": fit.candidates}),
+    ]
+
+
+def _of_cascade(cascade: Cascade, check: Check | None) -> list[Section]:
+    found: Plots = {"The data in the order of the tree.": partial(plots.tree, cascade)}
+    tables, doubts = {"Classes, largest first": _classes(cascade)}, []
+    lead = ["the cascade finds no classes that predict edges better than the degrees alone"]
+    if cascade.levels:
+        caption = "Even dispersion means self-similarity. Trust a cut as far as trees agree on it."
+        found[caption] = partial(plots.levels, cascade)
+        tables = {"Levels": (levels := cascade.level_table())} | tables
+        lead = [
+            f"the cascade sorts the nodes into a tree of {levels['classes'].iloc[-1]:,} classes, "
+            f"{counted(cascade.levels, 'level', 'levels')} deep"
+        ]
+        best = levels.loc[levels["agreement"].idxmax()]
+        lead.append(
+            f"independent trees agree best at depth {best['depth']:.0f} "
+            f"({best['agreement']:.2f}, where 1 is fully)"
+        )
+        if cascade.agreement[-1] < REPRODUCIBLE:
+            doubts.append(
+                f"independent trees differ on the finest classes ({cascade.agreement[-1]:.2f}), "
+                "so look at a node's confidence before you rely on its class"
+            )
+    lines, trust = _lines(cascade)
+    return [Section(FOUND, lines, (), found, tables, lead, doubts), _trust(check, trust, {}, {})]
+
+
+def _lines(model: Fit | Cascade) -> tuple[dict[str, str], dict[str, str]]:
+    """The lines of a summary on what was found, and those on how far to trust it."""
+    shown_elsewhere = "graph", "caution", "levels", "seed"
+    lines = {label: text for label, text in model.summary().items() if label not in shown_elsewhere}
+    trust = {label: lines.pop(label) for label in _TRUST_LINES if label in lines}
+    return lines, trust
+
+
+def _trust(
+    check: Check | None, trust: dict[str, str], evidence: Plots, tables: Mapping[str, pd.DataFrame]
+) -> Section:
+    if check is None:
+        note = "To compare so large a network with graphs drawn from its fit, run: kronplex check"
+        return Section(TRUST, trust, [note], evidence, tables)
+    for name in check.distributions:
+        if name != "reciprocity":  # one number, which the summary gives
+            caption = f"The data's {name.replace('_', '-')}, against graphs drawn from the fit."
+            evidence[caption] = partial(plots.distribution, check, name)
+    return Section(TRUST, trust | check.summary(), (), evidence, tables)
+
+
+def _classes(fit: Fit | Cascade) -> pd.DataFrame:
+    classes = fit.node_table().sort_values("confidence", ascending=False, kind="stable")
+    table = classes.groupby("class").agg(
+        nodes=("node", "size"),
+        mean_confidence=("confidence", "mean"),
+        surest_members=("node", lambda nodes: ", ".join(map(str, nodes.head(5)))),
+    )
+    return (
+        table.sort_values("nodes", ascending=False, kind="stable").reset_index().head(_MOST_CLASSES)
+    )
