@@ -5,11 +5,11 @@ from functools import partial
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
 from kronplex.graph import statistics
-from kronplex.wmgm.cascade.surrogates import rewired
 
 from .graphs import communities, planted
 from .peers.real import GRAPHS, hidden_tenth, real_graph, scores
@@ -27,6 +27,15 @@ def binary(name):
 def three_cycles(graph):
     linked = graph.to_scipy()
     return (linked @ linked).multiply(linked.T).sum() / 3
+
+
+def configuration(graph, rng):
+    """The edges' ends joined at random. The few repeated pairs and loops are dropped."""
+    ends = np.array(graph.edges()[:2])
+    ends = rng.permuted(ends, axis=1 if graph.directed else None)
+    matrix = sparse.csr_array((np.ones(graph.n_edges), tuple(ends)), (graph.n_nodes,) * 2)
+    matrix = matrix if graph.directed else matrix + matrix.T
+    return kp.as_graph(matrix.sign(), directed=graph.directed)
 
 
 class Speed:
@@ -97,5 +106,5 @@ class Controls:
     def track_levels_in_rewired_graphs(self):
         rng = np.random.default_rng(0)
         graphs = map(binary, several(name for name in GRAPHS if name != "flywire"))
-        nulls = (rewired(graph, np.zeros(graph.n_nodes, int), rng) for graph in graphs)
+        nulls = (configuration(graph, rng) for graph in graphs)
         return sum(fit_cascade(null).levels for null in nulls)

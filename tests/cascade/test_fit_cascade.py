@@ -15,7 +15,6 @@ import kronplex as kp
 from benchmarks.graphs import communities, planted
 from kronplex import _parallel
 from kronplex.wmgm import fit_cascade
-from kronplex.wmgm.cascade.surrogates import rewired
 
 
 @pytest.fixture(scope="module")
@@ -71,7 +70,8 @@ def test_a_graph_without_structure_has_one_class(graph):
 
 
 def test_a_rewired_worm_has_one_class(worm):
-    graph = rewired(worm, np.zeros(worm.n_nodes, int), np.random.default_rng(0))
+    graph = replace(worm, weights=None).to_networkx()
+    nx.directed_edge_swap(graph, nswap=15_000, max_tries=10**7, seed=0)
     assert fit_cascade(graph, seed=0).levels == 0
 
 
