@@ -15,7 +15,7 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm.cascade.kernels.strips import Network
 from kronplex.wmgm.model.adjacency import is_banded
 
-_BALANCING_ROUNDS = 12
+_BALANCING_ROUNDS = 200
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,6 +40,8 @@ class Layout:
         self.counts = graph.to_scipy().astype(np.float32)
         hidden = graph.unobserved
         self.seen = np.ones(self.n) if hidden is None else 1.0 - hidden.masked
+        outside = None if hidden is None else hidden.outside
+        self.inside = np.ones(self.n) if outside is None else 1.0 - outside
         # A band's pairs are all listed. Otherwise, only those that the product must take back.
         listed = sparse.csr_array((self.n, self.n), dtype=np.float32)
         if hidden is not None:
@@ -47,10 +49,12 @@ class Layout:
             listed = sparse.csr_array((-ones, tuple(hidden.pairs.T)), shape=listed.shape)
             listed = listed if graph.directed else listed + listed.T
         if hidden is not None and hidden.reach is not None:
-            band = _band(hidden.reach, self.seen)
+            band = _band(hidden.reach, self.seen, self.inside)
             self.listed = listed + band + band.T
         else:
-            self.listed = listed - sparse.diags_array(self.seen, dtype=np.float32, format="csr")
+            self.listed = listed - sparse.diags_array(
+                self.seen * self.inside, dtype=np.float32, format="csr"
+            )
 
     @cached_property
     def degrees(self) -> Array:
@@ -66,16 +70,9 @@ class Layout:
         if self.banded:
             decay = self.decay()
             listed = _times(listed, Baseline(np.ones((2, self.n)), decay))
-        propensities = wanted.copy()
-        for _ in range(1 if self.graph.unobserved is None else _BALANCING_ROUNDS):
-            reached = self._reached(listed, propensities)
-            usual = reached.max(axis=1, keepdims=True) + 1e-30
-            typical = (wanted * self.seen).sum(axis=1, keepdims=True) / max(self.seen.sum(), 1)
-            # A node of which little was seen is taken to be typical in the rest.
-            unseen = (1 - reached / usual) * 0.5 / (typical + 1e-30)
-            balanced = (wanted + unseen * typical) / (reached + unseen * usual + 1e-30)
-            if self.graph.unobserved is not None:
-                propensities = np.sqrt(propensities * balanced)
+        propensities = wanted
+        if self.graph.unobserved is not None:
+            propensities = self._balanced(listed, wanted, smoothing)
         expected = propensities[0] @ self._reached(listed, propensities)[0]
         scale = np.sqrt(self.degrees[0].sum() / expected) if expected > 0 else 0.0
         return Baseline(propensities * scale, decay)
@@ -92,16 +89,37 @@ class Layout:
         partners = np.concatenate([p.indices for p in parts], dtype=np.uint32, casting="unsafe")
         values = np.concatenate([part.data for part in parts], dtype=np.float32)
         values *= scale
-        product = baseline.propensities * self.seen * np.sqrt(scale) * (not self.banded)
+        product = self._terms(baseline.propensities) * np.sqrt(scale)
         linked = linked_rows(self.graph)
         indptr = indptr.reshape(2, sides, -1)
         return Network(indptr, partners, values, product.astype(np.float32), linked)
 
+    def _terms(self, propensities: Array) -> Array:
+        """(2, n, 2): any source with a proofread target, and a proofread source with another."""
+        inside, seen = self.inside, self.seen * (not self.banded)
+        parts = np.array([[seen, seen * inside], [seen * inside, seen * (1 - inside)]])
+        terms: Array = (parts * propensities[:, None]).transpose(0, 2, 1)
+        return np.ascontiguousarray(terms)
+
     def _reached(self, listed: sparse.csr_array, propensities: Array) -> Array:
         """(2, n) the propensities of each node's observed partners."""
-        whole = np.outer(propensities[::-1] @ self.seen, self.seen) * (not self.banded)
-        reached: Array = whole + np.array([listed @ propensities[1], propensities[0] @ listed])
+        seen = propensities[::-1] * self.seen * (not self.banded)
+        whole, proofread = (each.sum(axis=1, keepdims=True) for each in (seen, seen * self.inside))
+        reached: Array = np.where(self.inside, whole, proofread) * self.seen
+        reached += listed @ propensities[1], propensities[0] @ listed
         return reached.clip(min=0)
+
+    def _balanced(self, listed: sparse.csr_array, wanted: Array, smoothing: float) -> Array:
+        """A degree counts for the share that was seen. A node hardly seen stays near the mean."""
+        found = np.ones_like(wanted)
+        for _ in range(_BALANCING_ROUNDS):
+            reached = self._reached(listed, found)
+            shares = reached / (reached.max(axis=1, keepdims=True) + 1e-30)
+            per_edge = shares.sum(axis=1, keepdims=True) / max(self.degrees[0].sum(), 1)
+            before, found = found, wanted / (shares + smoothing * per_edge + 1e-9)
+            if np.allclose(found, before, rtol=1e-4):
+                break
+        return found
 
     def decay(self) -> Array:
         """The mean count at each distance."""
@@ -135,11 +153,12 @@ def _times(matrix: sparse.csr_array, baseline: Baseline) -> sparse.csr_array:
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
 
 
-def _band(reach: Array, seen: Array) -> sparse.csr_array:
-    """Ones on the pairs u < v within reach, unless an end is masked."""
+def _band(reach: Array, seen: Array, inside: Array) -> sparse.csr_array:
+    """Ones on the pairs u < v within reach, unless an end is masked or neither was proofread."""
     n = len(reach)
     counts = reach - np.arange(n) - 1
     indptr = np.append(0, np.cumsum(counts))
     targets = np.arange(indptr[-1]) + np.repeat(np.arange(n) + 1 - indptr[:-1], counts)
     values = (seen.repeat(counts) * seen[targets]).astype(np.float32)
+    values *= np.maximum(inside.repeat(counts), inside[targets])
     return sparse.csr_array((values, targets, indptr), shape=(n, n))

@@ -28,6 +28,8 @@ def rewired(graph: Graph, labels: Array, rng: np.random.Generator) -> Graph:
     """A random graph with the same degrees, reciprocity, and edges and weights between classes."""
     ends, weights = _links(graph, labels)
     kinds = np.where(weights.all(axis=1, keepdims=True), 2, np.arange(2))
+    if graph.unobserved is not None and graph.unobserved.outside is not None:
+        labels = 2 * labels + graph.unobserved.outside  # so that no edge leaves what was seen
     keys = (3 * labels[ends].astype(np.int32) + kinds).astype(np.int32)
     _exchange(graph, ends.reshape(-1), keys.reshape(-1), rng)
     if graph.weights is not None:  # or a full cell, where nothing can move, would be copied

@@ -46,7 +46,7 @@ def cells(network: Network, tree: Tree) -> Array:
     # Three levels that split nothing make a family of each leaf.
     tables = _tables(network, Tree(tree.labels * LANES, np.ones(tree.depth + FAMILY_LEVELS)))
     sums: Array = tables.coarse[:, n_leaves:, n_leaves:].astype(np.float64)
-    sums[strips.EXPOSURE] += np.outer(*tables.masses[:, n_leaves : 2 * n_leaves])
+    sums[strips.EXPOSURE] += np.einsum("rt,st->rs", *tables.masses[:, n_leaves : 2 * n_leaves])
     return sums.clip(min=0)
 
 
@@ -102,7 +102,7 @@ def log_likelihoods(
         np.empty(width, np.uint32),
         np.full(width, -1, np.int32),
         np.zeros((2, sweep.LEFT_OUT, LANES), np.float32),
-        np.zeros((sweep.LEFT_OUT, LANES), np.float32),
+        np.zeros((2, sweep.LEFT_OUT, LANES), np.float32),
     )
     scores = np.zeros((families.size, LANES), np.float32)
     moments = np.zeros((2, len(tables.shapes)))
@@ -135,7 +135,7 @@ def _tables(network: Network, tree: Tree) -> Tables:
         (labels + n_leaves).view(np.uint32),
         np.array([1, *tree.shapes, *[1e12] * _padding(tree)], np.float32),
         *grouped(labels >> FAMILY_LEVELS, n_families),
-        np.zeros((2, 2 * n_leaves), np.float32),
+        np.zeros((2, 2 * n_leaves, 2), np.float32),
         np.zeros((2, 2 * n_families, 2 * n_families), np.float32),
     )
     strips.add_up(network, tables)

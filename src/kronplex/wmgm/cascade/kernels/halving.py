@@ -4,7 +4,7 @@ import numpy as np
 
 from kronplex._parallel import jit_lean
 from kronplex._types import Array
-from kronplex.wmgm.cascade.kernels.strips import COUNT, Network
+from kronplex.wmgm.cascade.kernels.strips import AHEAD, COUNT, Network, fetch
 
 # A row's likeness to itself is all noise. Taking all of it out would let negative directions lead.
 _SELF = np.float32(0.8)
@@ -28,6 +28,7 @@ def profiles(
     for i in range(len(members)):
         u, start, degree = members[i], end, np.float32(1)
         for side in range(n_sides):
+            fetch(network, COUNT, side, members[min(i + AHEAD, len(members) - 1)])
             for entry in range(rows[side, u], rows[side, u + 1]):
                 column = np.uint64(n_sides * keys[network.partners[np.uint64(entry)]] + side)
                 new = places[column] < start

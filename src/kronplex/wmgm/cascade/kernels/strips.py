@@ -10,11 +10,24 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kronplex._lanes import LANES, Lanes, largest, load, log, maximum, minimum, spread, store, total
+from kronplex._lanes import (
+    LANES,
+    Lanes,
+    largest,
+    load,
+    log,
+    maximum,
+    minimum,
+    prefetch,
+    spread,
+    store,
+    total,
+)
 from kronplex._parallel import jit_inline, jit_inner, jit_lean
 from kronplex._types import Array
 
 FAMILY_LEVELS = 3
+AHEAD = 4  # nodes
 COUNT, EXPOSURE, RATE, LOG_RATE = range(4)
 
 KIN = np.float32(np.arange(LANES)[:, None] ^ np.arange(LANES) < 2 ** np.arange(8)[:, None, None])
@@ -24,13 +37,14 @@ KIN = np.float32(np.arange(LANES)[:, None] ^ np.arange(LANES) < 2 ** np.arange(8
 class Network(NamedTuple):
     """Counts and exposures of pairs. Side 0 lists a node's targets, and side 1 its sources.
 
-    A pair's exposure is the product of its ends' propensities, plus what is listed for it.
+    A pair's exposure is the dot product of its ends' propensities, plus what is listed for it. Two
+    terms suffice to give none to the pairs among nodes that were not proofread.
     """
 
     indptr: Array  # (2, sides, n + 1), for COUNT and EXPOSURE
     partners: Array  # uint32
     values: Array  # float32
-    propensities: Array  # (2, n) float32
+    propensities: Array  # (2, n, 2) float32: by side, node and term
     linked: Array  # the nodes that have an edge
 
 
@@ -41,7 +55,7 @@ class Tables(NamedTuple):
     shapes: Array  # (depth + 1,) float32: α of each level, from the root on
     members: Array  # (n,) nodes in the order of their families
     starts: Array  # (F + 2,) where each family begins among them
-    masses: Array  # (2, 2Q) float32: the propensities of each class
+    masses: Array  # (2, 2Q, 2) float32: the propensities of each class
     coarse: Array  # (2, 2F, 2F) float32: the listed sums between classes down to the families
 
 
@@ -65,14 +79,16 @@ def add_up(network: Network, tables: Tables) -> None:
     leaves, masses, coarse = tables.leaves, tables.masses, tables.coarse
     for u in range(len(leaves)):
         for statistic in range(2):
-            masses[statistic, leaves[u]] += propensities[statistic, u]
+            for side in range(2):
+                masses[side, leaves[u], statistic] += propensities[side, u, statistic]
             row = coarse[statistic, leaves[u] >> FAMILY_LEVELS]
             for entry in range(indptr[statistic, 0, u], indptr[statistic, 0, u + 1]):
                 at = np.uint64(entry)
                 row[np.uint64(leaves[partners[at]] >> FAMILY_LEVELS)] += values[at]
     for statistic in range(2):
         for h in range(masses.shape[1] - 1, 1, -1):
-            masses[statistic, h >> 1] += masses[statistic, h]
+            for side in range(2):
+                masses[side, h >> 1, statistic] += masses[side, h, statistic]
         width = coarse.shape[1] // 2
         while width > 1:
             for r in range(width, 2 * width):
@@ -88,12 +104,21 @@ def refined(parent: Lanes, count: Lanes, exposure: Lanes, shape: float) -> Lanes
 
 
 @jit_inline
-def lane_masses(masses: Array, side: int, family: int, up: int) -> Lanes:
+def lane_masses(masses: Array, side: int, family: int, up: int, term: int) -> Lanes:
     """The mass of each lane's ancestor `up` levels above the leaves."""
     first, found = masses.shape[1] // 2 + LANES * family, spread(0.0)
     for lane in range(LANES):
-        found += load(KIN, (0, lane, 0)) * masses[side, (first + lane) >> up]
+        found += load(KIN, (0, lane, 0)) * masses[side, (first + lane) >> up, term]
     return found
+
+
+@jit_inline
+def fetch(network: Network, statistic: int, side: int, u: int) -> None:
+    """Start loading a node's row. Nodes come in the order of their classes, and rows are short."""
+    entry = network.indptr[statistic, side, u]
+    for line in range(2):
+        prefetch(network.partners, (entry + 16 * line,))
+        prefetch(network.values, (entry + 16 * line,))
 
 
 @jit_inner
@@ -108,6 +133,7 @@ def fill_strip(network: Network, tables: Tables, side: int, family: int, strip: 
             store(sums, (h, 0), spread(0.0))
         for place in range(starts[family], starts[family + 1]):
             u = members[place]
+            fetch(network, statistic, side, members[min(place + AHEAD, len(members) - 1)])
             lane = leaves[u] % LANES
             alone, twins = load(KIN, (0, lane, 0)), load(KIN, (1, lane, 0))
             cousins = load(KIN, (2, lane, 0))
@@ -120,14 +146,15 @@ def fill_strip(network: Network, tables: Tables, side: int, family: int, strip: 
     store(strip, (RATE, 0, 0), spread(1.0))
     for level in range(depth + 1):
         up = depth - level
-        own, mass = (n_leaves + LANES * family) >> up, lane_masses(masses, side, family, up)
+        own, first = (n_leaves + LANES * family) >> up, lane_masses(masses, side, family, up, 0)
+        second = lane_masses(masses, side, family, up, 1)
         for h in range(1 << level, 2 << level):
             if up < FAMILY_LEVELS:
                 count, listed = load(strip, (COUNT, h, 0)), load(strip, (EXPOSURE, h, 0))
             else:
                 r, s = (h, own) if side else (own, h)
                 count, listed = spread(coarse[COUNT, r, s]), spread(coarse[EXPOSURE, r, s])
-            exposure = listed + mass * masses[1 - side, h]
+            exposure = listed + first * masses[1 - side, h, 0] + second * masses[1 - side, h, 1]
             rate = refined(load(strip, (RATE, h >> 1, 0)), count, exposure, shapes[level])
             store(strip, (COUNT, h, 0), count)
             store(strip, (EXPOSURE, h, 0), exposure)
@@ -135,14 +162,15 @@ def fill_strip(network: Network, tables: Tables, side: int, family: int, strip: 
 
 
 @jit_inner
-def fill_logs(tables: Tables, side: int, strip: Array) -> Lanes:
-    """Fill the leaves' log rates, and return each lane's sum of rates times masses."""
-    n_leaves, reached = strip.shape[1] // 2, spread(0.0)
+def fill_logs(tables: Tables, side: int, strip: Array) -> tuple[Lanes, Lanes]:
+    """Fill the leaves' log rates, and return each term's sums of rates times masses."""
+    n_leaves, first, second = strip.shape[1] // 2, spread(0.0), spread(0.0)
     for h in range(n_leaves, 2 * n_leaves):
         rate = load(strip, (RATE, h, 0))
         store(strip, (LOG_RATE, h, 0), log(rate))
-        reached += rate * tables.masses[1 - side, h]
-    return reached
+        first += rate * tables.masses[1 - side, h, 0]
+        second += rate * tables.masses[1 - side, h, 1]
+    return first, second
 
 
 @jit_inner

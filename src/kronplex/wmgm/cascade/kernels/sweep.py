@@ -9,10 +9,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kronplex._lanes import LANES, Lanes, exp, largest, load, log, maximum, spread, store, total
+from kronplex._lanes import (
+    LANES,
+    Lanes,
+    exp,
+    largest,
+    load,
+    log,
+    maximum,
+    prefetch,
+    spread,
+    store,
+    total,
+)
 from kronplex._parallel import jit_inline, jit_inner, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.cascade.kernels.strips import (
+    AHEAD,
     COUNT,
     EXPOSURE,
     FAMILY_LEVELS,
@@ -22,6 +35,7 @@ from kronplex.wmgm.cascade.kernels.strips import (
     Network,
     Tables,
     add_moments,
+    fetch,
     fill_logs,
     fill_strip,
     lane_masses,
@@ -41,7 +55,7 @@ class Scratch(NamedTuple):
     touched: Array  # (Q + 1,) uint32: the leaves among them
     last: Array  # (2Q,) the node that last touched each leaf
     mirrored: Array  # (2, LEFT_OUT, 8): the node's part in the columns of its own classes
-    lanes: Array  # (LEFT_OUT, 8): the lanes' masses
+    lanes: Array  # (2, LEFT_OUT, 8): the lanes' masses
 
 
 @jit_lean
@@ -130,11 +144,13 @@ def _without_itself(network: Network, tables: Tables, side: int, u: int, scratch
             up = LEFT_OUT - 1 - step
             h, kin = np.uint64(leaf >> up), load(KIN, (up, home % LANES, 0))
             count = load(strip, (COUNT, h, 0)) - kin * own[h, COUNT]
-            exposure = load(strip, (EXPOSURE, h, 0)) - kin * (own[h, EXPOSURE] + near * masses[h])
+            mine = own[h, EXPOSURE] + near[0] * masses[h, 0] + near[1] * masses[h, 1]
+            exposure = load(strip, (EXPOSURE, h, 0)) - kin * mine
             if (leaf ^ home) >> up == 0:
                 count -= load(mirrored, (COUNT, up, 0))
                 exposure -= load(mirrored, (EXPOSURE, up, 0))
-                exposure -= (load(lanes, (up, 0)) - kin * near) * far
+                for term in range(2):
+                    exposure -= (load(lanes, (term, up, 0)) - kin * near[term]) * far[term]
             rate = refined(rate, count, exposure, shapes[len(shapes) - 1 - up])
         found += log(rate) * own[leaf, COUNT]
     for i in range(n_touched):
@@ -167,18 +183,27 @@ def score(
                 add_moments(tables.shapes, strip, moments)
             if starts[family] == starts[family + 1]:
                 break
-            reached = fill_logs(tables, side, strip)
+            first, second = fill_logs(tables, side, strip)
             for up in range(LEFT_OUT):
-                store(scratch.lanes, (up, 0), lane_masses(tables.masses, side, family, up))
+                for term in range(2):
+                    masses = lane_masses(tables.masses, side, family, up, term)
+                    store(scratch.lanes, (term, up, 0), masses)
             for place in range(starts[family], starts[family + 1]):
                 row = offers[place]
                 u = movers[row // OFFERS]
+                later = offers[min(place + AHEAD, starts[-1] - 1)]
+                prefetch(scores, (later, 0))
+                for each in range(network.indptr.shape[1]):
+                    if each == side or later % OFFERS == 0:
+                        fetch(network, COUNT, each, movers[later // OFFERS])
+                        fetch(network, EXPOSURE, each, movers[later // OFFERS])
                 if row % OFFERS:
                     found = _listed(network, leaves, COUNT, side, u, strip[LOG_RATE])
                 else:
                     found = _without_itself(network, tables, side, u, scratch)
                 found -= _listed(network, leaves, EXPOSURE, side, u, strip[RATE])
-                found -= reached * network.propensities[side, u]
+                found -= first * network.propensities[side, u, 0]
+                found -= second * network.propensities[side, u, 1]
                 store(scores, (row, 0), load(scores, (row, 0)) + found)
 
 
