@@ -19,6 +19,7 @@ from kronplex.wmgm.cascade.growth import MAX_LEVELS, Effort, Grove, counts_of, g
 from kronplex.wmgm.cascade.prediction import Predictor
 from kronplex.wmgm.cascade.result import Cascade, Prediction
 from kronplex.wmgm.cascade.tree import Tree, reshaped
+from kronplex.wmgm.extent import extent_of
 from kronplex.wmgm.fitted import digest_of
 
 
@@ -82,6 +83,8 @@ def fit_cascade(
             leaves, dispersion = _reported(grove, draws), _dispersion(graph, grove, draws)
         else:
             draws, leaves, dispersion = [grown[:1]], grown[0].labels, np.empty(0)
+        last = [each[-1] for each in draws]
+        extent = extent_of(graph, lambda u, v: Predictor.of_edges(graph).mean(last, u, v), rng)
     progress("cascade", 1.0)
     return Cascade(
         graph,
@@ -97,6 +100,7 @@ def fit_cascade(
         {"levels": levels, "trees": effort.trees, "seed": seed, "version": __version__},
         graph.provenance,
         graph.notes,
+        extent,
     )
 
 

@@ -35,10 +35,13 @@ class Effort(NamedTuple):
     @classmethod
     def for_graph(cls, graph: Graph) -> "Effort":
         """Small graphs gain most from more trees, and can afford them."""
-        entries = len(graph.indices) * (1 + graph.directed)
-        if entries < 60_000:
+        entries, hidden = len(graph.indices) * (1.0 + graph.directed), graph.unobserved
+        if hidden is not None and hidden.outside is not None:
+            entries /= max(1 - hidden.outside.mean() ** 2, 1e-9)  # as for the whole graph
+        work = entries + 8 * len(linked_rows(graph))  # a node costs about as much as 8 entries
+        if work < 60_000:
             return cls(16, 6, 5)
-        return cls(6, 4, 5) if entries < 1_000_000 else cls(4, 3, 3)
+        return cls(6, 4, 5) if work < 1_000_000 else cls(4, 2, 3)
 
 
 class Grown(NamedTuple):
@@ -101,7 +104,7 @@ class Grove:
     def _split(self, tree: Tree, number: int) -> Tree:
         # Partners find communities within a class, and their classes find its cell types.
         by_node = tree.depth < 3 or (tree.depth + number) % 2 == 1
-        iterations = self.effort.sweeps * (3 if tree.depth < 3 else 1)
+        iterations = max(self.effort.sweeps, 3) * (3 if tree.depth < 3 else 1)
         tree = halved(self.network, tree, by_node, iterations, self.rngs[number])
         return self._sweeps(tree, self.effort.sweeps, self.rngs[number])[-1]
 

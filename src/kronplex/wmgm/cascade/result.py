@@ -17,6 +17,7 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm.cascade import consensus, schema
 from kronplex.wmgm.cascade.candidates import likely_non_edges
 from kronplex.wmgm.cascade.layout import linked_rows
+from kronplex.wmgm.cascade.placing import placed
 from kronplex.wmgm.cascade.prediction import Predictor
 from kronplex.wmgm.cascade.surrogates import copied, rewired
 from kronplex.wmgm.cascade.tree import Tree
@@ -186,7 +187,11 @@ class Cascade(Fitted):
         return pairs[0, best], pairs[1, best], every
 
     def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
-        raise InputError("a cascade cannot place new nodes: fit the generator")
+        tree = Tree(self.leaves[rows], self.shapes[0, -1])
+        labels, confirmed = placed(graph, tree, np.flatnonzero(rows < 0))
+        # A new node is no surer of its class than that class's old nodes are.
+        usual = np.bincount(self.leaves, self.confidence) / np.bincount(self.leaves).clip(min=1)
+        return labels, np.minimum(confirmed, usual[labels])
 
     def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
         """A random graph that one draw of the cascade cannot tell from the data.
@@ -224,6 +229,8 @@ class Cascade(Fitted):
         """What was fitted and found, as labelled lines."""
         kind = f"{'' if self.directed else 'un'}directed, {'' if self.weighted else 'un'}weighted"
         lines = {"graph": f"{len(self.nodes):,} nodes, {self.n_edges:,} edges, {kind}"}
+        if self.extent is not None:
+            lines["whole graph"] = str(self.extent)
         if self.levels:
             table = self.level_table()
             lines["cascade"] = (

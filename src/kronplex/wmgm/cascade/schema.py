@@ -13,6 +13,7 @@ from kronplex.graph.core import Graph
 from kronplex.graph.ids import pack_ids, unpack_ids
 from kronplex.graph.unobserved import Unobserved
 from kronplex.wmgm.cascade.growth import MAX_LEVELS
+from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.fitted import digest_of
 
 Result = TypeVar("Result")
@@ -21,7 +22,8 @@ _KIND = "cascade"
 _ARRAYS = "leaves", "draws", "shapes", "dispersion", "gains"
 _FACTS = "graph_digest", "settings", "provenance"
 _GRAPH = "indptr", "indices", "weights"
-_UNOBSERVED = "masked", "pairs", "reach"
+_UNOBSERVED = "masked", "pairs", "reach", "outside"
+_EXTENT = "edges", "low", "high"
 _HELD_OUT = "n_edges", "auc", "bits", "degrees_auc", "degrees_bits"
 
 
@@ -30,6 +32,7 @@ def save(path: FilePath, cascade: Any) -> None:
     facts = {name: getattr(cascade, name) for name in _FACTS}
     facts |= {"directed": graph.directed, "notes": cascade.notes}
     facts["held_out"] = scores and {name: getattr(scores, name) for name in _HELD_OUT}
+    facts["extent"] = cascade.extent and [getattr(cascade.extent, name) for name in _EXTENT]
     owners = (cascade, _ARRAYS), (graph, _GRAPH), (graph.unobserved, _UNOBSERVED)
     arrays = {name: getattr(owner, name, None) for owner, names in owners for name in names}
     arrays["nodes"] = pack_ids(graph.nodes)
@@ -42,7 +45,7 @@ def load(path: FilePath, build: Callable[..., Result], scores: Callable[..., Any
     try:
         nodes, hidden = unpack_ids(arrays["nodes"]), None
         if "masked" in arrays:
-            hidden = Unobserved(arrays["masked"], arrays["pairs"], arrays.get("reach"))
+            hidden = Unobserved(arrays["masked"], arrays["pairs"], *map(arrays.get, _UNOBSERVED[2:]))
         edges = arrays["indptr"], arrays["indices"], arrays.get("weights")
         graph = Graph(*edges, nodes, facts["directed"], unobserved=hidden)
         _check(graph, arrays, facts["graph_digest"])
@@ -51,6 +54,7 @@ def load(path: FilePath, build: Callable[..., Result], scores: Callable[..., Any
             nodes=nodes,
             n_edges=graph.n_edges,
             held_out=facts["held_out"] and scores(**facts["held_out"]),
+            extent=facts["extent"] and Extent(*facts["extent"]),
             notes=tuple(facts["notes"]),
             **{name: arrays[name] for name in _ARRAYS},
             **{name: facts[name] for name in _FACTS},

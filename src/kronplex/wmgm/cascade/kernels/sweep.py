@@ -22,7 +22,7 @@ from kronplex._lanes import (
     store,
     total,
 )
-from kronplex._parallel import jit_inline, jit_inner, jit_lean
+from kronplex._parallel import jit_inline, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.cascade.kernels.strips import (
     AHEAD,
@@ -39,7 +39,6 @@ from kronplex.wmgm.cascade.kernels.strips import (
     fill_logs,
     fill_strip,
     lane_masses,
-    refined,
 )
 
 LEFT_OUT = 4
@@ -128,31 +127,36 @@ def _tally(network: Network, leaves: Array, side: int, u: int, scratch: Scratch)
     return n_touched
 
 
-@jit_inner
+@jit_inline
 def _without_itself(network: Network, tables: Tables, side: int, u: int, scratch: Scratch) -> Lanes:
     """Σ count·log ω over a node's edges on one side, for the leaves of its own family."""
     strip, own, touched, last, mirrored, lanes = scratch
     home, shapes, masses = tables.leaves[u], tables.shapes, tables.masses[1 - side]
     near, far = network.propensities[side, u], network.propensities[1 - side, u]
     n_touched, found = _tally(network, tables.leaves, side, u, scratch), spread(0.0)
+    for up in range(LEFT_OUT):
+        mirror, kin = load(mirrored, (EXPOSURE, up, 0)), load(KIN, (up, home % LANES, 0))
+        for term in range(2):
+            mirror += (load(lanes, (term, up, 0)) - kin * near[term]) * far[term]
+        store(mirrored, (EXPOSURE, up, 0), mirror)
+    first, second, depth = near[0], near[1], len(shapes) - 1
     for i in range(n_touched):
         leaf = touched[i]
         if own[leaf, COUNT] == 0:
             continue
-        rate = load(strip, (RATE, leaf >> LEFT_OUT, 0))
+        # As in `refined`, but for 1/ω, so that no division waits for the one before.
+        inverse = 1.0 / load(strip, (RATE, leaf >> LEFT_OUT, 0))
         for step in range(LEFT_OUT):
-            up = LEFT_OUT - 1 - step
-            h, kin = np.uint64(leaf >> up), load(KIN, (up, home % LANES, 0))
+            up = np.uint64(LEFT_OUT - 1 - step)
+            h, kin = np.uint64(leaf) >> up, load(KIN, (up, home % LANES, 0))
+            at_home, shape = np.float32(h == np.uint64(home) >> up), shapes[np.uint64(depth) - up]
             count = load(strip, (COUNT, h, 0)) - kin * own[h, COUNT]
-            mine = own[h, EXPOSURE] + near[0] * masses[h, 0] + near[1] * masses[h, 1]
+            count -= load(mirrored, (COUNT, up, 0)) * at_home
+            mine = own[h, EXPOSURE] + first * masses[h, 0] + second * masses[h, 1]
             exposure = load(strip, (EXPOSURE, h, 0)) - kin * mine
-            if (leaf ^ home) >> up == 0:
-                count -= load(mirrored, (COUNT, up, 0))
-                exposure -= load(mirrored, (EXPOSURE, up, 0))
-                for term in range(2):
-                    exposure -= (load(lanes, (term, up, 0)) - kin * near[term]) * far[term]
-            rate = refined(rate, count, exposure, shapes[len(shapes) - 1 - up])
-        found += log(rate) * own[leaf, COUNT]
+            exposure -= load(mirrored, (EXPOSURE, up, 0)) * at_home
+            inverse = (maximum(exposure, 0.0) + inverse * shape) * (1.0 / (maximum(count, 0.0) + shape))
+        found -= log(inverse) * own[leaf, COUNT]
     for i in range(n_touched):
         last[touched[i]] = -1
         for up in range(LEFT_OUT):
