@@ -9,6 +9,7 @@ from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
+from kronplex._scores import auc
 from kronplex.graph import statistics
 
 from .graphs import communities, planted
@@ -36,6 +37,19 @@ def configuration(graph, rng):
     matrix = sparse.csr_array((np.ones(graph.n_edges), tuple(ends)), (graph.n_nodes,) * 2)
     matrix = matrix if graph.directed else matrix + matrix.T
     return kp.as_graph(matrix.sign(), directed=graph.directed)
+
+
+def drawn(n, n_edges, levels):
+    """About so many edges from a cascade of dispersion 1/2, with geometric weights."""
+    rng, cells = np.random.default_rng(0), np.ones((1, 1))
+    for _ in range(levels):
+        cells = np.kron(cells, np.ones((2, 2)))
+        cells *= rng.gamma(2, 0.5, cells.shape)
+    counts = rng.multinomial(n_edges, cells.ravel() / cells.sum())
+    classes = np.indices(cells.shape, np.int32).reshape(2, -1).repeat(counts, axis=1)
+    ends = rng.permutation(n)[((classes + rng.random(classes.shape)) * n / len(cells)).astype(int)]
+    matrix = sparse.csr_array((rng.geometric(0.3, n_edges), tuple(ends)), (n, n))
+    return kp.as_graph(matrix, directed=True)
 
 
 class Speed:
@@ -89,6 +103,75 @@ class Surrogates:
 
     def track_three_cycles_lost(self, name):
         return 1 - np.divide(*map(three_cycles, self.graphs))
+
+
+class Proofread:
+    """A random fifth of the nodes are proofread, and the pairs among the others are predicted."""
+
+    params, param_names, timeout = several(["larva", "flywire"]), ["graph"], 600
+
+    def setup(self, name):
+        self.graph, rng = binary(name), np.random.default_rng(0)
+        self.inside = rng.random(self.graph.n_nodes) < 0.2
+        self.seen = self.graph.proofread(self.graph.nodes[self.inside])
+
+    def track_error(self, name):
+        cascade, edges = fit_cascade(self.seen), np.array(self.graph.edges()[:2])
+        edges = edges[:, ~self.inside[edges].any(axis=0)]
+        u, v = np.random.default_rng(0).choice(np.flatnonzero(~self.inside), (2, size(500_000)))
+        absent = (u != v) & (self.graph.to_scipy()[u, v] == 0)
+        return 1 - auc(cascade.pair_chances(*edges), cascade.pair_chances(u[absent], v[absent]))
+
+    def track_error_of_edge_count(self, name):
+        return abs(fit_cascade(self.seen).extent.edges / self.graph.n_edges - 1)
+
+    def track_time_over_whole_graph(self, name):
+        return np.divide(*(best_time(partial(fit_cascade, g), 2) for g in (self.seen, self.graph)))
+
+    track_time_over_whole_graph.unit = "ratio"
+
+
+class Placing:
+    """The last tenth of the planted graph."""
+
+    timeout = 600
+
+    def setup(self):
+        n = size(100_000)
+        self.graph, self.labels = planted(communities(n), n)
+        self.old = self.graph.subgraph(np.arange(n - n // 10))
+        self.cascade = fit_cascade(self.old)
+
+    def track_error(self):
+        found = self.cascade.place(self.graph)
+        return 1 - adjusted_rand_score(self.labels[found.is_new], found.labels[found.is_new])
+
+    def track_time_over_fit(self):
+        placing = best_time(partial(self.cascade.place, self.graph))
+        return placing / best_time(partial(fit_cascade, self.old), 1)
+
+    track_time_over_fit.unit = "ratio"
+
+
+class WholeBrain:
+    """170,000 nodes and 25 million directed, weighted edges, drawn from a cascade."""
+
+    unit, timeout = "u", 3600
+
+    def setup_cache(self):
+        fit_cascade(kp.datasets.celegans(), trees=2)
+        kp.write_graph(drawn(size(170_000), size(25_000_000, 3000), size(10, 3)), "brain.npz")
+
+    setup_cache.timeout = 900
+
+    def setup(self):
+        self.graph = kp.read_graph("brain.npz")
+
+    def track_fit(self):
+        return best_time(partial(fit_cascade, self.graph), 1) / unit(self.graph)
+
+    def peakmem_fit(self):
+        fit_cascade(self.graph)
 
 
 class Controls:

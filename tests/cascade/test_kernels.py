@@ -12,7 +12,7 @@ from kronplex.wmgm.cascade.kernels import sweep
 from kronplex.wmgm.cascade.layout import Layout
 
 N = 60
-KINDS = "plain", "weighted", "unobserved", "band"
+KINDS = "plain", "weighted", "unobserved", "band", "proofread", "proofread band"
 
 
 def problem(kind, directed, depth):
@@ -21,9 +21,11 @@ def problem(kind, directed, depth):
     matrix = (rng.random((N, N)) < 0.15) * rng.integers(1, 4 if kind == "weighted" else 2, (N, N))
     matrix = matrix * (1 - np.eye(N)) if directed else np.triu(matrix, 1) + np.triu(matrix, 1).T
     graph = kp.as_graph(matrix, directed=directed)
-    if kind in ("unobserved", "band"):
-        reach = np.minimum(np.arange(N) + 20, N) if kind == "band" else None
+    if kind in KINDS[2:]:
+        reach = np.minimum(np.arange(N) + 20, N) if "band" in kind else None
         graph = graph.hiding(np.arange(N) % 17 == 0, rng.integers(N, size=(300, 2)), reach)
+    if "proofread" in kind:
+        graph = graph.proofread(np.arange(0, N, 3))
     layout = Layout(graph)
     baseline, (u, v) = layout.baseline(0.5), np.indices((N, N)).reshape(2, -1)
     seen = u != v

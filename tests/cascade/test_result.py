@@ -102,6 +102,7 @@ def test_the_spectrum_is_that_of_gamma_multipliers(cascade):
 
 def test_a_saved_cascade_is_the_same(worm, tmp_path):
     graph = worm.with_unobserved([worm.nodes[[1, 2]]], nodes=worm.nodes[:1])
+    graph = graph.proofread(worm.nodes[::2])
     cascade = kp.wmgm.fit_cascade(graph, 3, seed=0, trees=2)
     cascade.save(tmp_path / "cascade.npz")
     loaded, ends = kp.load(tmp_path / "cascade.npz"), (worm.nodes[:50, None], worm.nodes)

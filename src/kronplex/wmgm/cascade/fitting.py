@@ -57,8 +57,6 @@ def fit_cascade(
     """
     levels = None if levels is None else whole_number("levels", levels, 0, MAX_LEVELS)
     seed, graph, progress = as_seed(seed), as_graph(data), progress or silent
-    if graph.unobserved is not None and graph.unobserved.outside is not None:
-        raise InputError("a cascade cannot be fitted to proofread nodes: fit the generator")
     effort = Effort.for_graph(graph)
     if trees is not None:
         effort = effort._replace(trees=whole_number("trees", trees, 2, 256))
@@ -114,9 +112,13 @@ def _scores(hidden: holdout.Split, trees: list[Tree]) -> Prediction | None:
 
 def _reported(grove: Grove, draws: list[list[Tree]]) -> Array:
     """The first tree's likeliest leaves. Nodes without edges join the largest class."""
-    linked, settled = grove.network.linked, grove.settled(draws[0][-1]).labels
-    found = consensus.merged(settled[linked], [each[-1].labels[linked] for each in draws[1:]])
-    leaves = np.full(len(settled), np.bincount(found).argmax())
+    linked, first = grove.network.linked, draws[0][-1]
+    labels = first.labels.copy()
+    labels[linked] = consensus.merged(
+        labels[linked], [each[-1].labels[linked] for each in draws[1:]]
+    )
+    found = grove.settled(first._replace(labels=labels)).labels[linked]
+    leaves = np.full(len(labels), np.bincount(found).argmax())
     leaves[linked] = found
     return leaves
 

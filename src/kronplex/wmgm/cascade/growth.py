@@ -21,7 +21,7 @@ MAX_LEVELS = 12
 
 _MOVING = 0.8  # the share of nodes that a sweep moves: were it all, neighbours could swap for ever
 _LEAST_VARIANCE = 0.02
-_DRAWS = 3  # of each tree
+_CRISP = 6
 _PATIENCE = 2  # levels without gain, after which growth stops
 # Gains in nats an edge, and in standard errors, below which a level, or any tree, is not worth it.
 _A_LEVEL, _A_TREE = (0.01, 1.0), (0.04, 3.0)
@@ -31,6 +31,7 @@ class Effort(NamedTuple):
     trees: int
     sweeps: int  # of a level
     mended: int  # the deepest level that is regrouped
+    draws: int  # of a tree
 
     @classmethod
     def for_graph(cls, graph: Graph) -> "Effort":
@@ -40,8 +41,8 @@ class Effort(NamedTuple):
             entries /= max(1 - hidden.outside.mean() ** 2, 1e-9)  # as for the whole graph
         work = entries + 8 * len(linked_rows(graph))  # a node costs about as much as 8 entries
         if work < 60_000:
-            return cls(16, 6, 5)
-        return cls(6, 4, 5) if work < 1_000_000 else cls(4, 2, 3)
+            return cls(16, 6, 5, 3)
+        return cls(6, 3, 5, 3) if work < 1_000_000 else cls(4, 2, 3, 2)
 
 
 class Grown(NamedTuple):
@@ -91,13 +92,15 @@ class Grove:
 
     def draws(self, trees: list[Tree]) -> list[list[Tree]]:
         def draw(number: int) -> list[Tree]:
-            return self._sweeps(trees[number], _DRAWS + 1, self.rngs[number])[1:]
+            return self._sweeps(trees[number], self.effort.draws + 1, self.rngs[number])[1:]
 
         return side_by_side(draw, range(len(trees)))
 
     def settled(self, tree: Tree) -> Tree:
         """The tree with each node at its likeliest leaf."""
-        for half in self.network.linked[::2].copy(), self.network.linked[1::2].copy():
+        halves = [self.network.linked[first::2].copy() for first in range(2)]
+        # Few classes are crisp enough to be worth the passes that offer a node each family.
+        for half in halves * (4 if tree.depth <= _CRISP else 1):
             tree = swept(self.network, tree, half, self.rngs[0], sharpness=100)
         return tree
 

@@ -45,7 +45,9 @@ def load(path: FilePath, build: Callable[..., Result], scores: Callable[..., Any
     try:
         nodes, hidden = unpack_ids(arrays["nodes"]), None
         if "masked" in arrays:
-            hidden = Unobserved(arrays["masked"], arrays["pairs"], *map(arrays.get, _UNOBSERVED[2:]))
+            hidden = Unobserved(
+                arrays["masked"], arrays["pairs"], *map(arrays.get, _UNOBSERVED[2:])
+            )
         edges = arrays["indptr"], arrays["indices"], arrays.get("weights")
         graph = Graph(*edges, nodes, facts["directed"], unobserved=hidden)
         _check(graph, arrays, facts["graph_digest"])

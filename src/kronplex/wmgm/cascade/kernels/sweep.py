@@ -155,7 +155,9 @@ def _without_itself(network: Network, tables: Tables, side: int, u: int, scratch
             mine = own[h, EXPOSURE] + first * masses[h, 0] + second * masses[h, 1]
             exposure = load(strip, (EXPOSURE, h, 0)) - kin * mine
             exposure -= load(mirrored, (EXPOSURE, up, 0)) * at_home
-            inverse = (maximum(exposure, 0.0) + inverse * shape) * (1.0 / (maximum(count, 0.0) + shape))
+            inverse = (maximum(exposure, 0.0) + inverse * shape) * (
+                1.0 / (maximum(count, 0.0) + shape)
+            )
         found -= log(inverse) * own[leaf, COUNT]
     for i in range(n_touched):
         last[touched[i]] = -1
