@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,25 +16,31 @@ from kronplex.tables.threads import mapped
 
 def encode_ids(columns: Sequence[pd.Series]) -> tuple[list[Array], Array]:
     """Each column as int32 rows into one array of ids, which is sorted if it can be."""
-    if all(column.dtype == np.int64 and len(column) for column in columns):
+    if all(_is_signed(column) and len(column) and column.min() >= 0 for column in columns):
         numbers = [column.to_numpy() for column in columns]
-        # Seen without their sign, negative numbers are large.
-        if (top := int(max(each.view(np.uint64).max() for each in numbers))) < len(numbers[0]):
+        if (top := int(max(each.max() for each in numbers))) < len(numbers[0]):
             present = np.zeros(top + 1, bool)  # small numbers need no hashing
             for each in numbers:
                 present[each] = True
             rank = np.cumsum(present, dtype=np.int32) - 1
-            return list(mapped(rank.take, numbers)), np.flatnonzero(present)
+            return list(mapped(rank.__getitem__, numbers)), np.flatnonzero(present)
     coded = list(mapped(_distinct_ids, columns))
-    # Through objects, because NumPy would join int64 and uint64 as float64.
-    dtype = np.int64 if all(ids.dtype == np.int64 for _, ids in coded) else object
-    rows, nodes = pd.factorize(np.concatenate([ids.astype(dtype) for _, ids in coded]))
-    with suppress(TypeError):
-        is_text = pd.api.types.infer_dtype(nodes) == "string"
-        order = (pd.array(nodes, "string[pyarrow]") if is_text else nodes).argsort()
-        rows, nodes = np.argsort(order)[rows], nodes[order]
+    first, *others = (ids for _, ids in coded)
+    if all(isinstance(ids, pd.Index) for ids in (first, *others)):  # text, which PyArrow sorts
+        rows, nodes = pd.factorize(first.append(others), sort=True)
+    else:
+        # Through objects, because NumPy would join int64 and uint64 as float64.
+        dtype = np.int64 if all(ids.dtype.kind == "i" for _, ids in coded) else object
+        rows, nodes = pd.factorize(np.concatenate([np.asarray(ids, dtype) for _, ids in coded]))
+        with suppress(TypeError):
+            order = np.argsort(nodes)
+            rows, nodes = np.argsort(order)[rows], nodes[order]
     parts = np.split(rows.astype(np.int32), np.cumsum([len(ids) for _, ids in coded])[:-1])
     return list(mapped(_looked_up, zip(parts, coded, strict=True))), as_ids(nodes)
+
+
+def _is_signed(column: pd.Series) -> bool:
+    return isinstance(column.dtype, np.dtype) and column.dtype.kind == "i"
 
 
 def _looked_up(job: tuple[Array, tuple[Array, Array]]) -> Array:
@@ -48,8 +55,8 @@ def _uses_all(cells: pd.Categorical) -> bool:
     return bool(used[:-1].all())
 
 
-def _distinct_ids(column: pd.Series) -> tuple[Array, Array]:
-    cells = column.to_numpy() if column.dtype == np.int64 else column
+def _distinct_ids(column: pd.Series) -> tuple[Array, Any]:
+    cells = column.to_numpy() if _is_signed(column) else column
     try:
         if isinstance(column.dtype, pd.CategoricalDtype) and _uses_all(column.array):
             codes, distinct = column.array.codes, column.array.categories
@@ -59,6 +66,8 @@ def _distinct_ids(column: pd.Series) -> tuple[Array, Array]:
         raise InputError(f"column {column.name!r} does not hold node ids: {error}") from error
     if codes.min(initial=0) < 0:
         raise InputError(f"{place(column, int(codes.argmin()))} has no id in {column.name!r}")
+    if isinstance(distinct.dtype, pd.StringDtype):
+        return codes, distinct
     ids = np.asarray(distinct)
     if ids.dtype.kind == "f":
         if (np.abs(ids) >= 2.0 ** (np.finfo(ids.dtype).nmant + 1)).any():

@@ -67,9 +67,9 @@ def spelled_like(nodes: Array, ids: Array) -> Array:
 
 def lookalikes(nodes: Array) -> list[str]:
     """A note on the first two ids that differ only in letter case or width, if there are any."""
-    texts = (
-        [node for node in nodes.tolist() if isinstance(node, str)] if nodes.dtype == object else []
-    )
+    texts = nodes.tolist() if nodes.dtype == object else []
+    if pd.api.types.infer_dtype(texts, skipna=False) != "string":
+        texts = [node for node in texts if isinstance(node, str)]
     folded = normalize("NFKC", "\0".join(texts)).casefold().split("\0")
     if len(folded) != len(texts) or len(set(folded)) == len(texts):
         return []

@@ -198,7 +198,7 @@ def _are_digits(cells: pa.ChunkedArray) -> bool:
 
 
 def typed(cells: pa.Array) -> pa.Array:
-    """Cells without padding or guards: int64 if nothing is lost that way, and null if empty."""
+    """Cells without padding or guards: integers if nothing is lost that way, and null if empty."""
     if (numbers := _integers(cells)) is not None:
         return numbers
     codes = np.frombuffer(cells.buffers()[2] or b"", np.int8)  # below 0 beyond ASCII
@@ -221,12 +221,14 @@ def _integers(cells: pa.Array) -> pa.Array | None:
         starts = np.frombuffer(offsets, np.int32, len(cells), 4 * cells.offset)
         low = cells.filter(np.frombuffer(text or b"", np.uint8)[starts] < ord("1"))
         if low.cast(pa.int64()).cast(pa.string()).equals(low):
-            return numbers
+            # Fresh memory costs more than a second pass does.
+            is_small = pc.max(pc.binary_length(cells)).as_py() in range(10)
+            return numbers.cast(pa.int32(), safe=False) if is_small else numbers
     return None
 
 
 def joined(parts: list[pa.Array]) -> Any:
     """The `typed` parts of a column as one array: of integers if all are, and else of text."""
-    if all(part.type == pa.int64() for part in parts):
+    if all(pa.types.is_integer(part.type) for part in parts):
         return np.concatenate([part.to_numpy() for part in parts])
     return pd.arrays.ArrowExtensionArray(pa.chunked_array([p.cast(pa.string()) for p in parts]))

@@ -16,7 +16,6 @@ from kronplex.io.containers import ARROW, suffix_of, unpacked
 from kronplex.io.dialect import Dialect, find_dialect, read_head
 from kronplex.io.refusals import naming
 from kronplex.io.rows import FORMULA, joined, read_rows, typed
-from kronplex.tables.cells import is_text
 from kronplex.tables.names import told_apart
 from kronplex.tables.table import Table
 from kronplex.tables.threads import mapped
@@ -63,9 +62,10 @@ def read_frame(
 def read_small_table(
     path: FilePath, expected: Collection[object] = (), header: bool | None = None
 ) -> Table:
-    """`read_table`, with text as Python objects and None for an empty cell."""
+    """`read_table`, with integers as int64, text as Python objects and None for an empty cell."""
     table = read_table(path, expected, header)
-    frame = table.frame.astype({name: object for name in table.names if is_text(table.frame[name])})
+    widest = {"i": np.int64, "U": object, "O": object}
+    frame = table.frame.astype({n: widest.get(t.kind, t) for n, t in table.frame.dtypes.items()})
     for name in frame.select_dtypes(object):
         frame[name] = frame[name].where(frame[name].notna(), None)
     return replace(table, frame=frame)

@@ -68,7 +68,7 @@ def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
         return frame
     frame, coded = frame.copy(deep=False), list(mapped(_coded, [frame[name] for name in names]))
     for name, (codes, ids) in zip(names, coded, strict=True):
-        cells = pd.Categorical.from_codes(codes, ids.astype(object), validate=False)
+        cells = pd.Categorical.from_codes(codes, ids, validate=False)
         frame[name] = pd.Series(cells, frame.index, copy=False)
         if len(rounded := ids[ids.str.fullmatch(f"(?:{_ROUNDED})")]):
             raise InputError(
@@ -76,7 +76,9 @@ def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
                 "as long ids do in a spreadsheet: export the table again with ids as text"
             )
     if all(
-        ids.str.fullmatch(f"(?:{_WHOLE_FLOAT})").all() and not (ids.astype(float) % 1).any()
+        are_whole(ids[:9])
+        and ids.str.fullmatch(f"(?:{_WHOLE_FLOAT})").all()
+        and not (ids.astype(float) % 1).any()
         for _, ids in coded
     ):
         for name, (codes, ids) in zip(names, coded, strict=True):

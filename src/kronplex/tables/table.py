@@ -70,8 +70,8 @@ class Table:
 
     Attributes:
         frame: The rows, under distinct names that are text: "1", "2" and so on without a header.
-            From text they are indexed by line, and a column is int64 if each cell spells an
-            integer in the one usual way, and otherwise text, in which an empty cell is missing.
+            From text they are indexed by line, and a column is of integers if each cell spells
+            one in the one usual way, and otherwise text, in which an empty cell is missing.
         has_header: Whether the columns were named. None if no header was found.
         notes: What was skipped.
         comments: The comments above the first row.
