@@ -222,3 +222,13 @@ def test_a_small_file_loads_no_library_that_it_does_not_need(tmp_path):
     script = "import sys, kronplex; kronplex.read_graph('a.csv'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, text=True)
     assert not {*loaded.split()} & {"numba", "networkx", "bs4", "scipy.io", "pyarrow.parquet"}
+
+
+@pytest.mark.parametrize(
+    "columns",
+    [{"a": [6], "b": [7], "layer": [[0]]}, {"pre": [1], "j": [[0]], "x": [1]}],
+    ids=["as a layer", "as an end"],
+)
+def test_lists_in_cells_are_refused(columns):
+    with pytest.raises(kp.InputError, match="unhashable"):
+        kp.as_graph(pd.DataFrame(columns))

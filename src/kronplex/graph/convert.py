@@ -115,7 +115,10 @@ def from_edges(edges: Edges) -> Graph:
     if columns.layer:
         notes.append(f"summed over the layers in column {columns.layer!r}")
     if columns.layer and not directed:
-        layers = pd.factorize(table.frame[columns.layer], use_na_sentinel=False)[0]
+        try:
+            layers = pd.factorize(table.frame[columns.layer], use_na_sentinel=False)[0]
+        except TypeError as error:
+            raise InputError(f"column {columns.layer!r} does not name layers: {error}") from error
         entries = orient_entries([sources, targets], layers, weights, directed, columns.one_way)
         matrix, _ = tidy(entries.ends[0], entries.ends[1], entries.weights, len(nodes))
         directed, merges = entries.directed, merges + entries.inferred

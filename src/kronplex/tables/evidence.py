@@ -1,6 +1,6 @@
 """What the cells of a table say about its columns. Every guess is checked here."""
 
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal
 
 import numpy as np
@@ -24,6 +24,11 @@ class Evidence:
         self.n_rows = len(range(0, len(frame), self.step))
         self.cells, self.values = cache(self._cells), cache(self._values)
         self.kind = cache(self._kind)
+
+    @cached_property
+    def _top(self) -> "Evidence":
+        """The same for the first rows, all of them, among which a pair can come again."""
+        return Evidence(self.frame.head(_SAMPLE - 1))
 
     def _cells(self, name: str) -> Array:
         """Numbers, with NaN for the rest, if at least half of the filled cells are. Else text."""
@@ -96,7 +101,7 @@ class Evidence:
 
     def repeats(self, pair: Pair) -> float:
         """The share of the first rows whose pair of cells stands in an earlier row."""
-        return float(self.frame[list(pair)].head(_SAMPLE).duplicated().mean())
+        return float(pd.DataFrame({end: self._top.cells(end) for end in pair}).duplicated().mean())
 
     def rises(self, name: str) -> bool:
         """Whether a column of numbers is sorted, but for a few steps."""
@@ -133,7 +138,7 @@ class Evidence:
         return True if repeats > 0.3 and self.is_clock(name) else None
 
     def _rises_for_each_pair(self, name: str, ends: Pair) -> bool:
-        top = Evidence(self.frame.head(_SAMPLE - 1))
+        top = self._top
         if not top.is_numeric(name):
             return False
         steps = pd.Series(top.cells(name)).groupby([top.cells(end) for end in ends]).diff()
