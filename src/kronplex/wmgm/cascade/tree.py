@@ -72,12 +72,18 @@ def halved(
 def swept(
     network: Network, tree: Tree, movers: Array, rng: np.random.Generator, sharpness: float = 1
 ) -> Tree:
-    """The tree after these nodes have drawn their leaves at once, with α estimated anew."""
+    """The tree after these nodes have drawn their leaves at once, with α estimated anew.
+
+    A `sharpness` above 1 seeks the likeliest leaf. The degrees then count too, which in a draw
+    would spend classes on what the propensities already say.
+    """
     labels, n_leaves = _padded(tree), max(1 << tree.depth, LANES)
     lots = rng.random((len(movers), sweep.OFFERS, 2))
     families = np.empty((len(movers), sweep.OFFERS), np.int32)
     sweep.offer(network, labels, movers, lots, families)
     scores, moments = log_likelihoods(network, tree, movers, families)
+    if sharpness > 1:
+        scores += _degree_likelihoods(network, labels, n_leaves, movers, families)
     sizes = np.bincount(labels[network.linked], minlength=n_leaves).astype(np.float32)
     sweep.choose(movers, families, sizes, float(sharpness), lots[:, 0, 0].copy(), scores, labels)
     return Tree(labels >> _padding(tree), np.minimum(_shapes(tree, moments), BOLDEST))
@@ -109,6 +115,22 @@ def log_likelihoods(
     offers = grouped(families.ravel(), len(tables.starts) - 2)
     sweep.score(network, tables, movers, *offers, scratch, scores, moments)
     return scores, moments
+
+
+def _degree_likelihoods(
+    network: Network, labels: Array, n_leaves: int, movers: Array, families: Array
+) -> Array:
+    """Negative binomial ones, about each offered leaf's mean degree, in the shape of the scores."""
+    found, classes = np.zeros((*families.shape, LANES), np.float32), labels[network.linked]
+    sizes = np.bincount(classes, minlength=n_leaves)
+    for degrees in np.diff(network.indptr[strips.COUNT]):
+        means = (np.bincount(classes, degrees[network.linked], n_leaves) + 0.5) / (sizes + 0.5)
+        own = means[classes]
+        excess = max((np.square(degrees[network.linked] - own) - own).sum() / (own @ own), 1e-3)
+        spread = np.log1p(excess * means)
+        slopes, offsets = np.reshape([np.log(means) - spread, spread / excess], (2, -1, LANES))
+        found += degrees[movers, None, None] * slopes[families] - offsets[families]
+    return found.reshape(-1, LANES)
 
 
 def _shapes(tree: Tree, moments: Array) -> Array:

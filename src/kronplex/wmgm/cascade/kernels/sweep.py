@@ -147,14 +147,17 @@ def _without_itself(network: Network, tables: Tables, side: int, u: int, scratch
         # As in `refined`, but for 1/ω, so that no division waits for the one before.
         inverse = 1.0 / load(strip, (RATE, leaf >> LEFT_OUT, 0))
         for step in range(LEFT_OUT):
-            up = np.uint64(LEFT_OUT - 1 - step)
-            h, kin = np.uint64(leaf) >> up, load(KIN, (up, home % LANES, 0))
-            at_home, shape = np.float32(h == np.uint64(home) >> up), shapes[np.uint64(depth) - up]
+            above = np.uint64(LEFT_OUT - 1 - step)
+            h, kin = np.uint64(leaf) >> above, load(KIN, (above, home % LANES, 0))
+            at_home, shape = (
+                np.float32(h == np.uint64(home) >> above),
+                shapes[np.uint64(depth) - above],
+            )
             count = load(strip, (COUNT, h, 0)) - kin * own[h, COUNT]
-            count -= load(mirrored, (COUNT, up, 0)) * at_home
+            count -= load(mirrored, (COUNT, above, 0)) * at_home
             mine = own[h, EXPOSURE] + first * masses[h, 0] + second * masses[h, 1]
             exposure = load(strip, (EXPOSURE, h, 0)) - kin * mine
-            exposure -= load(mirrored, (EXPOSURE, up, 0)) * at_home
+            exposure -= load(mirrored, (EXPOSURE, above, 0)) * at_home
             inverse = (maximum(exposure, 0.0) + inverse * shape) * (
                 1.0 / (maximum(count, 0.0) + shape)
             )
