@@ -6,6 +6,7 @@ only against another, which keeps the reciprocity too.
 """
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -21,7 +22,8 @@ from kronplex.wmgm.model.adjacency import is_banded
 from kronplex.wmgm.model.drawing import MAX_EDGES
 
 _ROUNDS = 3  # in each, every end proposes one exchange
-_SWAPS_A_CALL = 1 << 18
+_MOVES = 6  # of the average link, after which a large graph needs no further rounds
+_SWAPS_A_CALL = 1 << 16
 
 
 def rewired(graph: Graph, labels: Array, rng: np.random.Generator) -> Graph:
@@ -79,9 +81,12 @@ def _exchange(graph: Graph, ends: Array, keys: Array, rng: np.random.Generator) 
     take(ends, table)
     take(barred, table)
     order, starts = grouped(keys, int(keys.max(initial=0)) + 1)
-    for _ in range(_ROUNDS):
-        for start in range(0, len(order), _SWAPS_A_CALL):
-            checkpoint()
-            firsts = order[start : start + _SWAPS_A_CALL]
-            seconds = order[rng.integers(starts[keys[firsts]], starts[keys[firsts] + 1])]
-            swap(firsts, seconds, rng.random(len(firsts)), reach, decay, ends, table)
+    made = 0
+    for _, start in product(range(_ROUNDS), range(0, len(order), _SWAPS_A_CALL)):
+        checkpoint()
+        firsts = order[start : start + _SWAPS_A_CALL]
+        kinds, lots = keys[firsts], rng.random((1 + bool(len(reach)), len(firsts)))
+        seconds = order[starts[kinds] + (lots[0] * np.diff(starts)[kinds]).astype(np.int64)]
+        made += swap(firsts, seconds, lots[-1], reach, decay, ends, table)
+        if made >= _MOVES * len(ends) / 4 + _SWAPS_A_CALL / 4:
+            break

@@ -6,8 +6,11 @@ that are free.
 
 import numpy as np
 
+from kronplex._lanes import prefetch
 from kronplex._parallel import jit_inline, jit_lean
 from kronplex._types import Array
+
+_AHEAD = 12  # exchanges between asking for memory and reading it
 
 
 @jit_inline
@@ -50,6 +53,14 @@ def _at(decay: Array, distance: int) -> float:
     return float(decay[min(abs(distance), len(decay) - 1)])
 
 
+@jit_inline
+def _ask_for(first: int, second: int, ends: Array, table: Array) -> None:
+    """Prefetch the places of the pairs that an exchange would free, and of those it would take."""
+    for one in first, second:
+        for other in first ^ 1, second ^ 1:
+            prefetch(table, (_home(table, _key(ends[one], ends[other])),))
+
+
 @jit_lean
 def take(ends: Array, table: Array) -> None:
     """Enter these links in the table."""
@@ -67,12 +78,16 @@ def swap(
     decay: Array,
     ends: Array,
     table: Array,
-) -> None:
-    """Exchange these ends, unless that gives a loop or a taken pair.
+) -> int:
+    """Exchange these ends, unless that gives a loop or a taken pair, and count the exchanges.
 
     In a band, the new pairs must be within `reach`, and `decay` decides by Metropolis's rule.
     """
+    made = 0
     for i in range(len(firsts)):
+        if i + 2 * _AHEAD < len(firsts):
+            prefetch(ends, (seconds[i + 2 * _AHEAD],))
+            _ask_for(firsts[i + _AHEAD], seconds[i + _AHEAD], ends, table)
         first, second = firsts[i], seconds[i]
         u, v, x, y = ends[first], ends[first ^ 1], ends[second], ends[second ^ 1]
         if u in (x, y) or v in (x, y):
@@ -88,3 +103,5 @@ def swap(
             _move(table, _key(u, v), one)
             _move(table, _key(x, y), other)
             ends[first], ends[second] = x, u
+            made += 1
+    return made
