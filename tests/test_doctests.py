@@ -16,5 +16,5 @@ WITH_EXAMPLES = [
 
 @pytest.mark.parametrize("name", WITH_EXAMPLES)
 def test_the_examples_in_docstrings_hold(name):
-    failed, tried = doctest.testmod(import_module(name))
+    failed, tried = doctest.testmod(import_module(name), extraglobs={"kp": kronplex})
     assert failed == 0 < tried

@@ -7,7 +7,13 @@ from abc import ABC, abstractmethod
 class Summarised(ABC):
     @abstractmethod
     def summary(self) -> dict[str, str]:
-        """What was found, as labelled lines."""
+        """What was found, as labelled lines.
+
+        Returns
+        -------
+        dict
+            The text of each line under its label. Printing the result shows the same lines.
+        """
 
     def __repr__(self) -> str:
         lines = self.summary()

@@ -19,14 +19,20 @@ from kronplex.loading import file_of
 class ResultFolder:
     """A command's claim on `--out`. Make it before the wait, and before loading the `basis`.
 
-    Args:
-        out: The folder. With None, nothing is checked or written.
-        command: Its name, or None for files that stand by themselves and belong to no run.
-        names: The files that will be written, so that an obstacle is refused now. A quick command
-            that always writes the same may leave them out: a file is no obstacle to its own copy.
-        inputs: The paths that the command reads. None is replaced or removed.
-        basis: The saved models, or their folders, that the results are derived from. Without any,
-            the results are a new run.
+    Parameters
+    ----------
+    out
+        The folder. With None, nothing is checked or written.
+    command
+        Its name, or None for files that stand by themselves and belong to no run.
+    names
+        The files that will be written, so that an obstacle is refused now. A quick command that
+        always writes the same may leave them out: a file is no obstacle to its own copy.
+    inputs
+        The paths that the command reads. None is replaced or removed.
+    basis
+        The saved models, or their folders, that the results are derived from. Without any, the
+        results are a new run.
     """
 
     def __init__(

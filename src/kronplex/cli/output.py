@@ -47,11 +47,16 @@ def report(
 ) -> None:
     """Print a command's result.
 
-    Args:
-        facts: The JSON object. NumPy values are welcome, and NaN and infinity become null.
-        as_json: Whether to print `facts` and `notes` as JSON, and not the readable summary.
-        summary: The labels and values of the readable summary, if not those of `facts`.
-        notes: What was inferred, merged or dropped. Also printed on standard error.
+    Parameters
+    ----------
+    facts
+        The JSON object. NumPy values are welcome, and NaN and infinity become null.
+    as_json
+        Whether to print `facts` and `notes` as JSON, and not the readable summary.
+    summary
+        The labels and values of the readable summary, if not those of `facts`.
+    notes
+        What was inferred, merged or dropped. Also printed on standard error.
     """
     notes = list(notes)
     for note in notes:

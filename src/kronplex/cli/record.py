@@ -14,10 +14,14 @@ from kronplex._store import atomic_path
 class Written:
     """What is known of a result file.
 
-    Attributes:
-        sha256: The hash of what was written. A file with another is the user's.
-        command: The command that wrote it, or None if the file belongs to no run.
-        basis: The hashes of the saved models that it was derived from.
+    Attributes
+    ----------
+    sha256
+        The hash of what was written. A file with another is the user's.
+    command
+        The command that wrote it, or None if the file belongs to no run.
+    basis
+        The hashes of the saved models that it was derived from.
     """
 
     sha256: str

@@ -15,10 +15,26 @@ def celegans() -> Graph:
     """The hermaphrodite's connectome (Cook et al. 2019): 448 neurons, muscles and other cells.
 
     The graph is directed, and its weights are the sums over chemical synapses and gap junctions.
+
+    Returns
+    -------
+    Graph
+        A graph whose ids are the cells' names.
+
+    Examples
+    --------
+    >>> kp.datasets.celegans().n_nodes
+    448
     """
     return read_graph(CELEGANS)
 
 
 def celegans_layers() -> Multiplex:
-    """The same connectome as a multiplex of two layers: `chemical` and `electrical`."""
+    """The same connectome as a multiplex of two layers: `chemical` and `electrical`.
+
+    Returns
+    -------
+    Multiplex
+        A directed multiplex, in which a gap junction is an edge each way.
+    """
     return read_multiplex(CELEGANS)

@@ -86,14 +86,21 @@ def contact_graph(
 ) -> Graph:
     """The undirected graph of a contact map, with whatever was not measured unobserved.
 
-    Args:
-        bins: The coordinates of the bins, in genome order.
-        ids: Their ids.
-        contacts: The two rows and the count of each contact; NaN if it could not be measured.
-        region: The part to keep.
-        max_distance: The furthest apart that the starts of an observed pair are. If None, the
-            distance at which the contacts stop abruptly, if they do.
-        notes: What the reader inferred.
+    Parameters
+    ----------
+    bins
+        The coordinates of the bins, in genome order.
+    ids
+        Their ids.
+    contacts
+        The two rows and the count of each contact; NaN if it could not be measured.
+    region
+        The part to keep.
+    max_distance
+        The furthest apart that the starts of an observed pair are. If None, the distance at which
+        the contacts stop abruptly, if they do.
+    notes
+        What the reader inferred.
     """
     rows, columns, counts = contacts
     known = ~np.isnan(counts)
@@ -154,6 +161,18 @@ def coarsen(graph: Graph, factor: int) -> Graph:
 
     No bin spans two chromosomes. Without coordinates, consecutive rows are merged. A merged bin is
     masked if all its parts are, and a pair is unobserved if any other part of it is.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+    factor
+        How many neighbouring bins become one.
+
+    Returns
+    -------
+    Graph
+        The map of the merged bins.
     """
     factor = whole_number("the coarsening factor", factor, 1, 10**8)
     opens = np.arange(graph.n_nodes) % factor == 0

@@ -39,24 +39,25 @@ def as_graph(
     Parameters
     ----------
     data
-        A square matrix (SciPy sparse, NumPy or nested lists; rows are sources, and ids are 0 to
-        n - 1), a NetworkX graph, a DataFrame (one row an edge, or a square matrix with the same
-        ids as index and columns), or a `Graph`.
+        A square matrix (SciPy sparse, NumPy or nested lists; rows are sources, and ids are 0 to n -
+        1), a NetworkX graph, a DataFrame (one row an edge, or a square matrix with the same ids as
+        index and columns), or a `Graph`.
     directed
         Overrides what is inferred. False on asymmetric data sums the two directions.
     source, target
         The columns of an edge table that hold the ends of an edge.
     weight
-        The column, or the NetworkX attribute, that holds weights; "none" counts each row or edge
-        as 1.
+        The column, or the NetworkX attribute, that holds weights; "none" counts each row or edge as
+        1.
 
     Returns
     -------
     Graph
+        The graph. Its `notes` say what was inferred, summed and dropped.
 
     Examples
     --------
-    >>> as_graph([[0, 3], [7, 0]])
+    >>> kp.as_graph([[0, 3], [7, 0]])
     Graph(2 nodes, 2 edges, directed, weighted)
     """
     ends_named = source is not None or target is not None

@@ -23,19 +23,29 @@ if TYPE_CHECKING:
 class Graph:
     """A weighted graph without self-loops, in compressed sparse rows. Make one with `as_graph`.
 
-    Attributes:
-        indptr: (n + 1,) int64 offsets of the rows, which are the sources.
-        indices: int32 targets, rising within a row. An undirected edge is in both its rows.
-        weights: Positive weights beside `indices`, in the smallest type that holds them exactly,
-            or None if all are 1.
-        nodes: (n,) the user's ids, in row order.
-        directed: Whether an edge has a direction.
-        notes: What was inferred, merged and dropped on the way in.
-        unobserved: The pairs that are neither edges nor non-edges, or None if there are none.
-        provenance: Where the graph came from, as JSON can hold it: the `input` file's name, its
-            `sha256`, the reading `options`, and the preparation `steps` in order.
-        annotations: A row for each node, in row order, or None. The bins of a contact map have
-            `chrom`, `start` and `end`.
+    Attributes
+    ----------
+    indptr
+        (n + 1,) int64 offsets of the rows, which are the sources.
+    indices
+        int32 targets, rising within a row. An undirected edge is in both its rows.
+    weights
+        Positive weights beside `indices`, in the smallest type that holds them exactly, or None if
+        all are 1.
+    nodes
+        (n,) the user's ids, in row order.
+    directed
+        Whether an edge has a direction.
+    notes
+        What was inferred, merged and dropped on the way in.
+    unobserved
+        The pairs that are neither edges nor non-edges, or None if there are none.
+    provenance
+        Where the graph came from, as JSON can hold it: the `input` file's name, its `sha256`, the
+        reading `options`, and the preparation `steps` in order.
+    annotations
+        A row for each node, in row order, or None. The bins of a contact map have `chrom`, `start`
+        and `end`.
     """
 
     indptr: Array
@@ -52,13 +62,31 @@ class Graph:
     def from_csr(
         cls, matrix: sparse.csr_array, nodes: Array, directed: bool, notes: tuple[str, ...] = ()
     ) -> "Graph":
-        """Take over a checked matrix: canonical, positive, loop-free, symmetric if undirected."""
+        """Take over a matrix that is already checked. To check one, call `as_graph`.
+
+        Parameters
+        ----------
+        matrix
+            In canonical form, positive, without a diagonal, and symmetric if undirected.
+        nodes
+            (n,) the ids of its rows.
+        directed
+            Whether an edge has a direction.
+        notes
+            What was inferred, merged and dropped.
+
+        Returns
+        -------
+        Graph
+            A graph that may share the matrix's arrays.
+        """
         indptr = matrix.indptr.astype(np.int64, copy=False)
         indices = matrix.indices.astype(np.int32, copy=False)
         return cls(indptr, indices, compact(matrix.data), nodes, directed, notes)
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes, with those that have no edge."""
         return len(self.nodes)
 
     @property
@@ -75,22 +103,41 @@ class Graph:
 
     @property
     def total_weight(self) -> float:
+        """The sum of the edges' weights; an undirected edge counts once."""
         if self.weights is None:
             return float(self.n_edges)
         return float(self.weights.sum(dtype=np.float64)) / (1 if self.directed else 2)
 
     def edges(self) -> tuple[Array, Array, Array]:
-        """The source row, target row and weight of each edge; source < target if undirected."""
+        """List the edges. An undirected edge comes once, with its source before its target.
+
+        Returns
+        -------
+        tuple of ndarray
+            The source row, the target row and the weight of each edge. `nodes[rows]` gives ids.
+        """
         sources = np.repeat(np.arange(self.n_nodes, dtype=np.int32), np.diff(self.indptr))
         once = slice(None) if self.directed else sources < self.indices
         return sources[once], self.indices[once].copy(), self._wide_weights()[once]
 
     def to_scipy(self) -> sparse.csr_array:
-        """A copy of the adjacency matrix: int64 if all weights are whole, else float64."""
+        """Copy the graph into an adjacency matrix, whose rows are sources.
+
+        Returns
+        -------
+        scipy.sparse.csr_array
+            In the order of `nodes`: int64 if all weights are whole, and otherwise float64.
+        """
         return self._matrix(self._wide_weights()).copy()
 
     def to_networkx(self) -> "nx.Graph":
-        """A NetworkX graph on the user's ids, with the edge attribute `weight`."""
+        """Copy the graph into NetworkX.
+
+        Returns
+        -------
+        networkx.Graph
+            A `Graph` or `DiGraph` on the user's ids, with the edge attribute `weight`.
+        """
         import networkx as nx
 
         graph = nx.DiGraph() if self.directed else nx.Graph()
@@ -101,7 +148,23 @@ class Graph:
         return graph
 
     def subgraph(self, ids: ArrayLike) -> "Graph":
-        """The graph among the nodes with these ids, in the order given."""
+        """Keep some of the nodes, and the edges among them.
+
+        Parameters
+        ----------
+        ids
+            The nodes to keep, each once.
+
+        Returns
+        -------
+        Graph
+            A graph whose rows are in the order of `ids`.
+
+        Examples
+        --------
+        >>> kp.datasets.celegans().subgraph(["AVAL", "AVAR", "PVCL"]).n_nodes
+        3
+        """
         rows = positions(self.nodes, ids).ravel()
         if len(np.unique(rows)) < len(rows):
             raise InputError("the ids of a subgraph must not repeat")
@@ -115,7 +178,13 @@ class Graph:
         ).after("subgraph", n_nodes=len(rows))
 
     def reversed(self) -> "Graph":
-        """The graph with every edge turned round."""
+        """Turn every edge round.
+
+        Returns
+        -------
+        Graph
+            The reversed graph, or the graph itself if it is undirected.
+        """
         if not self.directed:
             return self
         turned = self.with_matrix(self._lean_matrix().T.tocsr())
@@ -130,9 +199,17 @@ class Graph:
     ) -> "Graph":
         """The graph with more pairs unobserved. Edges among them are dropped, as its notes say.
 
-        Args:
-            pairs: (m, 2) ids of pairs that were not looked at.
-            nodes: The ids of nodes none of whose pairs were looked at.
+        Parameters
+        ----------
+        pairs
+            (m, 2) ids of pairs that were not looked at.
+        nodes
+            The ids of nodes none of whose pairs were looked at.
+
+        Returns
+        -------
+        Graph
+            A graph in which a fit counts those pairs neither as edges nor as the lack of one.
         """
         masked, rows = np.zeros(self.n_nodes, bool), np.empty((0, 2), np.int64)
         if nodes is not None:
@@ -156,6 +233,16 @@ class Graph:
         ----------
         ids
             The nodes that were proofread.
+
+        Returns
+        -------
+        Graph
+            A graph with all the nodes, and only the edges that touch a proofread one.
+
+        Examples
+        --------
+        >>> kp.as_graph([[0, 1, 0], [1, 0, 1], [0, 1, 0]]).proofread([0]).n_edges
+        1
         """
         outside = np.ones(self.n_nodes, bool)
         outside[positions(self.nodes, ids)] = False
@@ -167,7 +254,18 @@ class Graph:
     def hiding(
         self, masked: Array, pairs: Array, reach: Array | None = None, outside: Array | None = None
     ) -> "Graph":
-        """`with_unobserved` by row, for checked arrays like those of `Unobserved`."""
+        """Make more pairs unobserved, by row and without checks. `with_unobserved` takes ids.
+
+        Parameters
+        ----------
+        masked, pairs, reach, outside
+            Arrays like the attributes of `unobserved` that have these names.
+
+        Returns
+        -------
+        Graph
+            The graph without the edges on those pairs.
+        """
         if (old := self.unobserved) is not None:
             masked, pairs = masked | old.masked, np.vstack([pairs, old.pairs])
             if old.reach is not None:
@@ -190,12 +288,38 @@ class Graph:
         return replace(graph, unobserved=hidden, notes=(*self.notes, *notes))
 
     def with_matrix(self, matrix: sparse.csr_array) -> "Graph":
-        """The same nodes and facts with other edges, from a matrix as `from_csr` takes it."""
+        """Replace the edges, without checks.
+
+        Parameters
+        ----------
+        matrix
+            As `from_csr` takes it.
+
+        Returns
+        -------
+        Graph
+            A graph with the same nodes, notes and annotations.
+        """
         new = Graph.from_csr(matrix, self.nodes, self.directed)
         return replace(self, indptr=new.indptr, indices=new.indices, weights=new.weights)
 
     def after(self, step: str, note: str | None = None, /, **settings: Any) -> "Graph":
-        """The same graph, with a step added to its provenance and a note to its notes."""
+        """Record a step of preparation.
+
+        Parameters
+        ----------
+        step
+            The step's name, for `provenance`.
+        note
+            A sentence to add to `notes`.
+        **settings
+            The step's options, as JSON can hold them.
+
+        Returns
+        -------
+        Graph
+            The same graph with that record.
+        """
         steps = [*self.provenance.get("steps", ()), {"step": step, **settings}]
         notes = self.notes if note is None else (*self.notes, note)
         return replace(self, provenance={**self.provenance, "steps": steps}, notes=notes)

@@ -56,13 +56,20 @@ def orient(
 ) -> tuple[list[sparse.csr_array], bool, list[str]]:
     """Decide on direction once for all layers, and make undirected layers symmetric.
 
-    Args:
-        layers: Canonical, loop-free matrices of the entries as they were listed.
-        directed: What the user, the format or the column names say, if any does.
-        is_matrix: Whether the entries came as a matrix, not as a list of edges.
-        one_way: Whether the file says that it is directed, as some do of symmetric lists too.
+    Parameters
+    ----------
+    layers
+        Canonical, loop-free matrices of the entries as they were listed.
+    directed
+        What the user, the format or the column names say, if any does.
+    is_matrix
+        Whether the entries came as a matrix, not as a list of edges.
+    one_way
+        Whether the file says that it is directed, as some do of symmetric lists too.
 
-    Returns:
+    Returns
+    -------
+    tuple of list
         The layers, whether they are directed, and notes on what was inferred and summed.
     """
     if directed is not None and not isinstance(directed, bool | np.bool_):

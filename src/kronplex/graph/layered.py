@@ -18,14 +18,21 @@ from kronplex.graph.ids import as_ids, rows_of
 class Layered:
     """The edges of an aggregate network, and the names of the layers that it is made of.
 
-    Attributes:
-        nodes: (n,) the user's ids.
-        ends: (E, 2) int32 rows in `nodes` of each edge's source and target. No edge repeats,
-            and none is a self-loop.
-        layers: The L names of the layers.
-        directed: Whether an edge has a direction.
-        weights: (E,) positive weights of the aggregate, or None.
-        notes: What was inferred, merged and dropped on the way in.
+    Attributes
+    ----------
+    nodes
+        (n,) the user's ids.
+    ends
+        (E, 2) int32 rows in `nodes` of each edge's source and target. No edge repeats, and none is
+        a self-loop.
+    layers
+        The L names of the layers.
+    directed
+        Whether an edge has a direction.
+    weights
+        (E,) positive weights of the aggregate, or None.
+    notes
+        What was inferred, merged and dropped on the way in.
     """
 
     nodes: Array
@@ -43,6 +50,7 @@ class Layered:
 
     @property
     def n_nodes(self) -> int:
+        """The number of nodes, with those that have no edge."""
         return len(self.nodes)
 
     @property
@@ -52,20 +60,49 @@ class Layered:
 
     @property
     def n_layers(self) -> int:
+        """The number of layers, L."""
         return len(self.layers)
 
     def aggregate(self) -> Graph:
-        """The graph of the edges that are in any layer."""
+        """Merge the layers.
+
+        Returns
+        -------
+        Graph
+            The graph of the edges that are in any layer.
+        """
         return self._graph(self.ends, self.weights)
 
     def layer_index(self, name: Hashable) -> int:
-        """The column of the layer with this name."""
+        """Find a layer by its name.
+
+        Parameters
+        ----------
+        name
+            One of `layers`.
+
+        Returns
+        -------
+        int
+            Its column in every array by layer.
+        """
         if name not in self.layers:
             raise InputError(f"there is no layer {name!r}; the layers are {list(self.layers)}")
         return self.layers.index(name)
 
     def edge_rows(self, edges: Any) -> Array:
-        """The row of each pair of ids. A pair that is no edge of the aggregate is refused."""
+        """Find edges by the ids of their ends.
+
+        Parameters
+        ----------
+        edges
+            (m, 2) pairs of ids. A pair that is no edge of the aggregate is refused.
+
+        Returns
+        -------
+        ndarray
+            (m,) the row of each in every array by edge.
+        """
         pairs = as_pairs(edges)
         ends = rows_of(self.nodes, pairs).reshape(-1, 2)
         own = pd.Index(edge_keys(self.ends, self.directed))
@@ -77,7 +114,18 @@ class Layered:
         return rows
 
     def among_ends_of(self, chosen: Array) -> Array:
-        """(E,) marks the edges both of whose ends are ends of the edges that `chosen` marks."""
+        """Find all the edges among the nodes that some edges touch.
+
+        Parameters
+        ----------
+        chosen
+            (E,) marks those edges.
+
+        Returns
+        -------
+        ndarray
+            (E,) marks the edges both of whose ends they touch.
+        """
         touched = np.zeros(self.n_nodes, bool)
         touched[self.ends[chosen]] = True
         among: Array = touched[self.ends[:, 0]] & touched[self.ends[:, 1]]

@@ -20,16 +20,38 @@ from kronplex.graph.observation import UNOBSERVED, Observation
 class Multiplex(Layered):
     """Layers of edges on one set of nodes. Make one with `read_multiplex` or `from_graphs`.
 
-    Attributes:
-        present: (E, L) whether each edge of the aggregate is in each layer. Every edge is in one
-            at least. See `Layered` for the other attributes; `weights` are sums over the layers.
+    It also has the aggregate's `nodes`, `edges`, `layers`, `directed`, `weights` and `notes`.
+
+    Attributes
+    ----------
+    present
+        (E, L) whether each edge of the aggregate is in each layer. Every edge is in at least one,
+        and its weight is the sum over the layers.
     """
 
     present: Array
 
     @classmethod
     def from_graphs(cls, graphs: Sequence[Graph] | Mapping[Any, Graph]) -> "Multiplex":
-        """Stack graphs, matching their nodes by id. The layers of a sequence are named 0, 1, …"""
+        """Stack graphs as layers, matching their nodes by id.
+
+        Parameters
+        ----------
+        graphs
+            A graph for each layer's name, or a list, whose layers are named 0, 1, … They must be
+            all directed or all undirected.
+
+        Returns
+        -------
+        Multiplex
+            The layers, on the nodes of all the graphs.
+
+        Examples
+        --------
+        >>> rail, road = kp.as_graph([[0, 1], [0, 0]], True), kp.as_graph([[0, 0], [1, 0]], True)
+        >>> kp.Multiplex.from_graphs({"rail": rail, "road": road})
+        Multiplex(2 nodes, 2 edges, 2 layers, directed)
+        """
         named = dict(graphs.items() if isinstance(graphs, Mapping) else enumerate(graphs))
         layers, members = layer_names(named), list(named.values())
         if not all(isinstance(graph, Graph) for graph in members):
@@ -59,11 +81,33 @@ class Multiplex(Layered):
         )
 
     def layer(self, name: Hashable) -> Graph:
-        """One layer as an unweighted graph on all the nodes."""
+        """Take out one layer.
+
+        Parameters
+        ----------
+        name
+            One of `layers`.
+
+        Returns
+        -------
+        Graph
+            An unweighted graph on all the nodes.
+        """
         return self._graph(self.ends[self.present[:, self.layer_index(name)]], None)
 
     def degrees(self, direction: str = "all") -> Array:
-        """(L, n) each node's edges in each layer: "all", or if directed those "out" or "in"."""
+        """Count each node's edges in each layer.
+
+        Parameters
+        ----------
+        direction
+            "all", or in a directed network those "out" of a node or those "in".
+
+        Returns
+        -------
+        ndarray
+            (L, n) the counts.
+        """
         one_of("direction", direction, ("all", "out", "in"))
         ends = self.ends
         if self.directed and direction != "all":
@@ -73,7 +117,18 @@ class Multiplex(Layered):
         )
 
     def select(self, layers: Iterable[Hashable]) -> "Multiplex":
-        """These layers alone, in this order. Weights, being sums over all layers, are dropped."""
+        """Keep some of the layers.
+
+        Parameters
+        ----------
+        layers
+            Their names, in the order wanted.
+
+        Returns
+        -------
+        Multiplex
+            Those layers, without the weights, which were sums over all layers.
+        """
         names = layer_names(layers)
         present = self.present[:, [self.layer_index(name) for name in names]]
         kept = present.any(axis=1)
@@ -81,7 +136,13 @@ class Multiplex(Layered):
         return replace(self, ends=self.ends[kept], present=present, layers=names, weights=None)
 
     def undirected(self) -> "Multiplex":
-        """The multiplex in which a layer joins two nodes if it has an edge either way."""
+        """Ignore the direction of the edges.
+
+        Returns
+        -------
+        Multiplex
+            The multiplex in which a layer joins two nodes if it had an edge either way.
+        """
         if not self.directed:
             return self
         ends, rows = merge_edges(self.ends, directed=False)
@@ -103,16 +164,28 @@ class Multiplex(Layered):
     ) -> Observation:
         """Keep the aggregate and a random part of the entries, and hide the rest.
 
-        Args:
-            share: The expected share of the entries that is observed, the paper's c: one number,
-                or one for each layer.
-            seed: Makes the choice repeatable.
-            sampling: With "vertex", a layer draws each node with probability √share, and sees all
-                edges among those drawn. With "entry", each entry is drawn on its own.
-            same_nodes: Draw one set of nodes for all layers; nested sets, if the shares differ.
-            aggregate: "or" tells that an edge is in some layer, "sum" also in how many.
-            weights: Keep the aggregate's weights. They are sums over the layers, so they give
-                away part of what is hidden: ask for them only if real data would have them too.
+        Parameters
+        ----------
+        share
+            The expected share of the entries that is observed, the paper's c: one number, or one
+            for each layer.
+        seed
+            Makes the choice repeatable.
+        sampling
+            With "vertex", a layer draws each node with probability √share, and sees all edges among
+            those drawn. With "entry", each entry is drawn on its own.
+        same_nodes
+            Draw one set of nodes for all layers; nested sets, if the shares differ.
+        aggregate
+            "or" tells that an edge is in some layer, "sum" also in how many.
+        weights
+            Keep the aggregate's weights. They are sums over the layers, so they give away part of
+            what is hidden: ask for them only if real data would have them too.
+
+        Returns
+        -------
+        Observation
+            What `reconstruct` takes. Its result can be scored against this multiplex.
         """
         one_of("sampling", sampling, ("vertex", "entry"))
         one_of("aggregate", aggregate, ("or", "sum"))

@@ -22,17 +22,26 @@ PRESENT, ABSENT, UNOBSERVED = 1, 0, -1
 class Observation(Layered):
     """The edges of an aggregate, and which of them are known to be in or out of each layer.
 
-    Args:
-        edges: (E, 2) the node ids of the aggregate's edges, each edge once.
-        known: (E, L) 1 where an edge is in a layer, 0 where it is not, and -1 or NaN where that
-            was not observed.
-        directed: Whether an edge has a direction.
-        layers: The layers' names; by default the columns of a DataFrame `known`, or 0, 1, …
-        counts: (E,) the number of layers that hold each edge, for a SUM aggregate.
-        weights: (E,) positive weights of the aggregate, as further evidence.
-        nodes: All node ids, to fix their order or to include nodes without edges.
-        representative: Vouch that an absence was as likely to be recorded as a presence. Without
-            this, `reconstruct` refuses what looks like a list of presences alone.
+    Parameters
+    ----------
+    edges
+        (E, 2) the node ids of the aggregate's edges, each edge once.
+    known
+        (E, L) 1 where an edge is in a layer, 0 where it is not, and -1 or NaN where that was not
+        observed.
+    directed
+        Whether an edge has a direction.
+    layers
+        The layers' names; by default the columns of a DataFrame `known`, or 0, 1, …
+    counts
+        (E,) the number of layers that hold each edge, for a SUM aggregate.
+    weights
+        (E,) positive weights of the aggregate, as further evidence.
+    nodes
+        All node ids, to fix their order or to include nodes without edges.
+    representative
+        Vouch that an absence was as likely to be recorded as a presence. Without this,
+        `reconstruct` refuses what looks like a list of presences alone.
     """
 
     known: Array
@@ -80,7 +89,20 @@ class Observation(Layered):
         weights: ArrayLike | None = None,
         representative: bool = False,
     ) -> "Observation":
-        """An observation on the nodes, edges and layers of a `Multiplex` or `Observation`."""
+        """Make an observation on the nodes, edges and layers of another network.
+
+        Parameters
+        ----------
+        frame
+            A `Multiplex` or an `Observation`.
+        known, counts, weights, representative
+            As for `Observation`, in the order of the frame's edges.
+
+        Returns
+        -------
+        Observation
+            The observation.
+        """
         seen = cls.__new__(cls)
         seen._fill(frame, known, counts, weights, representative)
         return seen
@@ -103,17 +125,32 @@ class Observation(Layered):
 
         Presences alone need `surveyed` or `complete`, which tell where the absences are.
 
-        Args:
-            graph: The aggregate. Its weights are used as evidence.
-            edges: (K, 2) the node ids of each entry's edge.
-            layer: (K,) each entry's layer.
-            present: (K,) whether the edge is in that layer; by default all are.
-            layers: All the layers' names; by default those named, in order of appearance.
-            surveyed: For a layer, the ids of the nodes among which all its edges are listed.
-            complete: True if each edge in the table is listed with all its layers, or the pairs
-                of ids of the edges for which that holds.
-            aggregate: "sum" if the graph's weights count the layers that hold each edge.
-            representative: As for `Observation`.
+        Parameters
+        ----------
+        graph
+            The aggregate. Its weights are used as evidence.
+        edges
+            (K, 2) the node ids of each entry's edge.
+        layer
+            (K,) each entry's layer.
+        present
+            (K,) whether the edge is in that layer; by default all are.
+        layers
+            All the layers' names; by default those named, in order of appearance.
+        surveyed
+            For a layer, the ids of the nodes among which all its edges are listed.
+        complete
+            True if each edge in the table is listed with all its layers, or the pairs of ids of the
+            edges for which that holds.
+        aggregate
+            "sum" if the graph's weights count the layers that hold each edge.
+        representative
+            As for `Observation`.
+
+        Returns
+        -------
+        Observation
+            The observation, in the order of the graph's edges.
         """
         one_of("aggregate", aggregate, ("or", "sum"))
         surveyed = surveyed or {}

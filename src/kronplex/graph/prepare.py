@@ -37,7 +37,20 @@ __all__ = [
 
 
 def min_weight(graph: Graph, least: float) -> Graph:
-    """Drop the edges that weigh less than `least`. Their nodes stay."""
+    """Drop the edges that weigh less than `least`. Their nodes stay.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+    least
+        The lightest weight that is kept.
+
+    Returns
+    -------
+    Graph
+        The graph without the lighter edges.
+    """
     matrix = graph.to_scipy()
     matrix.data[is_lighter(matrix.data, least)] = 0
     matrix.eliminate_zeros()
@@ -54,7 +67,18 @@ def is_lighter(weights: Array, least: float) -> Array:
 
 
 def symmetrize(graph: Graph) -> Graph:
-    """Sum the two directions of each pair. A pair with an unobserved direction is unobserved."""
+    """Sum the two directions of each pair. A pair with an unobserved direction is unobserved.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+
+    Returns
+    -------
+    Graph
+        An undirected graph.
+    """
     if not graph.directed:
         return graph
     matrix = graph.to_scipy()
@@ -65,7 +89,18 @@ def symmetrize(graph: Graph) -> Graph:
 
 
 def binarize(graph: Graph) -> Graph:
-    """Give every edge the weight 1."""
+    """Give every edge the weight 1.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+
+    Returns
+    -------
+    Graph
+        An unweighted graph.
+    """
     return replace(graph, weights=None).after("binarize", "set every weight to 1")
 
 
@@ -73,6 +108,24 @@ def bin_weights(graph: Graph, bins: ArrayLike) -> Graph:
     """Replace a weight in (bins[r - 1], bins[r]] by r. Weights up to bins[0] are no edges.
 
     The last bin has no upper end.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+    bins
+        The lower edges of the bins, in rising order.
+
+    Returns
+    -------
+    Graph
+        The graph whose weights are the bins' numbers, from 1.
+
+    Examples
+    --------
+    >>> graph = kp.as_graph([[0, 3], [70, 0]])
+    >>> kp.prepare.bin_weights(graph, [0, 2, 4]).edges()[2].tolist()
+    [2, 3]
     """
     edges = bin_edges(bins)
     binned = ranked(graph, edges)
@@ -83,12 +136,36 @@ def bin_weights(graph: Graph, bins: ArrayLike) -> Graph:
 
 
 def drop_isolated(graph: Graph) -> Graph:
-    """Drop the nodes that have no edge."""
+    """Drop the nodes that have no edge.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+
+    Returns
+    -------
+    Graph
+        The graph on the other nodes.
+    """
     return _keeping(graph, _degrees(graph) > 0, "drop_isolated", "without edges")
 
 
 def best_connected(graph: Graph, n: int) -> Graph:
-    """Keep the `n` nodes with the most edges, in and out, in their order. The first win a tie."""
+    """Keep the `n` nodes with the most edges, in and out, in their order. The first win a tie.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+    n
+        How many nodes to keep.
+
+    Returns
+    -------
+    Graph
+        The graph among those nodes.
+    """
     n = whole_number("the number of best-connected nodes", n, 1)
     kept = np.zeros(graph.n_nodes, bool)
     kept[np.argsort(-_degrees(graph), kind="stable")[:n]] = True
@@ -96,7 +173,20 @@ def best_connected(graph: Graph, n: int) -> Graph:
 
 
 def where(graph: Graph, conditions: Mapping[str, Any]) -> Graph:
-    """Keep the nodes whose annotations have these values, as `{"side": ["left", "center"]}`."""
+    """Keep the nodes whose annotations have certain values.
+
+    Parameters
+    ----------
+    graph
+        The graph, which is not changed.
+    conditions
+        A value, or a list of values, for each column, as `{"side": ["left", "center"]}`.
+
+    Returns
+    -------
+    Graph
+        The graph among the nodes that meet every condition.
+    """
     if graph.annotations is None:
         raise InputError(
             f"there is no column {', '.join(map(repr, conditions))} to filter by: "
@@ -110,9 +200,17 @@ def where(graph: Graph, conditions: Mapping[str, Any]) -> Graph:
 def with_nodes(graph: Graph, nodes: pd.DataFrame | Iterable[Hashable]) -> Graph:
     """Add the listed nodes that the graph lacks, after its own, as isolated nodes.
 
-    Args:
-        graph: Its nodes all stay, listed or not.
-        nodes: Ids, or a table whose first column is ids and whose others become annotations.
+    Parameters
+    ----------
+    graph
+        Its nodes all stay, listed or not.
+    nodes
+        Ids, or a table whose first column is ids and whose others become annotations.
+
+    Returns
+    -------
+    Graph
+        The graph with those nodes and annotations.
     """
     table = nodes if isinstance(nodes, pd.DataFrame) else pd.DataFrame({"id": as_ids(nodes)})
     ids = as_ids(table.iloc[:, 0])

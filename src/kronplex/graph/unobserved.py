@@ -15,14 +15,18 @@ MAX_LISTED = 50_000_000
 class Unobserved:
     """Pairs that are neither edges nor non-edges. No pair is counted under two attributes.
 
-    Attributes:
-        masked: (n,) bool: nodes none of whose pairs were observed. They have no edges.
-        pairs: (m, 2) int32 rows of scattered pairs: sorted, distinct, never edges, never hidden by
-            another attribute, and with the smaller row first if the graph is undirected.
-        reach: (n,) int64, non-decreasing and above its index, or None. Rows u < v were observed,
-            in either direction, only if v < reach[u].
-        outside: (n,) bool, or None: the nodes that were not proofread. No pair of two of them was
-            observed.
+    Attributes
+    ----------
+    masked
+        (n,) bool: nodes none of whose pairs were observed. They have no edges.
+    pairs
+        (m, 2) int32 rows of scattered pairs: sorted, distinct, never edges, never hidden by another
+        attribute, and with the smaller row first if the graph is undirected.
+    reach
+        (n,) int64, non-decreasing and above its index, or None. Rows u < v were observed, in either
+        direction, only if v < reach[u].
+    outside
+        (n,) bool, or None: the nodes that were not proofread. No pair of two of them was observed.
     """
 
     masked: Array

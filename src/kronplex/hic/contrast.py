@@ -22,12 +22,17 @@ _BALANCING_ROUNDS = 10
 class Contrast:
     """One chromosome.
 
-    Attributes:
-        rows: (n,) all its bins, in order along it.
-        covered: (m,) the places in `rows` of the bins that have contacts nearby.
-        across: (m,) observed over expected contacts between the windows before and from each of
-            those. NaN where under half of these pairs were observed.
-        z: (m,) by how many standard errors that falls short of the ratio within the two windows.
+    Attributes
+    ----------
+    rows
+        (n,) all its bins, in order along it.
+    covered
+        (m,) the places in `rows` of the bins that have contacts nearby.
+    across
+        (m,) observed over expected contacts between the windows before and from each of those. NaN
+        where under half of these pairs were observed.
+    z
+        (m,) by how many standard errors that falls short of the ratio within the two windows.
     """
 
     rows: Array

@@ -19,13 +19,20 @@ _SHIFTS = 999
 class BoundaryScore:
     """The agreement of two sets of boundaries.
 
-    Attributes:
-        n_boundaries: The number found.
-        precision: The share of them that are near a boundary of the reference.
-        recall: The share of the reference's that are near one of them.
-        f1: The harmonic mean of the two.
-        shifted_f1: The mean F1 of the same boundaries moved round the observed bins together.
-        p_value: The share of shifts, that of 0 included, that score at least as well.
+    Attributes
+    ----------
+    n_boundaries
+        The number found.
+    precision
+        The share of them that are near a boundary of the reference.
+    recall
+        The share of the reference's that are near one of them.
+    f1
+        The harmonic mean of the two.
+    shifted_f1
+        The mean F1 of the same boundaries moved round the observed bins together.
+    p_value
+        The share of shifts, that of 0 included, that score at least as well.
     """
 
     n_boundaries: int
@@ -39,9 +46,21 @@ class BoundaryScore:
 def score_boundaries(
     graph: Graph, domains: pd.DataFrame, reference: pd.DataFrame, tolerance: int = 1
 ) -> BoundaryScore:
-    """Compare the ends of `domains` with those of `reference`, on the observed bins of `graph`.
+    """Compare the boundaries of some domains with those of a reference.
 
-    Ends are moved to the nearest edge of a bin, and agree if at most `tolerance` bins apart.
+    Parameters
+    ----------
+    graph
+        The contact map. Only its observed bins count.
+    domains, reference
+        Tables of `chrom`, `start` and `end`, whose ends are moved to the nearest edge of a bin.
+    tolerance
+        Two ends agree if they are at most this many bins apart.
+
+    Returns
+    -------
+    BoundaryScore
+        The agreement, beside that which chance would give.
     """
     tolerance = whole_number("tolerance", tolerance, 0)
     bins = bins_of(graph)

@@ -24,7 +24,18 @@ _UNSURE = -1
 
 
 def entropy_track(graph: Graph, fit: "Fit") -> pd.DataFrame:
-    """The `entropy` of each observed bin's memberships in nats: the paper's H(u)."""
+    """Measure how unsure a fit is of the class of each bin: the generator paper's H(u).
+
+    Parameters
+    ----------
+    graph, fit
+        A contact map, and its fit.
+
+    Returns
+    -------
+    DataFrame
+        Each observed bin's `chrom`, `start`, `end` and `entropy` in nats.
+    """
     entropy = fit.entropy[positions(fit.nodes, graph.nodes)]
     return bins_of(graph).assign(entropy=entropy)[is_observed(graph)].reset_index(drop=True)
 
@@ -81,6 +92,18 @@ def insulation_track(graph: Graph, window: int = 10) -> pd.DataFrame:
 
     It is log2 of the contacts between the `window` bins before and the `window` bins from there on,
     over what the pairs' distances and the bins' coverage would give. Bins without it are left out.
+
+    Parameters
+    ----------
+    graph
+        A contact map.
+    window
+        The number of bins on each side that are compared.
+
+    Returns
+    -------
+    DataFrame
+        Each bin's `chrom`, `start`, `end` and `insulation`.
     """
     bins, scores = bins_of(graph), np.full(graph.n_nodes, np.nan)
     for each in contrasts(graph, bins, window):

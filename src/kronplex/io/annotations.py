@@ -46,6 +46,7 @@ def read_annotations(
     Returns
     -------
     pandas.Series
+        The annotation of each node that has one.
     """
     with reading(encoding, threads=1):
         with naming(path):

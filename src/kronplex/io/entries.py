@@ -33,12 +33,18 @@ _REMARK_NAME = re.compile(r"unnamed\d+|index|(?:edge|row)id|(?:note|comment|rema
 class Entries:
     """What a table says of edges and layers.
 
-    Attributes:
-        frame: The table's rows, with ids of one type.
-        columns: Those that hold an edge's ends and its weight.
-        layers: The layers' names.
-        rows, codes, present: (K,) each known entry's row in `frame`, layer, and value.
-        notes: How the table was read.
+    Attributes
+    ----------
+    frame
+        The table's rows, with ids of one type.
+    columns
+        Those that hold an edge's ends and its weight.
+    layers
+        The layers' names.
+    rows, codes, present
+        (K,) each known entry's row in `frame`, layer, and value.
+    notes
+        How the table was read.
     """
 
     frame: pd.DataFrame

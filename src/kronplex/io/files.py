@@ -86,8 +86,8 @@ def read_graph(
     directed
         Overrides what is inferred. False on asymmetric data sums the two directions.
     source, target, weight
-        Columns of an edge table, by name or, without a header, by number from 1.
-        `weight="none"` counts each row as 1.
+        Columns of an edge table, by name or, without a header, by number from 1. `weight="none"`
+        counts each row as 1.
     layer
         The column of layers, over which the edges are summed, or "none".
     header
@@ -101,8 +101,8 @@ def read_graph(
     encoding
         That of the text files, if it is none of UTF-8, UTF-16 and Windows-1252.
     node_table
-        A table that adds isolated nodes and annotations, or names a matrix's rows; for HiC-Pro,
-        the BED of bins.
+        A table that adds isolated nodes and annotations, or names a matrix's rows; for HiC-Pro, the
+        BED of bins.
     node_id
         Its column of ids.
     unobserved
@@ -119,8 +119,8 @@ def read_graph(
     max_distance
         Pairs of bins further apart, in base pairs, are unobserved.
     where
-        Keeps the rows of an edge table, or else the nodes, that have these values, as
-        `{"neuropil": ["EB", "FB"]}`.
+        Keeps the rows of an edge table, or else the nodes, that have these values, as `{"neuropil":
+        ["EB", "FB"]}`.
     coarsen, symmetrize, min_weight, best_connected, weight_bins, binarize, drop_isolated
         The steps of `kronplex.prepare`, which are taken in this order.
     threads
@@ -129,6 +129,7 @@ def read_graph(
     Returns
     -------
     Graph
+        The graph, after the steps that were asked for.
     """
     given = _given_options(locals())
     if uri := _COOLER_URI.fullmatch(Path(path).as_posix()):

@@ -57,6 +57,8 @@ def read_multiplex(
     path
         The file, which may also be multinet's or muxViz's; or several, each a layer in any format
         of `read_graph`.
+    directed, source, target, layer, weight, encoding, threads
+        As for `read_graph`.
     member
         The sheet, or the file in an archive, that holds the table; or several sheets, files or
         matrices, each a layer.
@@ -64,12 +66,11 @@ def read_multiplex(
         Keeps the rows that have these values, as `{"neuropil": ["EB", "FB"]}`.
     min_weight
         Drops an edge from each layer in which its summed weight is less.
-    directed, source, target, layer, weight, encoding, threads
-        As for `read_graph`.
 
     Returns
     -------
     Multiplex
+        The layers, on the nodes of them all.
     """
     paths = [path] if isinstance(path, str | PathLike) else list(path)
     members = [member] if member is None or isinstance(member, str) else list(member)

@@ -74,6 +74,7 @@ def read_observation(
     Returns
     -------
     Observation
+        What `reconstruct` takes.
     """
     one_of("aggregate", aggregate, ("or", "sum"))
     if known is None:

@@ -51,17 +51,17 @@ def reconstruct(
         The aggregate and the known entries.
     method : {"stacked", "cavity", "em"}
         "stacked" learns how to weigh many kinds of evidence, and is the most accurate. "cavity"
-        uses the nodes' shares in each layer alone, and is the fastest. "em" is the method of Wu
-        et al. (2022), and takes the options from `model` to `tolerance`.
+        uses the nodes' shares in each layer alone, and is the fastest. "em" is the method of Wu et
+        al. (2022), and takes the options from `model` to `tolerance`.
     exclusive : bool, optional
         Whether each edge is in exactly one layer. By default this is detected, except by "em".
     owner : {"source", "target", "edge"}, optional
         "source" if all the edges out of a node are in the same layers, "target" if all those into
         it are, and "edge" if each has its own. By default this is detected, except by "em".
     classes : bool, optional
-        Whether "stacked" also weighs the classes that `wmgm.fit_cascade` finds in the aggregate.
-        By default it does from 20,000 edges on, if most edges are in a triangle and the survey
-        passes for a random one.
+        Whether "stacked" also weighs the classes that `wmgm.fit_cascade` finds in the aggregate. By
+        default it does from 20,000 edges on, if most edges are in a triangle and the survey passes
+        for a random one.
     model : {"configuration", "erdos-renyi", "block"}
         The layers' generative model.
     prior : float
@@ -86,6 +86,13 @@ def reconstruct(
     -------
     Reconstruction
         The probabilities, with the rules that were taken to hold and how far to trust them.
+
+    Examples
+    --------
+    >>> seen = kp.datasets.celegans_layers().observe(0.25, seed=0)
+    >>> result = kp.multiplex.reconstruct(seen, seed=0)
+    >>> list(result.to_pandas())
+    ['chemical', 'electrical']
     """
     if not isinstance(seen, Observation):
         raise InputError("reconstruct takes an Observation: make one, or call Multiplex.observe")

@@ -26,14 +26,21 @@ _EVIDENCE = 2  # standard errors by which a split must beat the even one
 class Advice(Summarised):
     """How to divide further observations among the layers.
 
-    Attributes:
-        layers: The layers' names.
-        entries: (L,) how many more entries to observe in each layer.
-        shares: (L,) the same, as a share of the aggregate's edges.
-        accuracy: The simulated accuracy on the entries that stay unobserved. It is that of the
-            trials' method, so compare it with `even_accuracy` alone.
-        even_accuracy: The same after an even split.
-        error: The standard error of the difference between the two.
+    Attributes
+    ----------
+    layers
+        The layers' names.
+    entries
+        (L,) how many more entries to observe in each layer.
+    shares
+        (L,) the same, as a share of the aggregate's edges.
+    accuracy
+        The simulated accuracy on the entries that stay unobserved. It is that of the trials'
+        method, so compare it with `even_accuracy` alone.
+    even_accuracy
+        The same after an even split.
+    error
+        The standard error of the difference between the two.
     """
 
     layers: tuple[Hashable, ...]
@@ -44,7 +51,13 @@ class Advice(Summarised):
     error: float
 
     def summary(self) -> dict[str, str]:
-        """The advice, as labelled lines."""
+        """The advice, as labelled lines.
+
+        Returns
+        -------
+        dict
+            The text of each line under its label.
+        """
         lines = {
             f"observe next in {name}": f"{entries:,} more edges ({share:.1%})"
             for name, entries, share in zip(self.layers, self.entries, self.shares, strict=True)
@@ -71,16 +84,30 @@ def advise_budget(
     and count the errors. The best is then tried against the even split on new draws, and is
     advised only if it wins clearly there too, since the best of many noisy trials flatters itself.
 
-    Args:
-        result: The reconstruction from the observations so far.
-        budget: The share of all L·E entries that can be observed on top of those.
-        sampling: Whether the new entries come from surveying more nodes, "vertex", or one by one
-            at random, "entry".
-        method: The reconstruction method within the trials.
-        draws: The number of draws in each of the two rounds.
-        seed: Makes the advice repeatable.
-        threads: At most this many trials go on at once.
-        progress: Called with a stage's name and its finished share.
+    Parameters
+    ----------
+    result
+        The reconstruction from the observations so far.
+    budget
+        The share of all L·E entries that can be observed on top of those.
+    sampling
+        Whether the new entries come from surveying more nodes, "vertex", or one by one at random,
+        "entry".
+    method
+        The reconstruction method within the trials.
+    draws
+        The number of draws in each of the two rounds.
+    seed
+        Makes the advice repeatable.
+    threads
+        At most this many trials go on at once.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Advice
+        How many more entries to observe in each layer, and the gain over an even split.
     """
     if not isinstance(result, Reconstruction):
         raise InputError("advise_budget takes a Reconstruction: make one with reconstruct")

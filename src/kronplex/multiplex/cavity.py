@@ -20,9 +20,12 @@ SWEEPS = 10
 class Rates:
     """What is known of the layers' sizes.
 
-    Attributes:
-        shares: (L,) π, the share of the aggregate's edges that each layer holds.
-        odds: (L,) w0, the prior odds that give these shares once an edge is in some layer.
+    Attributes
+    ----------
+    shares
+        (L,) π, the share of the aggregate's edges that each layer holds.
+    odds
+        (L,) w0, the prior odds that give these shares once an edge is in some layer.
     """
 
     shares: Array

@@ -17,8 +17,10 @@ _CLASS_SHRINKAGE, _CELL_SHRINKAGE = 10, 5
 class Nesting:
     """Groups within groups. `keys(depth, items)` names those of some items, from depth 1 on.
 
-    Attributes:
-        leaves: (items,) each item's smallest group.
+    Attributes
+    ----------
+    leaves
+        (items,) each item's smallest group.
     """
 
     def __init__(self, keys: Callable[[int, Array], Array], depth: int, n_items: int) -> None:
@@ -48,8 +50,10 @@ class Nesting:
 class Classes:
     """The classes of the slots, and the cells, or pairs of classes, of the edges.
 
-    Attributes:
-        kinship: (E,) the number of levels at which an edge's ends share a class.
+    Attributes
+    ----------
+    kinship
+        (E,) the number of levels at which an edge's ends share a class.
     """
 
     def __init__(self, seen: Observation, labels: list[Array]) -> None:

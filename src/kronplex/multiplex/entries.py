@@ -15,12 +15,17 @@ from kronplex.multiplex.kernels import conditioning, priors
 class Ledger:
     """The L × E entries of a multiplex.
 
-    Attributes:
-        ends: (2, E) the slots of each edge's ends. A slot is a node; if the network is directed,
-            it is a node as a source or, n further on, as a target.
-        n_slots: The number of slots.
-        known: (L, E) present, absent or unobserved.
-        counts: (E,) the number of layers that hold each edge, under a SUM aggregate.
+    Attributes
+    ----------
+    ends
+        (2, E) the slots of each edge's ends. A slot is a node; if the network is directed, it is a
+        node as a source or, n further on, as a target.
+    n_slots
+        The number of slots.
+    known
+        (L, E) present, absent or unobserved.
+    counts
+        (E,) the number of layers that hold each edge, under a SUM aggregate.
     """
 
     ends: Array

@@ -23,9 +23,12 @@ MOST_COUPLED_LAYERS = 100
 class Belief(NamedTuple):
     """The Gaussian prior on a feature's coefficient.
 
-    Attributes:
-        mean, spread: Of the part that all layers share.
-        own: The spread of each layer's departure from it.
+    Attributes
+    ----------
+    mean, spread
+        Of the part that all layers share.
+    own
+        The spread of each layer's departure from it.
     """
 
     mean: float
@@ -67,10 +70,14 @@ BELIEFS = {
 class Features(NamedTuple):
     """The evidence on R edges.
 
-    Attributes:
-        names: The F keys of `BELIEFS` that apply.
-        values: (L, F, R) each entry's features. A "share" is the log of a ratio to the rate π.
-        context: (K, R) what other layers say of the edge, to be weighed by each layer in its way.
+    Attributes
+    ----------
+    names
+        The F keys of `BELIEFS` that apply.
+    values
+        (L, F, R) each entry's features. A "share" is the log of a ratio to the rate π.
+    context
+        (K, R) what other layers say of the edge, to be weighed by each layer in its way.
     """
 
     names: tuple[str, ...]

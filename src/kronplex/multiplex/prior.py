@@ -11,10 +11,14 @@ from kronplex.multiplex.entries import Ledger
 class Prior(NamedTuple):
     """The probabilities of entries before they are conditioned on the aggregate and the known.
 
-    Attributes:
-        chances: (L, units) by the method's model.
-        trust: (units,) the chance that the model holds for a unit; None if it holds for all.
-        rates: (L,) the probabilities where it does not.
+    Attributes
+    ----------
+    chances
+        (L, units) by the method's model.
+    trust
+        (units,) the chance that the model holds for a unit; None if it holds for all.
+    rates
+        (L,) the probabilities where it does not.
     """
 
     chances: Array

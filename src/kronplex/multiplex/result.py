@@ -26,14 +26,26 @@ Seed = int | np.random.Generator | None
 
 
 class Moments(NamedTuple):
-    """The posterior mean and variance of a property, each in the property's shape."""
+    """The posterior mean and variance of a property, each in the property's shape.
+
+    Attributes
+    ----------
+    mean, variance
+        Over the draws.
+    """
 
     mean: Array
     variance: Array
 
 
 class Interval(NamedTuple):
-    """The lower and the upper bound on each layer's number of edges."""
+    """The lower and the upper bound on each layer's number of edges.
+
+    Attributes
+    ----------
+    low, high
+        (L,) in the order of the layers.
+    """
 
     low: Array
     high: Array
@@ -43,13 +55,19 @@ class Interval(NamedTuple):
 class Reconstruction(Summarised):
     """The probability of every edge in every layer.
 
-    Attributes:
-        observation: What was seen.
-        probabilities: (E, L) the paper's Q, in the order of the observation's edges and layers.
-            Observed entries are exactly 0 or 1.
-        method: The method that gave them.
-        iterations: How many iterations "em" ran; None for the other methods.
-        settings: The options of the method, with the seed that was used.
+    Attributes
+    ----------
+    observation
+        What was seen.
+    probabilities
+        (E, L) the paper's Q, in the order of the observation's edges and layers. Observed entries
+        are exactly 0 or 1.
+    method
+        The method that gave them.
+    iterations
+        How many iterations "em" ran; None for the other methods.
+    settings
+        The options of the method, with the seed that was used.
     """
 
     observation: Observation
@@ -69,13 +87,39 @@ class Reconstruction(Summarised):
         iterations: int | None,
         settings: Mapping[str, Any],
     ) -> "Reconstruction":
-        """Condition a method's prior. Users call `reconstruct`."""
+        """Condition a method's prior on what is known. Users call `reconstruct`.
+
+        Parameters
+        ----------
+        rules
+            The observation, and the rules of its layers.
+        prior
+            The chances that the method gave.
+        method, iterations, settings
+            The attributes of these names.
+
+        Returns
+        -------
+        Reconstruction
+            The result.
+        """
         probabilities = np.ascontiguousarray(rules.expand(prior.posterior(rules.units)).T)
         return cls(rules.seen, probabilities, method, iterations, settings, rules, prior)
 
     @classmethod
     def load(cls, path: FilePath) -> "Reconstruction":
-        """Open a file that `save` wrote. `kronplex.load` does the same for any saved result."""
+        """Open a file that `save` wrote. `kronplex.load` does the same for any saved result.
+
+        Parameters
+        ----------
+        path
+            The file.
+
+        Returns
+        -------
+        Reconstruction
+            The result, with its observation.
+        """
         return schema.load(path, cls.of)
 
     @property
@@ -183,13 +227,34 @@ class Reconstruction(Summarised):
         schema.save(path, self, self._prior)
 
     def score(self, truth: Multiplex) -> Score:
-        """Compare the unobserved entries with the true multiplex."""
+        """Compare the unobserved entries with the true multiplex.
+
+        Parameters
+        ----------
+        truth
+            A multiplex with the same aggregate and layers.
+
+        Returns
+        -------
+        Score
+            The AUC, the accuracy and the log loss, among others.
+        """
         return score(self.probabilities, self.observation, truth)
 
     def sample(self, seed: Seed = None) -> Multiplex:
         """Draw a multiplex that has the observed aggregate and entries.
 
         The draw includes errors of the fit, which move many entries together.
+
+        Parameters
+        ----------
+        seed
+            A whole number or a NumPy generator, to make the draw repeatable.
+
+        Returns
+        -------
+        Multiplex
+            One way in which the layers could be.
         """
         random, rules = np.random.default_rng(seed), self._rules
         chances, lots = self._prior.drawn(random.random()), self._errors.lots(random)
@@ -198,7 +263,22 @@ class Reconstruction(Summarised):
     def moments(
         self, measure: Callable[[Multiplex], Any], *, draws: int = 100, seed: Seed = None
     ) -> Moments:
-        """The mean and variance of `measure(multiplex)`, a number or an array, over draws."""
+        """Estimate any property of the layers, with its uncertainty.
+
+        Parameters
+        ----------
+        measure
+            A function of a `Multiplex` that gives a number or an array.
+        draws
+            The number of multiplexes that are drawn and measured.
+        seed
+            The same seed gives the same result. By default one is drawn.
+
+        Returns
+        -------
+        Moments
+            The mean and the variance over the draws.
+        """
         random, draws = np.random.default_rng(seed), whole_number("draws", draws, 2)
         values = np.array([measure(self.sample(random)) for _ in range(draws)], np.float64)
         return Moments(values.mean(axis=0), values.var(axis=0, ddof=1))
@@ -206,9 +286,21 @@ class Reconstruction(Summarised):
     def degree_distribution(
         self, *, direction: str = "all", draws: int = 100, seed: Seed = None
     ) -> Moments:
-        """The share of the nodes that have degree k in each layer, as (L, largest degree + 1).
+        """Estimate the share of the nodes that have each degree in each layer.
 
-        In a directed network, `direction` counts the edges "out" of a node, "in", or "all".
+        Parameters
+        ----------
+        direction
+            In a directed network, count the edges "out" of a node, "in", or "all".
+        draws
+            The number of multiplexes that are drawn.
+        seed
+            The same seed gives the same result. By default one is drawn.
+
+        Returns
+        -------
+        Moments
+            The mean and the variance, each of shape (L, largest degree + 1).
         """
         seen = self.observation
         fullest = self._multiplex(np.ones(seen.known.shape, bool))
@@ -221,13 +313,25 @@ class Reconstruction(Summarised):
         return self.moments(shares, draws=draws, seed=seed)
 
     def to_pandas(self) -> pd.DataFrame:
-        """The probabilities, indexed by source and target, with a column a layer."""
+        """Put the probabilities in a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each edge, indexed by source and target, and a column for each layer.
+        """
         seen = self.observation
         index = pd.MultiIndex.from_arrays(list(seen.edges.T), names=["source", "target"])
         return pd.DataFrame(self.probabilities, index, list(seen.layers), copy=True)
 
     def summary(self) -> dict[str, str]:
-        """What was found, as labelled lines."""
+        """What was found, as labelled lines.
+
+        Returns
+        -------
+        dict
+            The text of each line under its label.
+        """
         seen = self.observation
         lines = {"method": self.method, "entries observed": f"{seen.share:.1%}"}
         sizes = zip(self.expected_edges, *self.interval(), strict=True)

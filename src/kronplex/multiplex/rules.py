@@ -29,11 +29,16 @@ class Rules:
 
     A unit is an edge or, if layers belong to nodes, all the edges of one node.
 
-    Attributes:
-        seen: The observation.
-        listed: Its entries, as the user gave them.
-        exclusive: Whether each edge is in exactly one layer.
-        owner: What the layers belong to, of `OWNERS`.
+    Attributes
+    ----------
+    seen
+        The observation.
+    listed
+        Its entries, as the user gave them.
+    exclusive
+        Whether each edge is in exactly one layer.
+    owner
+        What the layers belong to, of `OWNERS`.
     """
 
     seen: Observation

@@ -31,14 +31,22 @@ SCORES = {
 class Score(Summarised):
     """Scores on the unobserved entries. One with nothing to be measured on is NaN.
 
-    Attributes:
-        layers: The layers' names.
-        layer_auc: (L,) the area under each layer's ROC curve; NaN if its hidden entries are alike.
-        mean_auc: The mean of those that are defined.
-        pooled_auc: The area under the ROC curve of all layers together.
-        accuracy, precision, recall: Of calling an entry present when its probability exceeds 0.5.
-        log_loss: The mean of -log Pr(truth), in nats, with probabilities kept 1e-6 off 0 and 1.
-        n_entries: The number of entries scored.
+    Attributes
+    ----------
+    layers
+        The layers' names.
+    layer_auc
+        (L,) the area under each layer's ROC curve; NaN if its hidden entries are alike.
+    mean_auc
+        The mean of those that are defined.
+    pooled_auc
+        The area under the ROC curve of all layers together.
+    accuracy, precision, recall
+        Of calling an entry present when its probability exceeds 0.5.
+    log_loss
+        The mean of -log Pr(truth), in nats, with probabilities kept 1e-6 off 0 and 1.
+    n_entries
+        The number of entries scored.
     """
 
     layers: tuple[Hashable, ...]
@@ -53,7 +61,18 @@ class Score(Summarised):
     _by_layer: list[tuple[Array, Array]]
 
     def roc(self, layer: Hashable | None = None) -> tuple[Array, Array]:
-        """False and true positive rates as the threshold falls, in one layer or all together."""
+        """Trace the receiver operating characteristic (ROC), whose area is the AUC.
+
+        Parameters
+        ----------
+        layer
+            One of `layers`; by default all together.
+
+        Returns
+        -------
+        tuple of ndarray
+            The false and the true positive rates as the threshold falls.
+        """
         if layer is None:
             return _roc(*self._pooled())
         if layer not in self.layers:
@@ -61,7 +80,18 @@ class Score(Summarised):
         return _roc(*self._by_layer[self.layers.index(layer)])
 
     def calibration(self, bins: int = 10) -> tuple[Array, Array]:
-        """The mean probability and the share present, in each equal bin that holds an entry."""
+        """Set the probabilities that were given against how often the entries are present.
+
+        Parameters
+        ----------
+        bins
+            The number of equal bins of probability.
+
+        Returns
+        -------
+        tuple of ndarray
+            The mean probability and the share present, in each bin that holds an entry.
+        """
         chances, present = self._pooled()
         cuts = np.linspace(0, 1, whole_number("bins", bins, 1) + 1)
         counts = np.histogram(chances, cuts)[0]
@@ -71,7 +101,13 @@ class Score(Summarised):
         return given[filled] / counts[filled], found[filled] / counts[filled]
 
     def summary(self) -> dict[str, str]:
-        """The scores, as labelled lines."""
+        """The scores, as labelled lines.
+
+        Returns
+        -------
+        dict
+            The text of each line under its label.
+        """
         aucs = zip(self.layers, self.layer_auc, strict=True)
         figures = {f"AUC in {name}": area for name, area in aucs}
         figures |= {label: getattr(self, name) for name, label in SCORES.items()}
@@ -84,9 +120,21 @@ class Score(Summarised):
 
 
 def score(probabilities: Any, seen: Observation, truth: Multiplex) -> Score:
-    """Score (E, L) probabilities from any predictor on the entries that `seen` leaves unobserved.
+    """Score the probabilities of any predictor on the entries that were not observed.
 
-    Edges are matched with those of `truth` by their ids, and layers by name.
+    Parameters
+    ----------
+    probabilities
+        (E, L) in the order of the observation's edges and layers.
+    seen
+        What the predictor was told.
+    truth
+        The whole multiplex. Edges are matched by their ids, and layers by name.
+
+    Returns
+    -------
+    Score
+        The AUC, the accuracy and the log loss, among others.
     """
     if not isinstance(truth, Multiplex):
         raise InputError("the truth must be a Multiplex: make one with read_multiplex")

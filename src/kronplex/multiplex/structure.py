@@ -23,12 +23,18 @@ _BLOCK_STEPS = 300_000
 class Structure:
     """Degrees, triangles, reverse edges and weights of an aggregate.
 
-    Attributes:
-        directed: Whether edges have a direction.
-        slots: (2, E) each edge's slots; if undirected, the one of lower degree comes first.
-        reverse: (E,) the row of each edge's reverse, or its own row if there is none.
-        traits: By name, (E,) standardised measures of each edge.
-        classes: The cascade's classes, once `add_classes` has found some.
+    Attributes
+    ----------
+    directed
+        Whether edges have a direction.
+    slots
+        (2, E) each edge's slots; if undirected, the one of lower degree comes first.
+    reverse
+        (E,) the row of each edge's reverse, or its own row if there is none.
+    traits
+        By name, (E,) standardised measures of each edge.
+    classes
+        The cascade's classes, once `add_classes` has found some.
     """
 
     def __init__(self, seen: Observation, entries: Ledger) -> None:

@@ -18,7 +18,18 @@ _DRAWS = 20
 
 
 def entropy(result: Reconstruction) -> Array:
-    """(L,) each layer's posterior entropy in nats: the terms of Eq. 6, entry by entry."""
+    """Measure the doubt that is left in each layer: the multiplex paper's Eq. 6.
+
+    Parameters
+    ----------
+    result
+        A reconstruction.
+
+    Returns
+    -------
+    ndarray
+        (L,) each layer's posterior entropy in nats, summed over its entries.
+    """
     terms: Array = _coin_entropy(result.probabilities).sum(axis=0, dtype=np.float64)
     return terms
 
@@ -29,12 +40,18 @@ class Theory:
 
     Methods take the observed share c as a number or an array.
 
-    Attributes:
-        ratio: The sparser layer's mean degree over the denser one's, r.
-        overlap: The Jaccard index of the two edge sets, v.
-        exponent: How slowly observations pay off, s.
-        n_edges: The number of edges in the aggregate, |A|.
-        layers: The names of layer 1, which is the sparser, and of layer 2.
+    Attributes
+    ----------
+    ratio
+        The sparser layer's mean degree over the denser one's, r.
+    overlap
+        The Jaccard index of the two edge sets, v.
+    exponent
+        How slowly observations pay off, s.
+    n_edges
+        The number of edges in the aggregate, |A|.
+    layers
+        The names of layer 1, which is the sparser, and of layer 2.
     """
 
     ratio: float
@@ -61,7 +78,19 @@ class Theory:
     ) -> "Theory":
         """Measure r, v and the cosine on a multiplex, or estimate them from posterior draws.
 
-        `layers` names the two layers, if there are more; |A| then counts the edges of those two.
+        Parameters
+        ----------
+        network
+            The multiplex, or a reconstruction of it.
+        layers
+            The two layers, if there are more. |A| then counts the edges of those two.
+        seed
+            Makes the draws repeatable.
+
+        Returns
+        -------
+        Theory
+            The theory of those two layers.
         """
         if not isinstance(network, Multiplex | Reconstruction):
             raise InputError("network must be a Multiplex or a Reconstruction")
@@ -91,7 +120,18 @@ class Theory:
         return self.exponent / _EXPONENT_PER_COSINE
 
     def entropy(self, share: ArrayLike) -> Array:
-        """The mean-field entropy H of the layers given the aggregate, in nats (Eq. 7 to 9)."""
+        """The mean-field entropy H of the layers given the aggregate, in nats (Eq. 7 to 9).
+
+        Parameters
+        ----------
+        share
+            The share c of the entries that is observed.
+
+        Returns
+        -------
+        ndarray
+            H, in the shape of `share`.
+        """
         first, second = self._entropies(as_shares("share", share))
         total: Array = self.n_edges * (first + second)
         return total
@@ -100,17 +140,49 @@ class Theory:
         """The discrimination indicator ρ·H, with half the printed ρ of Eq. 11.
 
         As printed, it would predict an accuracy of 0 with no observations, where a coin gets ½.
+
+        Parameters
+        ----------
+        share
+            The share c of the entries that is observed.
+
+        Returns
+        -------
+        ndarray
+            ρ·H, in the shape of `share`.
         """
         left = self._uncertainty_left(as_shares("share", share))
         indicator: Array = left * self.entropy(share) / (4 * np.log(2) * self.n_edges)
         return indicator
 
     def accuracy(self, share: ArrayLike) -> Array:
-        """The accuracy on unobserved entries when both layers have this share (Eq. 10)."""
+        """The accuracy on unobserved entries when both layers have this share (Eq. 10).
+
+        Parameters
+        ----------
+        share
+            The share c of the entries that is observed.
+
+        Returns
+        -------
+        ndarray
+            The accuracy, in the shape of `share`.
+        """
         return 1 - self.indicator(share)
 
     def split_accuracy(self, sparser: ArrayLike, denser: ArrayLike) -> Array:
-        """The accuracy F(c₁, c₂) when each layer has its own observed share (Eq. 12 and 13)."""
+        """The accuracy F(c₁, c₂) when each layer has its own observed share (Eq. 12 and 13).
+
+        Parameters
+        ----------
+        sparser, denser
+            The observed shares c₁ and c₂ of the two layers.
+
+        Returns
+        -------
+        ndarray
+            The accuracy, in their common shape.
+        """
         c1, c2 = as_shares("sparser", sparser), as_shares("denser", denser)
         mean = (c1 + c2) / 2
         h1, h2 = self._entropies(mean)
@@ -127,6 +199,11 @@ class Theory:
 
         This is the threshold that the paper's prose describes; it is 1 if there is none. Its
         Eq. 14 has F(2c̄₀) for F(c̄₀), but F(0) < F(2c̄) at every budget if the layers differ.
+
+        Returns
+        -------
+        float
+            A share from 0 to 1.
         """
 
         def advantage(budget: Array) -> Array:

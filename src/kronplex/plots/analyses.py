@@ -15,7 +15,22 @@ _MOST_STEPS, _MOST_DIFFERENCES = 2000, 40
 
 
 def spectrum(result: Spectrum, *, label: str | None = None, ax: Axes | None = None) -> Axes:
-    """The multifractal spectrum f(α), with a mark at its centre."""
+    """The multifractal spectrum f(α), with a mark at its centre.
+
+    Parameters
+    ----------
+    result
+        What `wmgm.spectrum` returned.
+    label
+        The curve's name in the legend.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax = style.axes_of(
         ax, title="Multifractal spectrum", xlabel="Hölder exponent α", ylabel="dimension f(α)"
     )
@@ -29,6 +44,21 @@ def distribution(check: Check, name: str, *, ax: Axes | None = None) -> Axes:
     """One of `check.distributions`, in the data and in the graphs drawn from the fit.
 
     The curves are the shares with at least each value, and the band is the samples' range.
+
+    Parameters
+    ----------
+    check
+        What `wmgm.check` returned.
+    name
+        "degree" (if directed, "out_degree" or "in_degree"), "clustering", "weight" or
+        "reciprocity".
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     one_of("name", name, check.distributions)
     found, words = check.distributions[name], name.replace("_", "-")
@@ -56,7 +86,20 @@ def distribution(check: Check, name: str, *, ax: Axes | None = None) -> Axes:
 
 
 def annotations(agreement: Agreement, *, ax: Axes | None = None) -> Axes:
-    """What share of each class has each annotation, for the largest classes and commonest kinds."""
+    """What share of each class has each annotation, for the largest classes and commonest kinds.
+
+    Parameters
+    ----------
+    agreement
+        What `wmgm.annotate` returned.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     table = agreement.table
     sizes = table.sum(axis=1).nlargest(_MOST_CLASSES).sort_index()
     shares = table.loc[sizes.index].iloc[:, :_MOST_KINDS].div(sizes, axis=0).T
@@ -78,7 +121,20 @@ def annotations(agreement: Agreement, *, ax: Axes | None = None) -> Axes:
 
 
 def differences(comparison: Comparison, *, ax: Axes | None = None) -> Axes:
-    """Each parameter's difference between two generators, with its joint interval if it has one."""
+    """Each parameter's difference between two generators, with its joint interval if it has one.
+
+    Parameters
+    ----------
+    comparison
+        What `wmgm.compare` returned.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     table = comparison.to_pandas().head(_MOST_DIFFERENCES)
     ax = style.axes_of(ax, title="Differences", xlabel="second minus first", ylabel="parameter")
     rows, clear = np.arange(len(table)), (table["joint_low"] > 0) | (table["joint_high"] < 0)

@@ -23,9 +23,21 @@ _MOST_INTERVALS, _MOST_TRACES = 40, 10
 
 
 def generator(fitted: Fit | Model, levels: int | None = None, *, ax: Axes | None = None) -> Axes:
-    """The paper's unit square: sides are the classes' lengths, and colours their chance of an edge.
+    """The generator paper's unit square: sides are class lengths, and colours chances of an edge.
 
-    `levels=1` shows the generator itself. By default all levels are shown, up to 512 classes.
+    Parameters
+    ----------
+    fitted
+        A fit or a model.
+    levels
+        How many levels to show; 1 is the generator itself. By default all, up to 512 classes.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     model = model_of(fitted)
     if levels is None:
@@ -58,7 +70,20 @@ def generator(fitted: Fit | Model, levels: int | None = None, *, ax: Axes | None
 
 
 def convergence(fit: Fit, *, ax: Axes | None = None) -> Axes:
-    """The lower bound after each iteration of the best variational run."""
+    """The lower bound after each iteration of the best variational run.
+
+    Parameters
+    ----------
+    fit
+        A fitted generator.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     trace, state = fit.variational.trace, "" if fit.variational.converged else ", not converged"
     ax = style.axes_of(ax, title=f"Best run{state}", xlabel="iteration", ylabel="lower bound")
     ax.plot(np.arange(len(trace)) + 1, trace, color=style.BLUE, marker=".", markersize=4)
@@ -70,7 +95,20 @@ def convergence(fit: Fit, *, ax: Axes | None = None) -> Axes:
 
 
 def draws(fit: Fit, *, ax: Axes | None = None) -> Axes:
-    """The Gibbs sampler's draws, chain after chain. Steps or drift mean that it has not mixed."""
+    """The Gibbs sampler's draws, chain after chain. Steps or drift mean that it has not mixed.
+
+    Parameters
+    ----------
+    fit
+        A generator that was fitted by the default method, "gibbs".
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     if (posterior := fit.posterior) is None:
         raise InputError("draws need the method 'gibbs'; this fit is variational")
     ax = style.axes_of(
@@ -92,7 +130,22 @@ def draws(fit: Fit, *, ax: Axes | None = None) -> Axes:
 
 
 def intervals(fit: Fit, level: float = 0.95, *, ax: Axes | None = None) -> Axes:
-    """Each parameter's estimate and interval, beside the variational optimum."""
+    """Each parameter's estimate and interval, beside the variational optimum.
+
+    Parameters
+    ----------
+    fit
+        A generator that was fitted by the default method, "gibbs".
+    level
+        The confidence of the intervals.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     interval = fit.interval(level)
     parts = interval.low, interval.high, fit.model, fit.variational.model
     named = [_parameters(part, fit.model) for part in parts]

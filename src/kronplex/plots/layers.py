@@ -22,6 +22,20 @@ def roc(score: "Score", *, label: str | None = None, ax: Axes | None = None) -> 
     """The ROC curves on the hidden entries: of each layer, up to six, and of all together.
 
     With a `label`, only the last is drawn, so that several scores can share the axes.
+
+    Parameters
+    ----------
+    score
+        What a reconstruction's `score` returned.
+    label
+        The curve's name in the legend.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     ax = style.axes_of(ax, title="ROC", xlabel="false positive rate", ylabel="true positive rate")
     ax.plot([0, 1], [0, 1], **style.GUIDE)
@@ -41,7 +55,24 @@ def roc(score: "Score", *, label: str | None = None, ax: Axes | None = None) -> 
 def calibration(
     score: "Score", bins: int = 10, *, label: str | None = None, ax: Axes | None = None
 ) -> Axes:
-    """How often hidden entries are present, against the probability that they were given."""
+    """How often hidden entries are present, against the probability that they were given.
+
+    Parameters
+    ----------
+    score
+        What a reconstruction's `score` returned.
+    bins
+        The number of equal bins of probability.
+    label
+        The curve's name in the legend.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     given, found = score.calibration(bins)
     ax = style.axes_of(ax, title="Calibration", xlabel="probability given", ylabel="share present")
     ax.plot([0, 1], [0, 1], **style.GUIDE)
@@ -50,7 +81,20 @@ def calibration(
 
 
 def confidence(result: "Reconstruction", *, ax: Axes | None = None) -> Axes:
-    """The probabilities of the unobserved entries. Those near 0 or 1 are as good as decided."""
+    """The probabilities of the unobserved entries. Those near 0 or 1 are as good as decided.
+
+    Parameters
+    ----------
+    result
+        A reconstruction.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     accuracy = "withheld" if result.bias else f"{result.expected_accuracy:.3f}"
     ax = style.axes_of(
         ax,
@@ -73,7 +117,30 @@ def degree_distribution(
     label: str = "reconstruction",
     ax: Axes | None = None,
 ) -> Axes:
-    """The share of the nodes with at least each degree in a layer, over draws and in the truth."""
+    """The share of the nodes with at least each degree in a layer, over draws and in the truth.
+
+    Parameters
+    ----------
+    result
+        A reconstruction.
+    layer
+        The layer's name.
+    truth
+        The whole multiplex, if it is known.
+    draws
+        The number of multiplexes that are drawn from the result.
+    seed
+        Makes the draws repeatable.
+    label
+        The curve's name in the legend.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     seen = result.observation
     index = seen.layer_index(layer)
     ax = style.axes_of(
@@ -100,7 +167,22 @@ def degree_distribution(
 def budget_curves(
     theory: "Theory", budgets: Iterable[float] = (0.1, 0.3, 0.5, 0.7), *, ax: Axes | None = None
 ) -> Axes:
-    """The accuracy that the paper predicts as each mean observed share is split over two layers."""
+    """The accuracy that the paper predicts as each mean observed share is split over two layers.
+
+    Parameters
+    ----------
+    theory
+        The theory of the two layers.
+    budgets
+        The mean observed shares, which get a curve each.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax = style.axes_of(
         ax,
         title="Dividing a budget",
@@ -117,7 +199,20 @@ def budget_curves(
 
 
 def advice(result: "Advice", *, ax: Axes | None = None) -> Axes:
-    """How many more entries to observe in each layer, for the 30 layers that get most."""
+    """How many more entries to observe in each layer, for the 30 layers that get most.
+
+    Parameters
+    ----------
+    result
+        What `multiplex.advise_budget` returned.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax = style.axes_of(
         ax,
         title=f"Gain over an even split {result.accuracy - result.even_accuracy:.3f}",
@@ -132,7 +227,22 @@ def advice(result: "Advice", *, ax: Axes | None = None) -> Axes:
 
 
 def dynamics(curve: "Curve", *, label: str | None = None, ax: Axes | None = None) -> Axes:
-    """The mean curve of a process, in a band that holds 90% of its runs."""
+    """The mean curve of a process, in a band that holds 90% of its runs.
+
+    Parameters
+    ----------
+    curve
+        What `percolation`, `random_walk` or `spreading` returned.
+    label
+        The curve's name in the legend.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     ax = style.axes_of(ax, xlabel=curve.x_label, ylabel=curve.y_label)
     series = style.next_series(ax, label)
     ax.plot(curve.x, curve.mean, **series)

@@ -20,7 +20,22 @@ _MOST_LINES = 16
 
 
 def adjacency(fit: Fitted, data: Any, *, ax: Axes | None = None) -> Axes:
-    """The edges of the data that were fitted, with the nodes in order of their class."""
+    """The edges of the data that were fitted, with the nodes in order of their class.
+
+    Parameters
+    ----------
+    fit
+        A fitted generator or cascade.
+    data
+        The graph that was fitted, as anything that `as_graph` takes.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
+    """
     graph = graph_of(fit, data)
     n = graph.n_nodes
     rank = np.argsort(np.argsort(fit.labels, kind="stable"))
@@ -51,6 +66,22 @@ def contact_map(
     """A contact map, with boxes around `domains` and a `track` beneath, as `kronplex.hic` gives.
 
     Several chromosomes lie end to end. The track is drawn on `ax.child_axes[-1]`.
+
+    Parameters
+    ----------
+    graph
+        The contact map.
+    track
+        A table of bins whose last column is drawn.
+    domains
+        A table of `chrom`, `start` and `end`.
+    ax
+        The axes to draw on; by default those of a new pyplot figure.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     bins = bins_of(graph)
     spans = bins.groupby("chrom", sort=False, observed=True).agg({"start": "min", "end": "max"})

@@ -28,14 +28,21 @@ _STYLE = {"svg.fonttype": "none", "svg.hashsalt": "kronplex", "font.size": 9, "a
 class Section:
     """A part of a report.
 
-    Attributes:
-        title: Its heading.
-        facts: Values by their labels.
-        notes: Remarks, a sentence each.
-        plots: By their captions, functions that draw on the axes `ax`.
-        tables: By their captions.
-        lead, doubts: Plain sentences on what was found, and on why to be careful. The report
-            opens with those of all its sections.
+    Attributes
+    ----------
+    title
+        Its heading.
+    facts
+        Values by their labels.
+    notes
+        Remarks, a sentence each.
+    plots
+        By their captions, functions that draw on the axes `ax`.
+    tables
+        By their captions.
+    lead, doubts
+        Plain sentences on what was found, and on why to be careful. The report opens with those of
+        all its sections.
     """
 
     title: str

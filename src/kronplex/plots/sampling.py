@@ -35,11 +35,21 @@ def sampling_curves(
 ) -> Axes:
     """The mean and standard deviation over the repeats, with a curve for each other setting.
 
-    Args:
-        result: What `subsample` or `sweep` returned.
-        x, y: Columns of its table: size and error, or for a sweep share and mean_auc.
-        label: Goes before each curve's own label.
-        ax: The axes to draw on.
+    Parameters
+    ----------
+    result
+        What `subsample` or `sweep` returned.
+    x, y
+        Columns of its table: size and error, or for a sweep share and mean_auc.
+    label
+        Goes before each curve's own label.
+    ax
+        The axes to draw on.
+
+    Returns
+    -------
+    Axes
+        The axes that were drawn on.
     """
     table = result.table
     along, score = ("size", "error") if "size" in table else ("share", "mean_auc")

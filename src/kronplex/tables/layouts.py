@@ -11,15 +11,24 @@ from dataclasses import dataclass, field
 class Named:
     """A table that is known by its header. Names are patterns for their `plain` spelling.
 
-    Attributes:
-        title, origin: What a note calls it, and where it is defined.
-        ends: The source and the target. A group holds digits that the ids leave out.
-        needs: Other columns that it must have.
-        weight: Its weight, beside the usual names.
-        measures: Columns of numbers that are no weights.
-        layers: The layers of the source and of the target.
-        skipped: Rows that are no edges, by a column and its values there.
-        why_skipped: For the note on them.
+    Attributes
+    ----------
+    title, origin
+        What a note calls it, and where it is defined.
+    ends
+        The source and the target. A group holds digits that the ids leave out.
+    needs
+        Other columns that it must have.
+    weight
+        Its weight, beside the usual names.
+    measures
+        Columns of numbers that are no weights.
+    layers
+        The layers of the source and of the target.
+    skipped
+        Rows that are no edges, by a column and its values there.
+    why_skipped
+        For the note on them.
     """
 
     title: str
@@ -101,12 +110,16 @@ NAMED = (
 class Unnamed:
     """A table without a header, known by what its columns hold.
 
-    Attributes:
-        roles: A word for each column: the ends `u` and `v`; a `weight`; a `layer`; a `time`; a
-            `clock`, which is a time in steps of 20 seconds; the letter `E`. `weights` stands for a
-            column for each layer, and `classes` for any number that describe the ends.
-        origin: Where it is defined.
-        marked: Whether it is unlike any other, and so needs little evidence about its ends.
+    Attributes
+    ----------
+    roles
+        A word for each column: the ends `u` and `v`; a `weight`; a `layer`; a `time`; a `clock`,
+        which is a time in steps of 20 seconds; the letter `E`. `weights` stands for a column for
+        each layer, and `classes` for any number that describe the ends.
+    origin
+        Where it is defined.
+    marked
+        Whether it is unlike any other, and so needs little evidence about its ends.
     """
 
     roles: str

@@ -14,14 +14,22 @@ ABSENT = ""
 class Columns:
     """What one rule, or all so far, say of an edge table. None is for what they leave open.
 
-    Attributes:
-        source, target, weight, layer: The columns in these roles, or `ABSENT`.
-        directed: Whether the edges have a direction.
-        one_way: Whether they have one unless the list is symmetric.
-        why: The reason for the direction, to follow "directed, as".
-        target_layer: The target's layer, in a table that can join two layers.
-        layer_weights: The columns of a table that has one of weights for each layer.
-        notes: What was inferred.
+    Attributes
+    ----------
+    source, target, weight, layer
+        The columns in these roles, or `ABSENT`.
+    directed
+        Whether the edges have a direction.
+    one_way
+        Whether they have one unless the list is symmetric.
+    why
+        The reason for the direction, to follow "directed, as".
+    target_layer
+        The target's layer, in a table that can join two layers.
+    layer_weights
+        The columns of a table that has one of weights for each layer.
+    notes
+        What was inferred.
     """
 
     source: str | None = None
@@ -68,17 +76,25 @@ class Columns:
 class Table:
     """Rows, and what is known of them before any rule is applied.
 
-    Attributes:
-        frame: The rows, under distinct names that are text: "1", "2" and so on without a header.
-            From text they are indexed by line, and a column is of integers if each cell spells
-            one in the one usual way, and otherwise text, in which an empty cell is missing.
-        has_header: Whether the columns were named. None if no header was found.
-        notes: What was skipped.
-        comments: The comments above the first row.
-        suffix, separator: Those of the file, if it is text.
-        stated: What the format says of the columns.
-        nodes, annotations: The ids and attributes of the nodes, if the format lists them. The ends
-            of an edge are then rows of these.
+    Attributes
+    ----------
+    frame
+        The rows, under distinct names that are text: "1", "2" and so on without a header. From text
+        they are indexed by line, and a column is of integers if each cell spells one in the one
+        usual way, and otherwise text, in which an empty cell is missing.
+    has_header
+        Whether the columns were named. None if no header was found.
+    notes
+        What was skipped.
+    comments
+        The comments above the first row.
+    suffix, separator
+        Those of the file, if it is text.
+    stated
+        What the format says of the columns.
+    nodes, annotations
+        The ids and attributes of the nodes, if the format lists them. The ends of an edge are then
+        rows of these.
     """
 
     frame: pd.DataFrame

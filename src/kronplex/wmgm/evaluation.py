@@ -41,15 +41,23 @@ def held_out(
 ) -> pd.DataFrame:
     """Hide a share of the graph, fit the rest afresh, and score the hidden part.
 
-    Args:
-        fit: Gives M, K, the likelihood and the variant, or a cascade's depth. Nothing else of it
-            is used.
-        data: The graph, as anything that `as_graph` takes.
-        share: The share that is hidden.
-        blocks: The size of the free block model: the fit's number of classes, up to 64, if None.
-        restarts, seed, threads, progress: As for `fit`.
+    Parameters
+    ----------
+    fit
+        Gives M, K, the likelihood and the variant, or a cascade's depth. Nothing else of it is
+        used.
+    data
+        The graph, as anything that `as_graph` takes.
+    share
+        The share that is hidden.
+    blocks
+        The size of the free block model: the fit's number of classes, up to 64, if None.
+    restarts, seed, threads, progress
+        As for `fit`.
 
-    Returns:
+    Returns
+    -------
+    DataFrame
         The `auc`, the `log_loss` (nats a pair) and the `bits` an edge of the fit's model, of the
         configuration and Erdős–Rényi models, and for a generator of a free block model.
     """

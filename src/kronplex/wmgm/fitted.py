@@ -24,11 +24,16 @@ from kronplex.wmgm.model import kronecker
 class Placement(Summarised):
     """The classes of the nodes of a graph that has grown.
 
-    Attributes:
-        nodes: (n,) the grown graph's ids, in the order of the other arrays.
-        labels: (n,) each node's class. A node that was fitted keeps its own.
-        confidence: (n,) the chance of that class.
-        is_new: (n,) whether the node was placed, and not fitted.
+    Attributes
+    ----------
+    nodes
+        (n,) the grown graph's ids, in the order of the other arrays.
+    labels
+        (n,) each node's class. A node that was fitted keeps its own.
+    confidence
+        (n,) the chance of that class.
+    is_new
+        (n,) whether the node was placed, and not fitted.
     """
 
     nodes: Array
@@ -37,6 +42,13 @@ class Placement(Summarised):
     is_new: Array
 
     def node_table(self) -> pd.DataFrame:
+        """Put the classes in a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `node`, with its `class`, its `confidence` and whether it is `new`.
+        """
         columns = {"class": self.labels, "confidence": self.confidence, "new": self.is_new}
         return pd.DataFrame({"node": self.nodes} | columns)
 
@@ -52,12 +64,18 @@ class Placement(Summarised):
 class Fitted(Summarised):
     """A model of one graph, whose nodes have classes.
 
-    Attributes:
-        nodes: (n,) the user's ids, in the order of every array by node.
-        n_edges: The number of edges that were fitted.
-        provenance: The graph's: its file, that file's hash, and the steps of its preparation.
-        graph_digest: `digest_of` the graph, if it is known.
-        extent: The edges of the whole graph, if only some of its nodes were proofread.
+    Attributes
+    ----------
+    nodes
+        (n,) the user's ids, in the order of every array by node.
+    n_edges
+        The number of edges that were fitted.
+    provenance
+        The graph's: its file, that file's hash, and the steps of its preparation.
+    graph_digest
+        `digest_of` the graph, if it is known.
+    extent
+        The edges of the whole graph, if only some of its nodes were proofread.
     """
 
     nodes: Array
@@ -68,7 +86,8 @@ class Fitted(Summarised):
 
     @property
     @abstractmethod
-    def directed(self) -> bool: ...
+    def directed(self) -> bool:
+        """Whether an edge has a direction."""
 
     @property
     @abstractmethod
@@ -77,7 +96,8 @@ class Fitted(Summarised):
 
     @property
     @abstractmethod
-    def levels(self) -> int: ...
+    def levels(self) -> int:
+        """The number of levels of classes."""
 
     @property
     @abstractmethod
@@ -91,27 +111,99 @@ class Fitted(Summarised):
 
     @abstractmethod
     def labels_at(self, depth: int) -> Array:
-        """(n,) the coarser classes of the first `depth` levels, which rise with `labels`."""
+        """Give each node's class at a coarser level.
+
+        Parameters
+        ----------
+        depth
+            The number of levels to keep, from 0 (one class) to `levels`.
+
+        Returns
+        -------
+        ndarray
+            (n,) the classes, in the order of `nodes`. Their numbers rise with `labels`.
+        """
 
     @abstractmethod
     def as_seen(self, graph: Graph) -> Graph:
-        """The graph with only the edges, and the weights, that a sample could have."""
+        """Reduce a graph to the edges, and the weights, that a sample could have.
+
+        Parameters
+        ----------
+        graph
+            A graph on the fitted nodes.
+
+        Returns
+        -------
+        Graph
+            The graph as the model sees it.
+        """
 
     @abstractmethod
     def pair_chances(self, sources: Array, targets: Array) -> Array:
-        """The chance of an edge between these (m,) rows."""
+        """Give the chance of an edge between rows. `edge_probability` takes ids.
+
+        Parameters
+        ----------
+        sources, targets
+            (m,) rows in `nodes`.
+
+        Returns
+        -------
+        ndarray
+            (m,) the chances.
+        """
 
     def false_chances(self, chances: Array) -> Array | None:
-        """The chance that edges with these `pair_chances` are false, if the model has such."""
+        """Give the chance that some edges are false.
+
+        Parameters
+        ----------
+        chances
+            The edges' `pair_chances`.
+
+        Returns
+        -------
+        ndarray or None
+            None unless the model has a rate of false edges.
+        """
         return None
 
     @abstractmethod
     def likeliest_non_edges(self, graph: Graph, count: int) -> tuple[Array, Array, bool]:
-        """Their source and target rows, the likeliest first, and whether none can be missing."""
+        """Find the pairs without an edge to which the model gives the highest chances.
+
+        Parameters
+        ----------
+        graph
+            The graph that was fitted.
+        count
+            How many pairs to find.
+
+        Returns
+        -------
+        tuple of ndarray
+            Their source rows and their target rows, the likeliest first, and whether the list is
+            proved to be exact.
+        """
 
     @abstractmethod
     def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
-        """A new graph on the same nodes, which keep their classes, or on `n` nodes like them."""
+        """Draw a new graph from the model.
+
+        Parameters
+        ----------
+        seed
+            The same seed gives the same result. By default one is drawn.
+        n
+            Draw this many new nodes like the fitted ones. By default the nodes are the fitted ones,
+            and keep their classes.
+
+        Returns
+        -------
+        Graph
+            The graph that was drawn.
+        """
 
     @abstractmethod
     def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
@@ -144,6 +236,16 @@ class Fitted(Summarised):
         """The chance of an edge between nodes with these ids, given their classes.
 
         It does not look at whether the graph has that edge. A node and itself give 0.
+
+        Parameters
+        ----------
+        sources, targets
+            Ids, in arrays that broadcast against each other.
+
+        Returns
+        -------
+        ndarray
+            The chance for each pair.
         """
         ends = positions(self.nodes, sources), positions(self.nodes, targets)
         try:

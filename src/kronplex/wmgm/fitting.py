@@ -56,30 +56,61 @@ def fit(
     Where `base`, `levels`, `degree_corrected` or `spurious` lists several values, the simplest
     combination that predicts held-out pairs and their weights as well as the best is fitted.
 
-    Args:
-        data: Anything that `as_graph` takes.
-        base: The paper's M: 2, unless `lengths`, `probabilities` or `start` have another size.
-        levels: The paper's K. None takes that of `start`, or grows K while prediction improves.
-        likelihood: "binary" ignores weights. "geometric" is the paper's, and takes whole weights
-            as categories. "hurdle" gives weights a generator of their own, on bins cut at the
-            quantiles ½, ¾, ⅞, …. "auto" is hurdle, or binary if that leaves one bin.
-        bins: The lower edges of the weight categories, each closed on the right. A weight at or
-            below the first edge counts as no edge.
-        degree_corrected: Let each node keep its degree, so that classes describe the rest.
-        spurious: Also estimate the rate of false edges.
-        lengths: Hold the lengths at these values.
-        probabilities: Hold the probabilities at these values.
-        start: A model or fit for the first run to start from. It also sets the likelihood, the bins
-            and the variant.
-        method: "gibbs" samples the posterior from the best optimum of the bound. "variational"
-            stops at that optimum, which is the paper's estimate.
-        restarts: The number of runs after the first. None suits it to the graph.
-        max_iterations: The most EM iterations in a run.
-        tolerance: A run ends when an iteration raises the bound by less than this share of it.
-        max_sweeps: The most sweeps of a Gibbs chain. None suits it to the graph.
-        seed: The same seed gives the same fit, on any number of threads.
-        threads: Use at most this many.
-        progress: Called with a stage's name and its finished share.
+    Parameters
+    ----------
+    data
+        Anything that `as_graph` takes.
+    base
+        The paper's M: 2, unless `lengths`, `probabilities` or `start` have another size.
+    levels
+        The paper's K. None takes that of `start`, or grows K while prediction improves.
+    likelihood
+        "binary" ignores weights. "geometric" is the paper's, and takes whole weights as categories.
+        "hurdle" gives weights a generator of their own, on bins cut at the quantiles ½, ¾, ⅞, ….
+        "auto" is hurdle, or binary if that leaves one bin.
+    bins
+        The lower edges of the weight categories, each closed on the right. A weight at or below the
+        first edge counts as no edge.
+    degree_corrected
+        Let each node keep its degree, so that classes describe the rest.
+    spurious
+        Also estimate the rate of false edges.
+    lengths
+        Hold the lengths at these values.
+    probabilities
+        Hold the probabilities at these values.
+    start
+        A model or fit for the first run to start from. It also sets the likelihood, the bins and
+        the variant.
+    method
+        "gibbs" samples the posterior from the best optimum of the bound. "variational" stops at
+        that optimum, which is the paper's estimate.
+    restarts
+        The number of runs after the first. By default a smaller graph gets more.
+    max_iterations
+        The most EM iterations in a run.
+    tolerance
+        A run ends when an iteration raises the bound by less than this share of it.
+    max_sweeps
+        The most sweeps of a Gibbs chain. By default a smaller graph gets more.
+    seed
+        The same seed gives the same fit, on any number of threads.
+    threads
+        Use at most this many.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Fit
+        The generator with its intervals, and each node's class.
+
+    Examples
+    --------
+    >>> model = kp.wmgm.Model([0.7, 0.3], [[0.8, 0.5], [0.5, 0.4]], levels=2)
+    >>> fit = kp.wmgm.fit(model.sample(300, seed=0), levels=2, likelihood="geometric", seed=0)
+    >>> fit.model.probabilities.round(1).tolist()
+    [[0.8, 0.5], [0.5, 0.4]]
     """
     one_of("method", method, METHODS)
     one_of("likelihood", likelihood, ("auto", *LIKELIHOODS))
@@ -168,5 +199,20 @@ def select(
     levels: int | Iterable[int] = (1, 2, 3, 4),
     **settings: Any,
 ) -> Fit:
-    """`fit` over the paper's sweep of M and K, or another. `fit.candidates` has the table."""
+    """Choose M and K from the generator paper's ranges, or from others, and fit the best.
+
+    Parameters
+    ----------
+    data
+        Anything that `as_graph` takes.
+    base, levels
+        The values of M and of K to choose from.
+    **settings
+        The other options of `fit`.
+
+    Returns
+    -------
+    Fit
+        The fit of the chosen model. Its `candidates` has the scores of all that were tried.
+    """
     return fit(data, base, levels, **settings)

@@ -23,10 +23,14 @@ from kronplex.wmgm.model.variant import Specification, Variant
 class Models:
     """What the user asked for.
 
-    Attributes:
-        specifications: One for each base and variant, the plainest first, at the first levels.
-        levels: The values of K to try, rising. None asks for K to be grown.
-        start: Where the first run begins.
+    Attributes
+    ----------
+    specifications
+        One for each base and variant, the plainest first, at the first levels.
+    levels
+        The values of K to try, rising. None asks for K to be grown.
+    start
+        Where the first run begins.
     """
 
     specifications: list[Specification]

@@ -33,11 +33,20 @@ def fit_together(
     Bins are cut on the pooled weights. Whatever else `options` leave open is settled on the
     network with the most edges.
 
-    Args:
-        networks: A list of anything that `as_graph` takes.
-        shared_lengths: Fit again with `lengths` held at the mean of the first fits', by nodes,
-            so that the generators differ in their probabilities alone.
-        likelihood, bins, options: As for `fit`.
+    Parameters
+    ----------
+    networks
+        A list of anything that `as_graph` takes.
+    shared_lengths
+        Fit again with `lengths` held at the mean of the first fits', by nodes, so that the
+        generators differ in their probabilities alone.
+    likelihood, bins, options
+        As for `fit`.
+
+    Returns
+    -------
+    list of Fit
+        A fit for each network, in their order.
     """
     if isinstance(networks, str) or not isinstance(networks, Sequence) or not networks:
         raise InputError("networks must be a list of one or more networks")

@@ -12,11 +12,16 @@ from kronplex._types import Array
 class Curve:
     """A share of the nodes against a control parameter, in independent runs.
 
-    Attributes:
-        x: (m,) the values of the parameter.
-        runs: (runs, m) the share of the nodes in each run.
-        x_label: What the parameter is.
-        y_label: What is counted.
+    Attributes
+    ----------
+    x
+        (m,) the values of the parameter.
+    runs
+        (runs, m) the share of the nodes in each run.
+    x_label
+        What the parameter is.
+    y_label
+        What is counted.
     """
 
     x: Array
@@ -26,6 +31,7 @@ class Curve:
 
     @property
     def mean(self) -> Array:
+        """(m,) the mean over the runs."""
         mean: Array = self.runs.mean(axis=0)
         return mean
 
@@ -36,7 +42,18 @@ class Curve:
         return std
 
     def band(self, level: float = 0.9) -> tuple[Array, Array]:
-        """The low and high curves between which this share of the runs lies, point by point."""
+        """Bound the runs, point by point.
+
+        Parameters
+        ----------
+        level
+            The share of the runs that lies within the band.
+
+        Returns
+        -------
+        tuple of ndarray
+            The low curve and the high one.
+        """
         if not 0 < level <= 1:
             raise InputError(f"level must be above 0 and at most 1, not {level!r}")
         low, high = np.quantile(self.runs, [(1 - level) / 2, (1 + level) / 2], axis=0)
@@ -56,9 +73,11 @@ class Curve:
 class Percolation(Curve):
     """The size of the giant mutually connected component, and where it appears.
 
-    Attributes:
-        thresholds: (runs,) the occupation probability at which the largest component first holds
-            more than √n nodes, within 0.001; 1 where it never does.
+    Attributes
+    ----------
+    thresholds
+        (runs,) the occupation probability at which the largest component first holds more than √n
+        nodes, within 0.001; 1 where it never does.
     """
 
     thresholds: Array

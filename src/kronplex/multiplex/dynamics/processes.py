@@ -44,13 +44,25 @@ def percolation(
     Each node is kept with probability p. A mutually connected component is a maximal set of kept
     nodes that every layer connects using those nodes alone. Directions are ignored.
 
-    Args:
-        network: A multiplex, or a reconstruction, of which each run takes a new draw.
-        occupied: The values of p; by default 0, 0.02, …, 1.
-        runs: The number of independent runs.
-        seed: Makes the runs repeatable. Networks on the same nodes then lose the same nodes.
-        threads: At most this many runs go on at once.
-        progress: Called with a stage's name and its finished share.
+    Parameters
+    ----------
+    network
+        A multiplex, or a reconstruction, of which each run takes a new draw.
+    occupied
+        The values of p; by default 0, 0.02, …, 1.
+    runs
+        The number of independent runs.
+    seed
+        Makes the runs repeatable. Networks on the same nodes then lose the same nodes.
+    threads
+        At most this many runs go on at once.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Percolation
+        The share of the nodes in the largest component against p, and the threshold.
     """
     wanted = _grid("occupied", occupied)
     grid = np.union1d(wanted, _THRESHOLD_GRID)
@@ -94,15 +106,29 @@ def random_walk(
     Walkers start at random nodes, in random layers. At each step a walker either changes to a
     random other layer, or follows a random edge of its layer; with none to follow, it waits.
 
-    Args:
-        network: A multiplex, or a reconstruction, of which each run takes a new draw.
-        steps: The length of each walk.
-        walkers: How many walk at once.
-        switching: The probability of changing layer, the paper's p_inter.
-        runs: The number of independent runs.
-        seed: Makes the runs repeatable.
-        threads: At most this many runs go on at once.
-        progress: Called with a stage's name and its finished share.
+    Parameters
+    ----------
+    network
+        A multiplex, or a reconstruction, of which each run takes a new draw.
+    steps
+        The length of each walk.
+    walkers
+        How many walk at once.
+    switching
+        The probability of changing layer, the paper's p_inter.
+    runs
+        The number of independent runs.
+    seed
+        Makes the runs repeatable.
+    threads
+        At most this many runs go on at once.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Curve
+        The share visited against the step.
     """
     steps, walkers = whole_number("steps", steps, 0), whole_number("walkers", walkers, 1)
     switching = as_shares("switching", switching).item()
@@ -141,14 +167,27 @@ def spreading(
     In each layer, in order, every node infected before it infects each of its neighbours there
     with probability λ. Nobody recovers.
 
-    Args:
-        network: A multiplex, or a reconstruction, of which each run takes a new draw.
-        rates: The values of λ; by default 0, 0.02, …, 1.
-        sources: The share of the nodes infected at the start; one node at least.
-        runs: The number of independent runs.
-        seed: Makes the runs repeatable. Networks on the same nodes then have the same sources.
-        threads: At most this many runs go on at once.
-        progress: Called with a stage's name and its finished share.
+    Parameters
+    ----------
+    network
+        A multiplex, or a reconstruction, of which each run takes a new draw.
+    rates
+        The values of λ; by default 0, 0.02, …, 1.
+    sources
+        The share of the nodes infected at the start; one node at least.
+    runs
+        The number of independent runs.
+    seed
+        Makes the runs repeatable. Networks on the same nodes then have the same sources.
+    threads
+        At most this many runs go on at once.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Curve
+        The share infected against λ.
     """
     grid = _grid("rates", rates)
     sources = as_shares("sources", sources).item()

@@ -181,6 +181,16 @@ def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:
     Those are the truth's `lengths[:-1]` and the upper triangle of its `probabilities`, or all of
     them if either model is directed. Where the truth is 0, the absolute error counts. The
     estimate's base classes are taken in the order that makes the error least.
+
+    Parameters
+    ----------
+    estimate, truth
+        Fits or models with the same M.
+
+    Returns
+    -------
+    float
+        The error, as a share: 0.03 is 3%.
     """
     return least_error(model_of(estimate), model_of(truth))[1]
 

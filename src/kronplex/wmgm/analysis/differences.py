@@ -18,12 +18,17 @@ class Difference:
 
     All but `first` and `second` are None if the errors are unknown.
 
-    Attributes:
-        first, second: The values, or their means in two groups.
-        low, high: The interval of second − first, for a parameter that was chosen in advance.
-        joint_low, joint_high: The same, corrected for the number of parameters. Where nothing
-            differs, all of these together hold 0 at the comparison's level.
-        p_value: Of "this parameter is the same in both", corrected likewise.
+    Attributes
+    ----------
+    first, second
+        The values, or their means in two groups.
+    low, high
+        The interval of second − first, for a parameter that was chosen in advance.
+    joint_low, joint_high
+        The same, corrected for the number of parameters. Where nothing differs, all of these
+        together hold 0 at the comparison's level.
+    p_value
+        Of "this parameter is the same in both", corrected likewise.
     """
 
     first: Array
@@ -52,22 +57,33 @@ class Difference:
 class Comparison(Summarised):
     """Two generators, or two groups of them, side by side.
 
-    Attributes:
-        p_value: Of "one generator made both". None without errors on both sides, as for a
-            variational fit.
-        distance: The mean absolute difference over the M lengths and M² probabilities, in the
-            order of base classes that makes it least.
-        order: The second's base class order[i] stands beside the first's class i. Of groups, it
-            speaks of their first members.
-        lengths, probabilities, weight_ratios: The differences; the last for hurdle models only.
-        density, weight_ratio: Those of the generators as wholes, which the test includes. The
-            second is the mean ratio of the edges' weights, and 0 unless the models are hurdle.
-        levels: The K of all the generators.
-        directed: Whether any generator is.
-        matched_density: Whether the probabilities were scaled to one density.
-        level: The confidence of the intervals.
-        method: How the errors were found.
-        doubts: The reasons for caution about any fit, or about the test.
+    Attributes
+    ----------
+    p_value
+        Of "one generator made both". None without errors on both sides, as for a variational fit.
+    distance
+        The mean absolute difference over the M lengths and M² probabilities, in the order of base
+        classes that makes it least.
+    order
+        The second's base class order[i] stands beside the first's class i. Of groups, it speaks of
+        their first members.
+    lengths, probabilities, weight_ratios
+        The differences; the last for hurdle models only.
+    density, weight_ratio
+        Those of the generators as wholes, which the test includes. The second is the mean ratio of
+        the edges' weights, and 0 unless the models are hurdle.
+    levels
+        The K of all the generators.
+    directed
+        Whether any generator is.
+    matched_density
+        Whether the probabilities were scaled to one density.
+    level
+        The confidence of the intervals.
+    method
+        How the errors were found.
+    doubts
+        The reasons for caution about any fit, or about the test.
     """
 
     p_value: float | None
@@ -87,6 +103,7 @@ class Comparison(Summarised):
 
     @property
     def verdict(self) -> str:
+        """What the test says, in a few words and with its p-value."""
         if self.p_value is None:
             return "none, as the errors are not known"
         shown = "p < 0.0001" if self.p_value < 1e-4 else f"p = {self.p_value:.2g}"
@@ -95,7 +112,15 @@ class Comparison(Summarised):
         return f"no clear difference: one generator could have made both ({shown})"
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each parameter, with the fields of `Difference`. Unknown ones are NaN."""
+        """Put the differences in a table. Numbers that are not known are NaN.
+
+        Returns
+        -------
+        DataFrame
+            A row for each parameter, with both values, their difference, its interval (`low`,
+            `high`), and the interval that allows for the number of parameters (`joint_low`,
+            `joint_high`).
+        """
         parts = {name: part for name in _COMPARED if (part := getattr(self, name)) is not None}
         rows = [
             part.row(f"{name}{list(at)}", at)

@@ -23,17 +23,28 @@ from kronplex.wmgm.uncertainty.values import Values
 class Spectrum(Summarised):
     """The paper's Eq. 4 to 6, for the measure l_i·l_j·p_ij at the scale ε = M^(−2K).
 
-    Attributes:
-        orders: The orders q of the moments. The next four arrays run beside it.
-        log_partition: log Z(q).
-        mass_exponent: τ(q) = log Z / log ε.
-        holder_exponent: α(q) = dτ/dq.
-        dimension: The spectrum f(α) = qα − τ.
-        width: The range of α over the orders.
-        centre: α(0).
-        width_interval, centre_interval: Their 95% intervals, if the fit has intervals.
-        empty_cells: The cells of measure 0. They have no negative moments, and are left out.
-        identified: False for the fit of a graph without structure, whose numbers are all NaN.
+    Attributes
+    ----------
+    orders
+        The orders q of the moments. The next four arrays run beside it.
+    log_partition
+        log Z(q).
+    mass_exponent
+        τ(q) = log Z / log ε.
+    holder_exponent
+        α(q) = dτ/dq.
+    dimension
+        The spectrum f(α) = qα − τ.
+    width
+        The range of α over the orders.
+    centre
+        α(0).
+    width_interval, centre_interval
+        Their 95% intervals, if the fit has intervals.
+    empty_cells
+        The cells of measure 0. They have no negative moments, and are left out.
+    identified
+        False for the fit of a graph without structure, whose numbers are all NaN.
     """
 
     orders: Array
@@ -56,7 +67,13 @@ class Spectrum(Summarised):
         return values
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each order."""
+        """Put the curves in a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `order`, and a column for each curve.
+        """
         curves = "log_partition", "mass_exponent", "holder_exponent", "dimension"
         return pd.DataFrame({"order": self.orders} | {name: getattr(self, name) for name in curves})
 
@@ -76,7 +93,20 @@ class Spectrum(Summarised):
 
 
 def spectrum(fitted: Fit | Model, orders: ArrayLike | None = None) -> Spectrum:
-    """The multifractal analysis of a generator, at these orders q, or from −10 to 10."""
+    """Measure how unevenly a generator spreads its edges: its multifractal spectrum.
+
+    Parameters
+    ----------
+    fitted
+        A fit or a model.
+    orders
+        The orders q of the moments; by default −10 to 10.
+
+    Returns
+    -------
+    Spectrum
+        The curves, with their width and centre. They are NaN if the graph shows no structure.
+    """
     model = model_of(fitted)
     q = np.arange(-100, 101) / 10 if orders is None else np.atleast_1d(as_numbers("orders", orders))
     if q.ndim != 1 or len(q) == 0 or not np.isfinite(q).all():
@@ -130,11 +160,16 @@ def _shown(value: float, ends: Sequence[float] | Array | None) -> str:
 class Linking(Summarised):
     """The chance that a random pair of nodes is linked, in two parts that sum to the density.
 
-    Attributes:
-        within: Linked, and of one class.
-        between: Linked, and of two.
-        within_share_interval: The 95% interval of `within_share`, if the fit has intervals.
-        identified: False for the fit of a graph without structure, whose classes are arbitrary.
+    Attributes
+    ----------
+    within
+        Linked, and of one class.
+    between
+        Linked, and of two.
+    within_share_interval
+        The 95% interval of `within_share`, if the fit has intervals.
+    identified
+        False for the fit of a graph without structure, whose classes are arbitrary.
     """
 
     within: float
@@ -162,6 +197,16 @@ def linking(fitted: Fit | Model) -> Linking:
 
     A Model gives the paper's sums of l_q·l_h·P_qh, and a Fit the same over its nodes' classes.
     With degree correction the sums are of rates, which exceed the chances of dense pairs.
+
+    Parameters
+    ----------
+    fitted
+        A fit or a model.
+
+    Returns
+    -------
+    Linking
+        The two parts of the density.
     """
     model = model_of(fitted)
     rates = kronecker.power(model.probabilities, model.levels)

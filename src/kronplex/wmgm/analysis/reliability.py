@@ -16,10 +16,22 @@ from kronplex.wmgm.results.fit import Fit
 
 
 def link_reliability(fit: Fit, data: Any) -> pd.DataFrame:
-    """A row for each edge: `source`, `target`, `weight`, and the paper's Eq. 1 as `reliability`.
+    """Score each edge by Eq. 1 of the generator paper.
 
-    That is the expected log chance of the edge's weight category and of its ends' classes, so
-    heavy edges and rare classes score low. To find false edges, use `suspect_edges`.
+    That is the expected log chance of the edge's weight category and of its ends' classes, so heavy
+    edges and rare classes score low. To find false edges, use `suspect_edges`.
+
+    Parameters
+    ----------
+    fit
+        A fitted generator.
+    data
+        The graph that was fitted, as anything that `as_graph` takes.
+
+    Returns
+    -------
+    DataFrame
+        A row for each edge, with its `source`, `target`, `weight` and `reliability`.
     """
     graph, model = graph_of(fit, data), model_of(fit)
     sources, targets, values = fitted_edges(fit, graph)

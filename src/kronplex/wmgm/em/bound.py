@@ -25,10 +25,19 @@ from kronplex.wmgm.model.variant import Specification
 def elbo(data: Any, model: Model, memberships: ArrayLike) -> float:
     """The lower bound on the log-likelihood (the paper's Eq. 3), constants included.
 
-    Args:
-        data: Anything that `as_graph` takes.
-        model: Gives the likelihood, the direction and the weight categories.
-        memberships: (n, Q) the chance of each class for each node, the paper's τ.
+    Parameters
+    ----------
+    data
+        Anything that `as_graph` takes.
+    model
+        Gives the likelihood, the direction and the weight categories.
+    memberships
+        (n, Q) the chance of each class for each node, the paper's τ.
+
+    Returns
+    -------
+    float
+        The bound, in nats.
     """
     of_kind("model", model, Model, "a Model, such as `fit.model`")
     graph = as_graph(data, directed=True if model.directed else None)

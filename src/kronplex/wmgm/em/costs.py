@@ -43,13 +43,19 @@ class Replicates(NamedTuple):
 class Costs:
     """What a problem's steps cost, and how many of them are made.
 
-    Attributes:
-        few_classes: Whether a node's Q memberships are about as easy to carry as its K·M marginals.
-        exact: Whether the iteration is the exact one, which a band needs and degree correction
-            cannot have.
-        small: Whether threads gain more from separate runs than from sharing an iteration.
-        levels_a_pass: How many levels of a label the sampler redraws together.
-        sweep_caps: The most sweeps of a chain, and of one that has nearly mixed by then.
+    Attributes
+    ----------
+    few_classes
+        Whether a node's Q memberships are about as easy to carry as its K·M marginals.
+    exact
+        Whether the iteration is the exact one, which a band needs and degree correction cannot
+        have.
+    small
+        Whether threads gain more from separate runs than from sharing an iteration.
+    levels_a_pass
+        How many levels of a label the sampler redraws together.
+    sweep_caps
+        The most sweeps of a chain, and of one that has nearly mixed by then.
     """
 
     def __init__(

@@ -17,11 +17,16 @@ class Run(ABC):
 
     `classes` are (n, Q) memberships, or (n, K, M) marginals with each node's levels independent.
 
-    Attributes:
-        bound: The bound after the last iteration, as this iteration reckons it.
-        state: The arrays, besides the parameters, that an iteration changes.
-        monotone: Whether nodes move one at a time, so that the bound cannot fall.
-        batch: How many iterations are worth one call.
+    Attributes
+    ----------
+    bound
+        The bound after the last iteration, as this iteration reckons it.
+    state
+        The arrays, besides the parameters, that an iteration changes.
+    monotone
+        Whether nodes move one at a time, so that the bound cannot fall.
+    batch
+        How many iterations are worth one call.
     """
 
     bound: float

@@ -25,22 +25,36 @@ class Model:
     `lengths`. Two nodes are linked with chance P, their classes' entry in that power of
     `probabilities`. The link's weight category is r ≥ 1, with r − 1 geometric.
 
-    Attributes:
-        lengths: (M,) the paper's l, summing to 1.
-        probabilities: (M, M) the paper's p. Rows are sources.
-        levels: The paper's K.
-        likelihood: "geometric" (the paper's: the ratio of r − 1 is P itself), "hurdle" (the
-            ratio is a Kronecker power of `weight_ratios`) or "binary" (r is 1).
-        directed: Whether each ordered pair is drawn by itself.
-        weight_ratios: (M, M) the generator of a hurdle model's weights.
-        bins: The lower edges of the weight categories, each closed on the right. None if a
-            weight is its own category.
-        typical_weights: The weight drawn for each bin, the paper's w(r).
-        false_edge_rate: The chance that a pair with no link shows one all the same.
-        propensities: (2, n) for degree correction: the outgoing a and incoming b of each node. A
-            pair is then linked with chance 1 − exp(−a·b·P).
-        variant: The likelihood, and whether the model is `degree_corrected` or `spurious`.
+    Attributes
+    ----------
+    lengths
+        (M,) the paper's l, summing to 1.
+    probabilities
+        (M, M) the paper's p. Rows are sources.
+    levels
+        The paper's K.
+    likelihood
+        "geometric" (the paper's: the ratio of r − 1 is P itself), "hurdle" (the ratio is a
+        Kronecker power of `weight_ratios`) or "binary" (r is 1).
+    directed
+        Whether each ordered pair is drawn by itself.
+    weight_ratios
+        (M, M) the generator of a hurdle model's weights.
+    bins
+        The lower edges of the weight categories, each closed on the right. None if a weight is its
+        own category.
+    typical_weights
+        The weight drawn for each bin, the paper's w(r).
+    false_edge_rate
+        The chance that a pair with no link shows one all the same.
+    propensities
+        (2, n) for degree correction: the outgoing a and incoming b of each node. A pair is then
+        linked with chance 1 − exp(−a·b·P).
+    variant
+        The likelihood, and whether the model is `degree_corrected` or `spurious`.
 
+    Examples
+    --------
     >>> Model([0.7, 0.3], [[0.8, 0.5], [0.5, 0.4]], levels=3).n_classes
     8
     """
@@ -96,6 +110,7 @@ class Model:
 
     @property
     def n_classes(self) -> int:
+        """The number of classes, Q = M^K."""
         return int(self.base**self.levels)
 
     @property
@@ -122,17 +137,52 @@ class Model:
         return kronecker.power(self.weight_generator, self.levels)
 
     def propensities_of(self, n: int) -> Array:
-        """(2, n) the a and b of the model's n nodes, which are 1 without degree correction."""
+        """Give each node's outgoing a and incoming b, which are 1 without degree correction.
+
+        Parameters
+        ----------
+        n
+            The number of nodes, which is used only without degree correction.
+
+        Returns
+        -------
+        ndarray
+            (2, n) the propensities.
+        """
         return np.ones((2, n)) if self.propensities is None else self.propensities
 
     def edge_chances(self, rates: Array) -> Array:
-        """The chance that a pair shows an edge, from its rate a·b·P."""
+        """Turn the rates of pairs into the chances that they show an edge.
+
+        Parameters
+        ----------
+        rates
+            Each pair's a·b·P.
+
+        Returns
+        -------
+        ndarray
+            The chances, which include false edges.
+        """
         true = -np.expm1(-rates) if self.variant.degree_corrected else np.minimum(rates, 1)
         chances: Array = true + (1 - true) * self.false_edge_rate
         return chances
 
     def sample(self, n: int, seed: int | None = None) -> Graph:
-        """Draw n nodes, with ids 0 to n − 1, and their edges, in time linear in both."""
+        """Draw a graph as the generator paper does, in time linear in its nodes and edges.
+
+        Parameters
+        ----------
+        n
+            The number of nodes. Their classes are drawn from `lengths`.
+        seed
+            The same seed gives the same result. By default one is drawn.
+
+        Returns
+        -------
+        Graph
+            A graph with the ids 0 to n − 1.
+        """
         n = whole_number("the number of nodes", n, 1, drawing.MAX_NODES)
         rng = np.random.default_rng(as_seed(seed))
         model = self
@@ -143,11 +193,41 @@ class Model:
         return drawing.draw_graph(model, labels, np.arange(n), rng)
 
     def population(self, n: int, seed: int | None = None) -> Population:
-        """One fixed graph of n nodes that is never stored, whose subgraphs are drawn on demand."""
+        """Fix one graph that is never stored, whose subgraphs are drawn on demand.
+
+        Parameters
+        ----------
+        n
+            The number of nodes, up to 10^18.
+        seed
+            The same seed gives the same result. By default one is drawn.
+
+        Returns
+        -------
+        Population
+            The graph, as a source of subgraphs.
+
+        Examples
+        --------
+        >>> model = kp.wmgm.Model([0.7, 0.3], [[0.8, 0.5], [0.5, 0.4]], levels=3)
+        >>> model.population(10**9, seed=0).subgraph([5, 17, 999_999_999]).n_nodes
+        3
+        """
         return Population.of(self, n, seed)
 
     def reordered(self, order: ArrayLike) -> "Model":
-        """The same model, with base class order[i] renamed i."""
+        """Rename the base classes.
+
+        Parameters
+        ----------
+        order
+            Base class order[i] becomes class i.
+
+        Returns
+        -------
+        Model
+            The same model under the new names.
+        """
         rows = as_numbers("order", order, None)
         if rows.dtype.kind not in "iu" or sorted(rows.ravel()) != list(range(self.base)):
             raise InputError(f"order must list each base class once, not {order!r}")

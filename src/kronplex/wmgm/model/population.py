@@ -30,6 +30,15 @@ class Population:
 
     A node's class is a hash of the seed and its id, and an edge a hash of the seed and two ids.
     So subgraphs agree wherever they overlap, and cost one hash a pair whatever n is.
+
+    Attributes
+    ----------
+    model
+        The generator.
+    n_nodes
+        The number of nodes, n.
+    seed
+        The seed that fixes the graph.
     """
 
     model: BlockModel
@@ -38,11 +47,28 @@ class Population:
 
     @classmethod
     def of(cls, model: BlockModel, n: int, seed: int | None) -> Self:
+        """Check the arguments and make a population, as `Model.population` does.
+
+        Parameters
+        ----------
+        model
+            The generator.
+        n
+            The number of nodes.
+        seed
+            The same seed gives the same result. By default one is drawn.
+
+        Returns
+        -------
+        Self
+            The population.
+        """
         finite_ratios(model)
         return cls(model, whole_number("the number of nodes", n, 1, MAX_NODES), as_seed(seed))
 
     @property
     def directed(self) -> bool:
+        """Whether an edge has a direction."""
         return self.model.directed
 
     @cached_property
@@ -53,11 +79,35 @@ class Population:
         return min(float(model.class_lengths @ self._law.chances @ model.class_lengths * scale), 1)
 
     def labels(self, indices: ArrayLike) -> Array:
-        """(s,) the true class of each of these s nodes."""
+        """Give the true classes of some nodes.
+
+        Parameters
+        ----------
+        indices
+            (s,) nodes.
+
+        Returns
+        -------
+        ndarray
+            (s,) their classes.
+        """
         return self._nodes(self._checked(indices)).classes.astype(np.int64)
 
     def linked(self, node: int, others: ArrayLike) -> Array:
-        """Whether each of the other nodes shares an edge with this one, in either direction."""
+        """Find which of some nodes share an edge with one node, in either direction.
+
+        Parameters
+        ----------
+        node
+            That node.
+        others
+            (s,) the nodes to try.
+
+        Returns
+        -------
+        ndarray
+            (s,) True for its neighbours.
+        """
         ids = np.append(self._checked([node]), self._checked(others))
         nodes, law = self._nodes(ids), self._law
         views = [(nodes, law)]
@@ -75,10 +125,19 @@ class Population:
     ) -> Graph:
         """The graph among these nodes.
 
-        Args:
-            indices: (s,) distinct nodes, in the order of the graph's rows.
-            threads: Use at most this many.
-            progress: Called with a stage's name and its finished share.
+        Parameters
+        ----------
+        indices
+            (s,) distinct nodes, in the order of the graph's rows.
+        threads
+            Use at most this many.
+        progress
+            Called with a stage's name and its finished share.
+
+        Returns
+        -------
+        Graph
+            A graph whose ids are the `indices`.
         """
         ids = self._checked(indices)
         self.check_size(len(ids))
@@ -103,12 +162,31 @@ class Population:
         )
 
     def to_graph(self, *, threads: int | None = None, progress: Progress | None = None) -> Graph:
-        """The whole graph, of at most 200,000 nodes and two billion edges."""
+        """Write out the whole graph, of at most 200,000 nodes and two billion edges.
+
+        Parameters
+        ----------
+        threads
+            The most threads to use; by default all. They do not change the result.
+        progress
+            Called with a stage's name and its finished share, from 0 to 1.
+
+        Returns
+        -------
+        Graph
+            A graph with the ids 0 to n − 1.
+        """
         self.check_size(self.n_nodes)
         return self.subgraph(np.arange(self.n_nodes), threads=threads, progress=progress)
 
     def check_size(self, n: int) -> None:
-        """Refuse a number of nodes whose subgraph is too large to write out."""
+        """Refuse a number of nodes whose subgraph is too large to write out.
+
+        Parameters
+        ----------
+        n
+            The number of nodes.
+        """
         edges = self.density * n * (n - 1) / (1 if self.directed else 2)
         if n > MAX_WRITTEN_NODES or edges > MAX_WRITTEN_EDGES:
             raise InputError(

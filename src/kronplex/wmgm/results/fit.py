@@ -37,19 +37,30 @@ class Fit(Fitted):
 
     It also has the `nodes`, `n_edges` and `provenance` of any fitted model.
 
-    Attributes:
-        model: The posterior mean. The variational optimum with that method, or where the
-            posterior is not `identified`.
-        memberships: (n, Q) float32: the chance of each class for each node.
-        variational: The optimum of the bound.
-        posterior: The Gibbs sampler's draws; None with the variational method.
-        held_out: How well the model predicts; None if the graph is too small to tell.
-        settings: The options of the fit, with the seed that was used and the version of kronplex.
-        notes: What was inferred, merged and dropped on the way in.
-        matches_edges: Whether samples are scaled to expect `n_edges`.
-        selection: How the model was chosen, if there was a choice.
-        assessment: Whether the model holds, and the evidence on the errors if it does not. None
-            in fits of release 0.1, which did not look.
+    Attributes
+    ----------
+    model
+        The posterior mean. The variational optimum with that method, or where the posterior is not
+        `identified`.
+    memberships
+        (n, Q) float32: the chance of each class for each node.
+    variational
+        The optimum of the bound.
+    posterior
+        The Gibbs sampler's draws; None with the variational method.
+    held_out
+        How well the model predicts; None if the graph is too small to tell.
+    settings
+        The options of the fit, with the seed that was used and the version of kronplex.
+    notes
+        What was inferred, merged and dropped on the way in.
+    matches_edges
+        Whether samples are scaled to expect `n_edges`.
+    selection
+        How the model was chosen, if there was a choice.
+    assessment
+        Whether the model holds, and the evidence on the errors if it does not. None in fits of
+        release 0.1, which did not look.
     """
 
     nodes: Array
@@ -87,6 +98,7 @@ class Fit(Fitted):
 
     @cached_property
     def labels(self) -> Array:
+        """(n,) each node's likeliest class."""
         labels: Array = self.memberships.argmax(axis=1)
         return labels
 
@@ -167,7 +179,14 @@ class Fit(Fitted):
         return confidence
 
     def node_table(self) -> pd.DataFrame:
-        """A row for each node: its id, its class, its `confidence`, and its entropy."""
+        """Put the classes in a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `node`, with its `class`, its `confidence`, and the `entropy` of its
+            memberships in nats.
+        """
         columns = {"class": self.labels, "confidence": self.confidence, "entropy": self.entropy}
         return pd.DataFrame({"node": self.nodes} | columns)
 
@@ -206,8 +225,13 @@ class Fit(Fitted):
         seed
             The same seed gives the same graph.
         n
-            Draw this many new nodes, with ids 0 to n − 1, in the fitted sizes of the classes and
-            at the same density. If None, the nodes are the fitted ones and keep their classes.
+            Draw this many new nodes, with ids 0 to n − 1, in the fitted sizes of the classes and at
+            the same density. If None, the nodes are the fitted ones and keep their classes.
+
+        Returns
+        -------
+        Graph
+            The graph that was drawn.
         """
         rng, nodes = np.random.default_rng(as_seed(seed)), self.nodes
         if self.posterior is None:
@@ -227,16 +251,39 @@ class Fit(Fitted):
         )
 
     def save(self, path: FilePath) -> None:
-        """Write the fit to one file, atomically. `kronplex.load` reads it."""
+        """Write the fit to one file, atomically. `kronplex.load` reads it.
+
+        Parameters
+        ----------
+        path
+            An existing file is replaced only once the new one is whole.
+        """
         schema.save(path, self)
 
     @classmethod
     def load(cls, path: FilePath) -> "Fit":
-        """Open a file that `save` wrote, in any release so far. Nothing in it is run."""
+        """Open a file that `save` wrote, in any release so far. Nothing in it is run.
+
+        Parameters
+        ----------
+        path
+            The file.
+
+        Returns
+        -------
+        Fit
+            The fit.
+        """
         return schema.load(path, cls)
 
     def summary(self) -> dict[str, str]:
-        """What was fitted and found, as labelled lines."""
+        """What was fitted and found, as labelled lines.
+
+        Returns
+        -------
+        dict
+            The text of each line under its label.
+        """
         model, direction = self.model, "directed" if self.directed else "undirected"
         lines = {
             "graph": f"{len(self.nodes):,} nodes, {self.n_edges:,} {direction} edges",

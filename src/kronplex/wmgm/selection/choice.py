@@ -43,11 +43,16 @@ def choose(
 ) -> tuple[Run, Candidate, Selection]:
     """The simplest candidate that does about as well as the best, with its run.
 
-    Args:
-        graph, split: Candidates are fitted to the split's training graph, if there is a split.
-        specifications: One for each base and variant, whose levels do not matter.
-        levels: Those to try, rising. None grows them while the loss falls.
-        effort, rng: Those of a whole search.
+    Parameters
+    ----------
+    graph, split
+        Candidates are fitted to the split's training graph, if there is a split.
+    specifications
+        One for each base and variant, whose levels do not matter.
+    levels
+        Those to try, rising. None grows them while the loss falls.
+    effort, rng
+        Those of a whole search.
     """
     tried: list[Contender] = []
     for specification in specifications:

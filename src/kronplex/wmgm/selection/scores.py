@@ -7,12 +7,17 @@ from dataclasses import dataclass
 class HeldOut:
     """Scores on a hidden tenth of the graph, of the fit's model and of the degrees alone.
 
-    Attributes:
-        n_edges: The hidden edges that were scored.
-        auc, degrees_auc: The chance that a hidden edge is ranked above a non-edge.
-        log_loss, degrees_log_loss: Nats a pair.
-        bits, degrees_bits: The mean log₂ of a hidden edge's chance over that of the average pair.
-            NaN in fits of release 0.1.
+    Attributes
+    ----------
+    n_edges
+        The hidden edges that were scored.
+    auc, degrees_auc
+        The chance that a hidden edge is ranked above a non-edge.
+    log_loss, degrees_log_loss
+        Nats a pair.
+    bits, degrees_bits
+        The mean log₂ of a hidden edge's chance over that of the average pair. NaN in fits of
+        release 0.1.
     """
 
     n_edges: int
@@ -36,11 +41,15 @@ class HeldOut:
 class Candidate:
     """A model that was tried.
 
-    Attributes:
-        parameters: The number of its free parameters.
-        auc, log_loss, bits: Of the hidden pairs, as in `HeldOut`; NaN if there were too few.
-        loss: What the choice went by, in nats a pair. It is the log loss of the hidden pairs and
-            of their weights. If nothing could be hidden, it is minus the penalised bound.
+    Attributes
+    ----------
+    parameters
+        The number of its free parameters.
+    auc, log_loss, bits
+        Of the hidden pairs, as in `HeldOut`; NaN if there were too few.
+    loss
+        What the choice went by, in nats a pair. It is the log loss of the hidden pairs and of their
+        weights. If nothing could be hidden, it is minus the penalised bound.
     """
 
     base: int

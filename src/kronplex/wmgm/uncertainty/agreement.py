@@ -17,11 +17,16 @@ _PRIOR_SEARCHES = 2  # the weight that a node's class has beside the node's own 
 class Reproducibility:
     """A fit's classes against those of other searches of the same graph.
 
-    Attributes:
-        searches: The number of other searches.
-        agreement: Their mean adjusted Rand index with the fit: 1 if equal, and 0 by chance.
-        by_level: (K,) the same for each level, against the other search's most similar one.
-        stability: (n,) the chance that another search puts a node in the matching class.
+    Attributes
+    ----------
+    searches
+        The number of other searches.
+    agreement
+        Their mean adjusted Rand index with the fit: 1 if equal, and 0 by chance.
+    by_level
+        (K,) the same for each level, against the other search's most similar one.
+    stability
+        (n,) the chance that another search puts a node in the matching class.
     """
 
     searches: int

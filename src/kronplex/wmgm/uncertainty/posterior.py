@@ -17,18 +17,27 @@ LEAST_EFFECTIVE_SIZE = 100
 class Posterior(Values):
     """The parameters of the Gibbs sampler's kept sweeps, with the draws on each first axis.
 
-    Attributes:
-        labels: (a few draws, n) the classes of all nodes at once. Unlike the memberships, they show
-            which nodes move together.
-        label_draws: The draw of the parameters that goes with each row of `labels`.
-        identified: False where the draws are too unlike each other for their mean to be a generator
-            of the graph, as when a graph has no classes to find.
-        r_hat: The largest split R-hat of any parameter.
-        effective_size: The least effective sample size of any parameter.
-        chains: The number of chains, whose draws follow one another.
-        sweeps: The sweeps of each chain, the discarded ones included.
-        tied_levels: Groups of levels that the data cannot tell apart. Within a group, only how
-            often each base class occurs has a meaning, and the memberships say no more than that.
+    Attributes
+    ----------
+    labels
+        (a few draws, n) the classes of all nodes at once. Unlike the memberships, they show which
+        nodes move together.
+    label_draws
+        The draw of the parameters that goes with each row of `labels`.
+    identified
+        False where the draws are too unlike each other for their mean to be a generator of the
+        graph, as when a graph has no classes to find.
+    r_hat
+        The largest split R-hat of any parameter.
+    effective_size
+        The least effective sample size of any parameter.
+    chains
+        The number of chains, whose draws follow one another.
+    sweeps
+        The sweeps of each chain, the discarded ones included.
+    tied_levels
+        Groups of levels that the data cannot tell apart. Within a group, only how often each base
+        class occurs has a meaning, and the memberships say no more than that.
     """
 
     labels: Array
@@ -46,7 +55,20 @@ class Posterior(Values):
         return has_mixed(self.r_hat, self.effective_size)
 
     def joint_draw(self, mean: Model, number: int) -> tuple[Model, Array]:
-        """A row of `labels`, and the model that was drawn with it."""
+        """Give one draw of all the nodes' classes, with the model that was drawn beside it.
+
+        Parameters
+        ----------
+        mean
+            The fit's model, which supplies whatever is not drawn.
+        number
+            A row of `labels`.
+
+        Returns
+        -------
+        tuple of Model
+            The `Model`, and that row.
+        """
         at = self.label_draws[number]
         drawn = {name: each[at] for name in PARAMETERS if (each := getattr(self, name)) is not None}
         if mean.variant.degree_corrected:
@@ -58,7 +80,18 @@ class Posterior(Values):
         return replace(mean, **drawn), self.labels[number]
 
     def interval(self, level: float) -> Interval:
-        """The central credible interval of each parameter, which assumes that the model holds."""
+        """The central credible interval of each parameter, which assumes that the model holds.
+
+        Parameters
+        ----------
+        level
+            The share of the draws that each interval holds.
+
+        Returns
+        -------
+        Interval
+            The ends of the intervals. On real graphs they are too narrow: see `Fit.interval`.
+        """
         ends = (Values.combined(partial(np.quantile, q=q, axis=0), self) for q in tails(level))
         return Interval(next(ends), next(ends), "posterior")
 

@@ -46,10 +46,12 @@ class Spread(NamedTuple):
 class Resampling:
     """Generators that were fitted again, with their base classes in the fit's order.
 
-    Attributes:
-        first_halves, second_halves: Of the subgraphs on the two halves of several random splits
-            of the nodes.
-        searches: Of independent searches of the whole graph.
+    Attributes
+    ----------
+    first_halves, second_halves
+        Of the subgraphs on the two halves of several random splits of the nodes.
+    searches
+        Of independent searches of the whole graph.
     """
 
     first_halves: Values
