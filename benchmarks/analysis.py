@@ -56,8 +56,13 @@ OF_FITS = {
     "elbo": _elbo,
     "explained": lambda fit, graph: kp.wmgm.explained(fit),
     "link_reliability": kp.wmgm.link_reliability,
+    "link_scores": lambda fit, graph: kp.wmgm.link_scores(fit, graph, fit.nodes, fit.nodes[::-1]),
     "missing_edges": partial(kp.wmgm.missing_edges, count=1000),
+    "motifs": partial(kp.wmgm.motifs, samples=size(20, 2)),
     "node_table": lambda fit, graph: fit.node_table(),
+    "predict_annotations": lambda fit, graph: kp.wmgm.predict_annotations(
+        fit, pd.Series(fit.labels)[::2], data=graph
+    ),
     "sample": lambda fit, graph: fit.sample(seed=0),
     "save and load": _save_and_load,
     "suspect_edges": partial(kp.wmgm.suspect_edges, count=1000),

@@ -34,6 +34,7 @@ def test_check(run):
     expected = kp.wmgm.check(kp.load("a/fit.npz"), kp.read_graph("a.csv"), seed=0)
     assert {k: v["distance"] for k, v in facts["statistics"].items()} == expected.distances
     assert len(pd.read_csv("out/distributions.csv")) == len(expected.to_pandas())
+    assert [row["observed"] for row in facts["motifs"]] == expected.motifs.observed.tolist()
     assert "clustering" in run("check a/fit.npz a.csv")
     assert "the fit was made on" in run("check a b.csv", 2)
 
@@ -44,7 +45,12 @@ def test_links(run):
     assert len(facts["missing"]) == len(pd.read_csv("out/suspect.csv")) == 5
     assert len(pd.read_csv("out/reliability.csv")) == n_edges
     assert kp.read_graph("out/denoised.csv").n_edges == n_edges - 2
-    assert "missing edges" in run("links a a.csv")
+    assert facts["expected_precision"] == pytest.approx(
+        pd.read_csv("out/missing.csv")["probability"].mean()
+    )
+    assert list(pd.read_csv("out/validation.csv")["score"]) == list(facts["validation"])
+    assert "resource allocation" in run("links a a.csv")
+    assert "missed must be" in run("links a a.csv --missed 1", 2)
     assert "would replace the input" in run("links a out/denoised.csv --add 1 --out out", 2)
 
 
@@ -69,3 +75,21 @@ def test_annotate(run):
     assert (facts["adjusted_mutual_information"], facts["n_unlabelled"]) == (pytest.approx(1), 5)
     assert pd.read_csv("out/contingency.csv", index_col=0).to_numpy().tolist() == facts["table"]
     assert "5 unlabelled" in run("annotate a a/types.csv")
+
+
+def test_annotate_predicts(run):
+    facts = run("annotate a a/types.csv --predict --json --out out")
+    truth = kp.load("a/fit.npz").labels[:5]
+    assert [int(row["annotation"]) for row in facts["predicted"]] == truth.tolist()
+    assert list(pd.read_csv("out/predicted.csv")) == ["node", "annotation", "confidence"]
+    assert (facts["best_depth"], facts["mislabelled"]) == (3, [])
+    assert "in cross-validation" in run("annotate a a/types.csv --predict")
+
+
+def test_motifs(run):
+    facts = run("motifs a a.csv --samples 3 --json --out out")
+    expected = kp.wmgm.motifs(kp.load("a/fit.npz"), kp.read_graph("a.csv"), 3).table
+    assert [row["z_score"] for row in facts["motifs"]] == expected["z_score"].tolist()
+    assert list(pd.read_csv("out/motifs.csv")) == list(expected)
+    assert "triangle" in run("motifs a a.csv --nulls degrees")
+    assert "nulls must be one of" in run("motifs a a.csv --nulls all", 2)

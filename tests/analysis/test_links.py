@@ -29,8 +29,8 @@ def test_reliability_is_equation_1(name):
 
 
 @pytest.mark.parametrize("name", VARIANTS)
-def test_suspects_are_the_edges_by_rising_chance(name):
-    fit, graph = planted(variant(name, 60), 60, blur=0.3)
+def test_in_a_small_graph_suspects_are_the_edges_by_the_models_chance(name):
+    fit, graph = planted(variant(name, 20), 20, blur=0.3)
     table = kp.wmgm.suspect_edges(fit, graph)
     assert len(table) == graph.n_edges
     assert table["probability"].is_monotonic_increasing
@@ -42,17 +42,17 @@ def test_suspects_are_the_edges_by_rising_chance(name):
 @pytest.mark.parametrize("name", ["binary", "directed", "corrected"])
 @pytest.mark.parametrize("blur", [0, 0.1, 1])
 @pytest.mark.parametrize(("n", "count"), [(12, 1000), (700, 1), (700, 3000)])
-def test_missing_edges_are_the_best_of_all_pairs(name, blur, n, count):
+def test_a_fits_likeliest_non_edges_are_the_best_of_all_pairs(name, blur, n, count):
     model = variant(name, n)
     fit, graph = planted(model, n, blur)
     rates = naive.rates(fit.memberships, model.probabilities, 3, model.propensities)
     absent = (graph.to_scipy().toarray() == 0) & ~np.eye(n, dtype=bool)
     absent = absent if model.directed else np.triu(absent)
-    table = kp.wmgm.missing_edges(fit, graph, count)
-    found = table["source"], table["target"]
-    assert table.attrs["exact"]
+    sources, targets, exact = fit.likeliest_non_edges(graph, count)
+    found = sources, targets
+    assert exact
     assert absent[found].all()
-    assert not table.duplicated(["source", "target"]).any()
+    assert len(set(zip(*found, strict=True))) == len(sources)
     np.testing.assert_allclose(rates[found], np.sort(rates[absent])[::-1][:count], rtol=2e-6)
 
 
@@ -67,12 +67,12 @@ def test_the_search_visits_few_pairs(blur, monkeypatch):
         offer(self, sources, targets, rates)
 
     monkeypatch.setattr(ranking._Leaders, "offer", counted)
-    assert kp.wmgm.missing_edges(fit, graph).attrs["exact"]
+    assert fit.likeliest_non_edges(graph, 1000)[2]
     assert sum(visited) < n * n / 100
 
 
 def test_unobserved_pairs_are_not_called_missing():
-    fit, graph = planted(PAPER, 40, blur=0.2)
+    fit, graph = planted(PAPER, 20, blur=0.2)
     ranked = kp.wmgm.missing_edges(fit, graph, 10)[["source", "target"]].to_numpy()
     rest = kp.wmgm.missing_edges(fit, graph.with_unobserved(ranked[:4]), 6)
     np.testing.assert_array_equal(rest[["source", "target"]], ranked[4:])
@@ -84,7 +84,9 @@ def test_a_search_that_was_cut_short_says_so(monkeypatch):
     nearly_complete = 1 - graph.to_scipy().toarray()
     strongest = np.argsort(-fit.memberships[:, 0])[:100]
     nearly_complete[strongest] = 1
-    assert not kp.wmgm.missing_edges(fit, nearly_complete, 20).attrs["exact"]
+    assert not fit.likeliest_non_edges(kp.as_graph(nearly_complete * ~np.eye(300, dtype=bool)), 20)[
+        2
+    ]
 
 
 def test_false_edges_are_found_and_removed():

@@ -26,6 +26,7 @@ COMMANDS = [
     "subsample",
     "check",
     "links",
+    "motifs",
     "spectrum",
     "compare",
     "annotate",

@@ -1,14 +1,19 @@
 """`kronplex annotate`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
-from kronplex.cli.options import Json, Out
-from kronplex.cli.output import report
+from kronplex.cli.options import Json, Out, Seed, Threads
+from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import Encoding
 from kronplex.cli.saved import Saved, load_fitted
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SHOWN = 5
 
 
 def annotate(
@@ -20,6 +25,12 @@ def annotate(
         Path | None, Option(help="A table of two columns that pairs those ids with the fit's.")
     ] = None,
     encoding: Encoding = None,
+    predict: Annotated[
+        bool,
+        Option("--predict", help="Predict the missing annotations, and find the doubtful ones."),
+    ] = False,
+    seed: Seed = 0,
+    threads: Threads = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
@@ -29,9 +40,48 @@ def annotate(
 
     folder = ResultFolder(out, "annotate", inputs=[table, via], basis=[fit])
     saved = load_fitted(fit)
-    kinds = kp.read_annotations(table, column, ids=ids, via=via, encoding=encoding)
-    result = kp.wmgm.annotate(saved, kinds)
-    counts = result.table
-    folder.write({"contingency.csv": counts.reset_index(allow_duplicates=True)})
-    axes = {"classes": counts.index, "annotations": counts.columns, "table": counts.to_numpy()}
-    report(vars(result) | axes, as_json, summary=result.summary())
+    known = kp.read_annotations(table, column, ids=ids, via=via, encoding=encoding)
+    with progress_bar("Comparing"):
+        result = kp.wmgm.annotate(saved, known)
+    counts, depths, summary, notes = result.table, result.depths.reset_index(), result.summary(), []
+    files = {
+        "contingency.csv": counts.reset_index(allow_duplicates=True),
+        "depths.csv": depths,
+        "class_names.csv": result.classes.reset_index(),
+    }
+    facts = vars(result) | {
+        "classes": counts.index,
+        "annotations": counts.columns,
+        "table": counts.to_numpy(),
+        "depths": depths.to_dict("records"),
+        "best_depth": result.best_depth,
+        "names": result.names.to_dict(),
+    }
+    if predict:
+        with progress_bar("Predicting"):
+            found = kp.wmgm.predict_annotations(saved, known, seed=seed, threads=threads)
+        rows = found.reset_index()
+        doubted = rows[rows.pop("mislabelled")].sort_values("confidence", ascending=False)
+        new = rows[rows.pop("given").isna()]
+        files |= {"predicted.csv": new, "mislabelled.csv": doubted}
+        lists = {"predicted": new.to_dict("records"), "mislabelled": doubted.to_dict("records")}
+        facts |= found.attrs | lists
+        summary |= _lines(found.attrs, new, doubted)
+        if not isinstance(saved, kp.wmgm.Cascade):
+            notes.append("a generator has only its classes to go by: a cascade predicts far better")
+    folder.write(files)
+    report(facts, as_json, summary=summary, notes=notes)
+
+
+def _lines(scores: dict[str, Any], new: "DataFrame", doubted: "DataFrame") -> dict[str, str]:
+    sureness = f", with a mean confidence of {new['confidence'].mean():.0%}" if len(new) else ""
+    worst = [
+        f"{node} is given as {given}, but looks like {likeliest} ({confidence:.0%})"
+        for node, likeliest, confidence, given in doubted[:_SHOWN].itertuples(index=False)
+    ]
+    return {
+        "accuracy": f"{scores['accuracy']:.1%} in cross-validation; the commonest annotation alone "
+        f"has {scores['baseline']:.1%}",
+        "predicted": f"{len(new):,} nodes{sureness}",
+        "mislabelled": "\n".join([f"{len(doubted):,} nodes look so", *worst]),
+    }

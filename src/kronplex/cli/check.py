@@ -9,6 +9,8 @@ from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
 from kronplex.cli.saved import Fitted, Read, Saved, load_fitted, read_fitted
 
+_MOTIFS = "motifs_of_model.csv"
+
 
 @reads_graph
 def check(
@@ -29,13 +31,14 @@ def check(
     from kronplex import wmgm
     from kronplex.cli.folder import ResultFolder
 
-    names = ["distributions.csv", *(["held_out.csv"] if held_out else [])]
+    names = ["distributions.csv", _MOTIFS, *(["held_out.csv"] if held_out else [])]
     folder = ResultFolder(out, "check", names, inputs=[file, *side_files(read)], basis=[fit])
     saved = load_fitted(fit)
     graph = read_fitted(saved, file, read)
     with progress_bar("Checking") as bar:
         result = wmgm.check(saved, graph, samples=samples, seed=seed, threads=threads, progress=bar)
         tables, summary = {"distributions.csv": result.to_pandas()}, result.summary()
+        tables[_MOTIFS] = result.motifs.table
         if held_out:
             scores = wmgm.held_out(saved, graph, seed=seed, threads=threads, progress=bar)
             tables["held_out.csv"] = scores.reset_index()
@@ -52,6 +55,7 @@ def check(
             name: {figure: getattr(each, figure) for figure in figures}
             for name, each in result.distributions.items()
         },
+        "motifs": tables[_MOTIFS].to_dict("records"),
         "held_out": scores.to_dict("index") if held_out else None,
     }
     report(facts, as_json, summary=summary, notes=graph.notes)

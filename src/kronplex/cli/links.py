@@ -5,13 +5,13 @@ from typing import Annotated, Any
 from typer import Option
 
 from kronplex._errors import InputError
-from kronplex.cli.options import Json, Out, panel
+from kronplex.cli.options import Json, Out, Seed, Threads, panel
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.reading import reads_graph, side_files
 from kronplex.cli.saved import Fitted, Read, Saved, load_fitted, read_fitted
 
 _SHOWN = 10
-_TABLES = "suspect.csv", "missing.csv", "reliability.csv"
+_TABLES = "suspect.csv", "missing.csv", "validation.csv", "reliability.csv"
 _DENOISED = "denoised.csv", "denoised.npz"
 
 _denoising = panel("Denoising, into denoised.csv and .npz")
@@ -23,16 +23,21 @@ def links(
     fit: Saved,
     file: Fitted,
     count: Annotated[int, Option(help="The length of each ranking.")] = 1000,
+    missed: Annotated[
+        float, Option(help="The share of the true edges that you believe were missed.")
+    ] = 0.1,
     denoise: Annotated[
         bool, _denoising("Remove the edges that are more likely false than true.", "--denoise")
     ] = False,
     remove: Annotated[int | None, _denoising("Remove this many suspect edges.")] = None,
     add: Annotated[int, _denoising("Add this many missing edges.")] = 0,
+    seed: Seed = 0,
+    threads: Threads = None,
     out: Out = None,
     as_json: Json = False,
 ) -> None:
     """Rank a network's suspect edges and its likely missing ones."""
-    from kronplex import wmgm
+    from kronplex import load, wmgm
     from kronplex.cli.folder import ResultFolder
 
     denoising = denoise or remove is not None or add != 0
@@ -44,23 +49,22 @@ def links(
     graph = read_fitted(saved, file, read)
     notes = list(graph.notes)
     files: dict[str, Any] = {}
-    with progress_bar("Ranking edges"):
+    with progress_bar("Ranking edges") as bar:
+        rule = wmgm.learn_links(saved, graph, missed, seed, threads=threads, progress=bar)
         if denoising:
-            remove = remove if denoise or remove else 0
-            cleaned = wmgm.denoise(saved, graph, remove=remove, add=add)
+            cleaned = rule.denoised(remove=remove if denoise or remove else 0, add=add)
             files = dict.fromkeys(_DENOISED, cleaned)
             notes.append(cleaned.notes[-1])
-        rankings = {
-            "suspect": wmgm.suspect_edges(saved, graph, count),
-            "missing": wmgm.missing_edges(saved, graph, count),
-        }
+        rankings = {"suspect": rule.suspect(count), "missing": rule.missing(count)}
+        listed, expected = len(rankings["missing"]), rankings["missing"].attrs["expected_precision"]
+        validation = rule.validation(max(listed, 1))
         if out is not None:
             files |= {f"{name}.csv": table for name, table in rankings.items()}
-            files["reliability.csv"] = wmgm.link_reliability(saved, graph)
+            files["validation.csv"] = validation.reset_index()
+            named = saved if isinstance(saved, wmgm.Fit) else load(fit)  # a folder may hold both
+            if isinstance(named, wmgm.Fit):
+                files["reliability.csv"] = wmgm.link_reliability(named, graph)
     folder.write(files)
-    exact = rankings["missing"].attrs["exact"]
-    if not exact:
-        notes.append("the search for missing edges reached its limit, so likelier pairs may exist")
 
     facts = {name: table.to_dict("records") for name, table in rankings.items()}
     joint = "→" if graph.directed else "–"
@@ -72,4 +76,12 @@ def links(
         or "none"
         for name, rows in facts.items()
     }
-    report(facts | {"exact": exact}, as_json, summary=summary, notes=notes)
+    if listed:
+        summary["to expect"] = f"{expected * listed:,.0f} of the {listed:,} missing edges are real"
+    trust = {
+        "exact": rankings["missing"].attrs["exact"],
+        "learnt": rule.learnt,
+        "expected_precision": expected,
+        "validation": validation.to_dict("index"),
+    }
+    report(facts | trust, as_json, summary=summary | rule.summary(max(listed, 1)), notes=notes)

@@ -1,7 +1,7 @@
-"""Degrees, clustering and reciprocity. All ignore weights."""
+"""Degrees, clustering, reciprocity and the census of triads. All ignore weights."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import combinations_with_replacement, pairwise, permutations, product
 
 import numpy as np
 from scipy import sparse
@@ -11,7 +11,29 @@ from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.graph.kernels.triangles import count_triangles
 
+TRIADS = {
+    "021D": "a←b→c",
+    "021U": "a→b←c",
+    "021C": "a→b→c",
+    "111D": "a↔b←c",
+    "111U": "a↔b→c",
+    "201": "a↔b↔c",
+    "030T": "a→b→c←a",
+    "030C": "a→b→c→a",
+    "120D": "a←b→c↔a",
+    "120U": "a→b←c↔a",
+    "120C": "a→b→c↔a",
+    "210": "a→b↔c↔a",
+    "300": "a↔b↔c↔a",
+}
+"""The connected graphs on three nodes, under the names of Holland and Leinhardt."""
+
+UNDIRECTED_TRIADS = {"path": "a–b–c", "triangle": "a–b–c–a"}
+
 _EDGES_A_CALL = 50_000
+# A link's kind, as one of its ends sees it, is 1 if it goes out, 2 if it comes in, and 3 if both.
+_KINDS = {"→": 1, "←": 2, "↔": 3, "–": 3}
+_TURNED = 0, 2, 1, 3
 
 
 def degrees(graph: Graph) -> tuple[Array, Array]:
@@ -24,20 +46,7 @@ def clustering(graph: Graph) -> Array:
 
     It is 0 for a node with fewer than two neighbours.
     """
-    linked = _pattern(graph)
-    if graph.directed:
-        linked = linked + linked.T
-    neighbours = np.diff(linked.indptr).astype(np.int64)
-    # With every edge pointing to its end of higher degree, no row is longer than √(2·edges).
-    order = np.argsort(neighbours, kind="stable")
-    upward = sparse.triu(linked[order][:, order], format="csr")
-    indptr, indices = upward.indptr.astype(np.int64), upward.indices.astype(np.int32, copy=False)
-    marked_by, counts = np.full(graph.n_nodes, -1, np.int32), np.zeros(graph.n_nodes, np.int64)
-    for start, stop in pairwise(row_blocks(indptr, len(indices) // _EDGES_A_CALL + 1)):
-        checkpoint()
-        count_triangles(start, stop, indptr, indices, marked_by, counts)
-    shares: Array = 2 * counts[np.argsort(order)] / np.maximum(neighbours * (neighbours - 1), 1)
-    return shares
+    return Triangles(graph).clustering()
 
 
 def count_reciprocated(graph: Graph) -> int:
@@ -46,5 +55,61 @@ def count_reciprocated(graph: Graph) -> int:
     return int(linked.multiply(linked.T).nnz)
 
 
+class Triangles:
+    """One count of a graph's triangles, and what follows from it."""
+
+    def __init__(self, graph: Graph) -> None:
+        n, linked = graph.n_nodes, _pattern(graph)
+        linked = linked + 2 * linked.T if graph.directed else 3 * linked
+        neighbours = np.diff(linked.indptr).astype(np.int64)
+        rows = np.repeat(np.arange(n), neighbours)
+        self._shapes = TRIADS if graph.directed else UNDIRECTED_TRIADS
+        self._links = np.bincount(4 * rows + linked.data, minlength=4 * n).reshape(n, 4)
+        self._by_node, self._by_kinds = np.zeros(n, np.int64), np.zeros((4, 4, 4), np.int64)
+        # With every link pointing to its end of higher degree, no row is longer than √(2·edges).
+        ranks = neighbours * n + np.arange(n)
+        upward = np.flatnonzero(ranks[rows] < ranks[linked.indices])
+        indptr = np.searchsorted(upward, linked.indptr)
+        links = indptr, linked.indices[upward].astype(np.int32), linked.data[upward]
+        marks = np.zeros(n, np.uint8)
+        for start, stop in pairwise(row_blocks(indptr, len(upward) // _EDGES_A_CALL + 1)):
+            checkpoint()
+            count_triangles(start, stop, *links, marks, self._by_node, self._by_kinds)
+
+    def clustering(self) -> Array:
+        neighbours = self._links.sum(axis=1)
+        shares: Array = 2 * self._by_node / np.maximum(neighbours * (neighbours - 1), 1)
+        return shares
+
+    def census(self) -> dict[str, int]:
+        """How many sets of three nodes form each connected triad.
+
+        Open triads are never visited: they are the pairs of links at a node that no triangle holds.
+        """
+        names, counts = _names(self._shapes), dict.fromkeys(self._shapes, 0)
+        pairs = self._links.T @ self._links - np.diag(self._links.sum(axis=0))
+        for one, other in combinations_with_replacement((1, 2, 3), 2):
+            if pairs[one, other]:
+                counts[names[one, other, 0]] += int(pairs[one, other]) // (1 + (one == other))
+        for uv, uw, vw in product((1, 2, 3), repeat=3):
+            if found := int(self._by_kinds[uv, uw, vw]):
+                counts[names[uv, uw, vw]] += found
+                for corner in (uv, uw, 0), (uv, 0, vw), (0, uw, vw):
+                    counts[names[corner]] -= found
+        return counts
+
+
+def _names(shapes: dict[str, str]) -> dict[tuple[int, int, int], str]:
+    """The name of the triad whose links uv, uw and vw have these kinds, or 0 for none."""
+    names = {}
+    for name, shape in shapes.items():
+        kinds = dict.fromkeys(permutations("abc", 2), 0)
+        for start, arrow, end in zip(shape[::2], shape[1::2], shape[2::2], strict=False):
+            kinds[start, end], kinds[end, start] = _KINDS[arrow], _TURNED[_KINDS[arrow]]
+        for u, v, w in permutations("abc"):
+            names[kinds[u, v], kinds[u, w], kinds[v, w]] = name
+    return names
+
+
 def _pattern(graph: Graph) -> sparse.csr_array:
-    return replace(graph, weights=None).to_scipy().astype(bool)
+    return replace(graph, weights=None).to_scipy().astype(np.uint8)

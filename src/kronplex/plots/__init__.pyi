@@ -18,3 +18,4 @@ from .matrices import contact_map as contact_map
 from .sampling import sampling_curves as sampling_curves
 from .trees import levels as levels
 from .trees import tree as tree
+from .triads import motifs as motifs

@@ -1,26 +1,39 @@
 """Exact triangle counts."""
 
+import numpy as np
+
 from kronplex._parallel import jit_lean
 from kronplex._types import Array
 
 
 @jit_lean
 def count_triangles(
-    start: int, stop: int, indptr: Array, indices: Array, marked_by: Array, counts: Array
+    start: int,
+    stop: int,
+    indptr: Array,
+    indices: Array,
+    kinds: Array,
+    marks: Array,
+    by_node: Array,
+    by_kinds: Array,
 ) -> None:
-    """Add to `counts`, at all three corners, the triangles u → v → w, u → w of these rows u.
+    """Count the triangles u → v → w, u → w of these rows u, in a graph without cycles.
 
-    The graph has no cycles. `marked_by` is scratch space by node, which starts at -1.
+    Each is added to `by_node` at all three corners, and to `by_kinds` at the positive `kinds` of
+    its links uv, uw and vw. `marks` is scratch space by node, which is 0 before and after.
     """
     for u in range(start, stop):
-        row = indices[indptr[u] : indptr[u + 1]]
-        for v in row:
-            marked_by[v] = u
-        for v in row:
-            closed = 0
-            for w in indices[indptr[v] : indptr[v + 1]]:
-                hit = marked_by[w] == u
-                counts[w] += hit
-                closed += hit
-            counts[u] += closed
-            counts[v] += closed
+        for uv in range(indptr[u], indptr[u + 1]):
+            marks[indices[uv]] = kinds[uv]
+        for uv in range(indptr[u], indptr[u + 1]):
+            v, closed = indices[uv], 0
+            for vw in range(np.uint64(indptr[v]), np.uint64(indptr[v + 1])):
+                w = np.uint64(indices[vw])
+                if marks[w]:
+                    by_kinds[kinds[uv], marks[w], kinds[vw]] += 1
+                    by_node[w] += 1
+                    closed += 1
+            by_node[u] += closed
+            by_node[v] += closed
+        for uv in range(indptr[u], indptr[u + 1]):
+            marks[indices[uv]] = 0

@@ -2,23 +2,26 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from kronplex._checks import whole_number
-from kronplex._parallel import checkpoint, side_by_side, thread_limit
+from kronplex._checks import as_progress, whole_number
+from kronplex._parallel import thread_limit
 from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
 from kronplex.graph import statistics
 from kronplex.graph.core import Graph
 from kronplex.wmgm.analysis.inputs import graph_of
+from kronplex.wmgm.analysis.motifs import Motifs, collected, label_of
+from kronplex.wmgm.analysis.nulls import MAX_SAMPLES, measured
 from kronplex.wmgm.fitted import Fitted
 from kronplex.wmgm.model import weights
 from kronplex.wmgm.model.adjacency import observed
 
-MAX_SAMPLES = 1000
+_FAR = 3
 
 Histogram = tuple[Array, Array]
 
@@ -65,11 +68,13 @@ class Check(Summarised):
         sample_edges: (S,) and in each sample.
         distributions: By name: "degree" (if directed, "out_degree" and "in_degree"),
             "clustering", "weight" (unless the fit is binary) and "reciprocity" (if directed).
+        motifs: The census of triads, in the data and in the samples.
     """
 
     n_edges: int
     sample_edges: Array
     distributions: Mapping[str, Distribution]
+    motifs: Motifs
 
     @property
     def distances(self) -> dict[str, float]:
@@ -92,11 +97,19 @@ class Check(Summarised):
 
     def summary(self) -> dict[str, str]:
         drawn = f"{self.sample_edges.mean():,.0f} on average in {len(self.sample_edges)} samples"
-        return {"edges": f"{self.n_edges:,} in the data, {drawn}"} | {
+        lines = {"edges": f"{self.n_edges:,} in the data, {drawn}"} | {
             name.replace("_", "-"): f"distance {each.distance:.3f} (by chance {each.noise:.3f}); "
             f"mean {each.data_mean:.4g}, in samples {each.sample_mean:.4g}"
             for name, each in self.distributions.items()
         }
+        table = self.motifs.table
+        worst = table.loc[table["z_score"].abs().idxmax()]
+        lines["motifs"] = (
+            f"{(table['z_score'].abs() > _FAR).sum()} of {len(table)} triads are over {_FAR} "
+            f"standard deviations from the samples; the furthest, {label_of(worst['motif'])}, is "
+            f"{worst['ratio']:.2f} times as common in the data"
+        )
+        return lines
 
 
 def check(
@@ -108,7 +121,7 @@ def check(
     threads: int | None = None,
     progress: Progress | None = None,
 ) -> Check:
-    """Compare the data's degrees, clustering, weights and reciprocity with those of `fit.sample`.
+    """Compare the data's degrees, clustering, weights, reciprocity and triads with `fit.sample`.
 
     Args:
         fit: The fit.
@@ -121,33 +134,22 @@ def check(
     """
     samples = whole_number("samples", samples, 2, MAX_SAMPLES)
     graph = graph_of(fit, data)
-    finished = []
-
-    def draw(sample_seed: int) -> Graph:
-        sample, hidden = fit.sample(sample_seed), graph.unobserved
-        return sample.hiding(**vars(hidden)) if hidden else sample
-
-    def measure(sample_seed: int | None) -> tuple[int, dict[str, Histogram]]:
-        checkpoint()
-        measured = _histograms(fit, graph if sample_seed is None else draw(sample_seed))
-        finished.append(sample_seed)
-        if progress:
-            progress("Checking", len(finished) / (samples + 1))
-        return measured
-
-    seeds = np.random.default_rng(seed).integers(2**63, size=samples).tolist()
+    measure, progress = partial(_measures, fit), as_progress(progress)
     with thread_limit(threads):
-        edges, found = zip(*side_by_side(measure, [None, *seeds]), strict=True)
+        own, drawn = measured(measure, fit, graph, ["model"], samples, seed, "Checking", progress)
+    edges, found, censuses = zip(own, *drawn["model"], strict=True)
     distributions = {name: _on_one_axis([each[name] for each in found]) for name in found[0]}
-    return Check(edges[0], np.array(edges[1:]), distributions)
+    motifs = collected(censuses[0], {"model": censuses[1:]})
+    return Check(edges[0], np.array(edges[1:]), distributions, motifs)
 
 
-def _histograms(fit: Fitted, graph: Graph) -> tuple[int, dict[str, Histogram]]:
-    """The number of edges that the model sees in a graph, and the counts of each statistic."""
+def _measures(fit: Fitted, graph: Graph) -> tuple[int, dict[str, Histogram], dict[str, int]]:
+    """A graph as the model sees it: its edges, the counts of each statistic, and its triads."""
     graph = fit.as_seen(observed(graph)[0])
     names = ["out_degree", "in_degree"] if graph.directed else ["degree"]
     by_node = dict(zip(names, statistics.degrees(graph), strict=False))
-    by_node["clustering"] = statistics.clustering(graph)
+    triangles = statistics.Triangles(graph)
+    by_node["clustering"] = triangles.clustering()
     found = {name: np.unique(values, return_counts=True) for name, values in by_node.items()}
     if fit.weighted:
         values, counts = weights.histogram(graph)
@@ -155,7 +157,7 @@ def _histograms(fit: Fitted, graph: Graph) -> tuple[int, dict[str, Histogram]]:
     if graph.directed:
         mutual = statistics.count_reciprocated(graph)
         found["reciprocity"] = np.arange(2), np.array([graph.n_edges - mutual, mutual])
-    return graph.n_edges, found
+    return graph.n_edges, found, triangles.census()
 
 
 def _on_one_axis(histograms: list[Histogram]) -> Distribution:

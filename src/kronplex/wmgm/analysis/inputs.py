@@ -1,11 +1,17 @@
 """What the analyses are given, brought to the fitted model's own terms."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from threadpoolctl import threadpool_limits
 
 from kronplex._errors import InputError
+from kronplex._parallel import thread_limit
+from kronplex._types import Array
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import rows_of
@@ -34,3 +40,19 @@ def graph_of(fit: Fitted, data: Any) -> Graph:
         )
     # An edge list does not name the isolated nodes, so the fit may know of more.
     return replace(with_nodes(graph, fit.nodes).subgraph(fit.nodes), notes=graph.notes)
+
+
+@contextmanager
+def own_threads(threads: int | None) -> Iterator[None]:
+    """`thread_limit`, without the threads of BLAS, whose number would change its sums."""
+    with thread_limit(threads), threadpool_limits(1, "blas"):
+        yield
+
+
+def fitted_edges(fit: Fitted, graph: Graph) -> Graph:
+    """The edges that the model counts as edges, with their weights as given."""
+    return graph.with_matrix(graph.to_scipy().multiply(fit.as_seen(graph).to_scipy() > 0))
+
+
+def pair_table(fit: Fitted, sources: Array, targets: Array, **columns: Array) -> pd.DataFrame:
+    return pd.DataFrame({"source": fit.nodes[sources], "target": fit.nodes[targets]} | columns)

@@ -8,8 +8,7 @@ from scipy.special import exprel
 
 from kronplex._types import Array
 from kronplex.wmgm.analysis.generators import model_of
-from kronplex.wmgm.analysis.inputs import graph_of
-from kronplex.wmgm.analysis.links import fitted_edges, pair_table
+from kronplex.wmgm.analysis.inputs import fitted_edges, graph_of, pair_table
 from kronplex.wmgm.model import weights
 from kronplex.wmgm.model.prediction import pair_rates, table_means
 from kronplex.wmgm.results.fit import Fit
@@ -34,7 +33,7 @@ def link_reliability(fit: Fit, data: Any) -> pd.DataFrame:
         A row for each edge, with its `source`, `target`, `weight` and `reliability`.
     """
     graph, model = graph_of(fit, data), model_of(fit)
-    sources, targets, values = fitted_edges(fit, graph)
+    sources, targets, values = fitted_edges(fit, graph).edges()
 
     def mean_of(table: Array) -> Array:
         return table_means(lambda rows: rows @ table, fit.memberships, sources, targets)

@@ -1,0 +1,204 @@
+"""Missing and suspect edges, predicted annotations and motifs, on real graphs and on controls."""
+
+import zipfile
+from dataclasses import replace
+from functools import partial
+
+import networkx as nx
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+import kronplex as kp
+from kronplex._scores import auc
+from kronplex.graph.statistics import Triangles
+from kronplex.wmgm.analysis.nulls import NULLS, surrogate
+
+from .data import data_folder
+from .peers.real import GRAPHS, hidden_tenth, real_graph, scores
+from .sizes import QUICK, several, size
+from .yardstick import best_time, unit
+
+fit_cascade = partial(kp.wmgm.fit_cascade, seed=0, trees=2 if QUICK else None)
+LISTED = 1000
+
+
+def _compile():
+    worm = kp.datasets.celegans()
+    cascade = fit_cascade(worm, trees=2)
+    kp.wmgm.motifs(cascade, worm, 2)
+    kp.wmgm.missing_edges(cascade, worm)
+
+
+class Speed:
+    params, param_names, unit, timeout = several(["larva", "flywire"]), ["graph"], "u", 900
+
+    def setup_cache(self):
+        _compile()
+        for name in self.params:
+            fit_cascade(real_graph(name)).save(f"{name}.npz")
+
+    setup_cache.timeout = 900
+
+    def setup(self, name):
+        self.given = kp.load(f"{name}.npz"), real_graph(name)
+
+    def _in_units(self, function, *arguments):
+        seconds = best_time(partial(function, *self.given, *arguments, threads=2), 1)
+        return seconds / unit(self.given[1])
+
+    def track_missing_edges(self, name):
+        return self._in_units(kp.wmgm.missing_edges, 10_000)
+
+    def track_suspect_edges(self, name):
+        return self._in_units(kp.wmgm.suspect_edges, 10_000)
+
+    def track_motifs(self, name):
+        return self._in_units(kp.wmgm.motifs, size(20, 2))
+
+    def peakmem_missing_edges(self, name):
+        kp.wmgm.missing_edges(*self.given, 10_000, threads=2)
+
+
+class Census:
+    params, param_names, unit, timeout = ["kronplex", "networkx"], ["tool"], "u", 900
+
+    def setup(self, tool):
+        self.graph = real_graph("larva")
+
+    def track_census(self, tool):
+        if tool == "networkx":
+            seconds = best_time(partial(nx.triadic_census, self.graph.to_networkx()), 1)
+        else:
+            seconds = best_time(lambda: Triangles(self.graph).census())
+        return seconds / unit(self.graph)
+
+
+class Missing:
+    """A tenth of the edges is hidden, and the weights are dropped."""
+
+    params, param_names, timeout = several(GRAPHS), ["graph"], 900
+
+    def setup_cache(self):
+        return {name: self._errors(name) for name in self.params}
+
+    setup_cache.timeout = 3600
+
+    @staticmethod
+    def _errors(name):
+        graph = real_graph(name)
+        problem = hidden_tenth(graph, seed=0)
+        links = kp.wmgm.learn_links(fit_cascade(problem.train), problem.train)
+        table = links.missing(LISTED)
+        precision = (graph.to_scipy()[table["source"], table["target"]] > 0).mean()
+        return {
+            "ranking": 1 - scores(problem, links.scores(*problem.pairs))[0],
+            "list": 1 - precision,
+            "claim": abs(table["probability"].mean() - precision),
+        }
+
+    def track_ranking_error(self, errors, name):
+        """One minus the AUC of `link_scores`."""
+        return errors[name]["ranking"]
+
+    def track_wrong_share_of_the_list(self, errors, name):
+        return errors[name]["list"]
+
+    def track_calibration_error(self, errors, name):
+        return errors[name]["claim"]
+
+
+class Suspect:
+    """One false edge is planted for every twenty, each as heavy as a random true one."""
+
+    params = [several(["worm", "larva"]), ["anywhere", "near"], ["rule", "common neighbours"]]
+    param_names, timeout = ["graph", "planted", "score"], 600
+
+    def setup(self, name, planted, score):
+        true, rng = real_graph(name).to_scipy(), np.random.default_rng(0)
+        chances = self._common(true) if planted == "near" else np.ones(true.shape)
+        chances = (chances * (true.toarray() == 0) * (1 - np.eye(len(chances)))).ravel()
+        places = rng.choice(len(chances), true.nnz // 20, False, chances / chances.sum())
+        false = rng.choice(true.data, len(places)), np.unravel_index(places, true.shape)
+        self.true, self.noisy = true, true + sparse.csr_array(false, shape=true.shape)
+
+    @staticmethod
+    def _common(matrix):
+        links = (matrix + matrix.T > 0).astype(float)
+        return (links @ links).toarray()
+
+    def track_ranking_error(self, name, planted, score):
+        pairs = self.noisy.nonzero()
+        found = self._common(self.noisy)[pairs]
+        if score == "rule":
+            table = kp.wmgm.suspect_edges(fit_cascade(self.noisy), self.noisy)
+            pairs, found = (table["source"], table["target"]), table["probability"].to_numpy()
+        true = self.true[pairs] > 0
+        return 1 - auc(found[true], found[~true])
+
+
+def annotations(name):
+    """A real graph, and an annotation of its nodes."""
+    folder = data_folder()
+    if name == "celltype":
+        with zipfile.ZipFile(folder / "larva" / "Supplementary-Data-S1.zip") as archive:
+            table = pd.read_csv(archive.open("Supplementary-Data-S1/annotations.csv"))
+        table = table.melt("celltype", ["left_id", "right_id"]).drop_duplicates("value")
+        table = table[table["value"] != "no pair"]
+        graph, known = real_graph("larva"), table.set_index(table["value"].astype(int))["celltype"]
+    else:
+        file = (
+            folder / "flywire" / ("neurons.csv.gz" if name == "group" else "classification.csv.gz")
+        )
+        via = folder / "flywire" / "right_root_id_to_index.csv"
+        graph, known = real_graph("flywire"), kp.read_annotations(file, name, via=via)
+    return graph, known[known.index.isin(graph.nodes)]
+
+
+class Annotations:
+    """Half of the annotations are known."""
+
+    params, param_names, timeout = several(["celltype", "sub_class", "group"]), ["column"], 900
+
+    def setup(self, name):
+        graph, truth = annotations(name)
+        known = np.random.default_rng(0).random(len(truth)) < 0.5
+        self.predict = partial(kp.wmgm.predict_annotations, fit_cascade(graph), truth[known])
+        self.truth = truth[~known]
+
+    def _accuracy_and_confidence(self):
+        table = self.predict().loc[self.truth.index]
+        return (table["annotation"] == self.truth).mean(), table["confidence"].mean()
+
+    def track_error(self, name):
+        return 1 - self._accuracy_and_confidence()[0]
+
+    def track_calibration_error(self, name):
+        return abs(np.subtract(*self._accuracy_and_confidence()))
+
+
+class Controls:
+    """The worm, rewired to lack what is looked for."""
+
+    timeout = 900
+
+    def setup(self):
+        self.worm = replace(kp.datasets.celegans(), weights=None)
+        self.cascade = fit_cascade(self.worm)
+
+    def track_significant_motifs(self):
+        """Their share in graphs that were drawn from the null, which should be 0.05."""
+        shares = []
+        for seed in several(range(30)):
+            for null in NULLS:
+                graph = surrogate(null, self.cascade, self.worm, 1000 + seed)
+                cascade = replace(self.cascade, graph=graph)
+                table = kp.wmgm.motifs(cascade, graph, seed=seed, nulls=null).table
+                shares.append((table["p_value"] <= 0.05).mean())
+        return np.mean(shares)
+
+    def track_lead_over_the_degrees(self):
+        """In AUC, where there is nothing but degrees."""
+        graph = surrogate("degrees", self.cascade, self.worm, 0)
+        found = kp.wmgm.learn_links(fit_cascade(graph), graph).validation()["auc"]
+        return abs(found["learnt rule"] - found["degrees"])

@@ -1,0 +1,167 @@
+"""What a graph says about a pair of nodes that it does not link."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from scipy import sparse
+from scipy.special import softmax
+
+from kronplex._parallel import side_by_side
+from kronplex._types import Array
+from kronplex.graph.core import Graph
+from kronplex.wmgm.analysis.products import Product, alike, scaled, tempered
+from kronplex.wmgm.fitted import Fitted
+
+MOST_CLASSES = 64
+
+_RANKS = 16, 64
+_FAINT = 0.01  # sums over paths below this say little, and their logarithms would say much
+_PAIRS_A_STEP = 1 << 12
+_LEADING = "resource allocation", "like the source", "like the target", "reverse"
+_NOISE = "uniform", "degrees", *_LEADING
+_LOW_RANK = "lowest rank", "low rank", "lowest rank, balanced", "low rank, balanced"
+
+
+class Evidence:
+    """The evidence of a graph that holds the share `kept` of the edges, scaled up to all of them.
+
+    Parameters
+    ----------
+    graph
+        It has none of the edges that are to be scored.
+    cascade
+        A cascade whose rates are counted from this graph.
+    classes
+        The given model's classes, numbered from 0.
+    """
+
+    def __init__(self, graph: Graph, cascade: Fitted, classes: Array, kept: float) -> None:
+        self.graph, self._cascade, self._kept = graph, cascade, kept
+        self._edges = edges = replace(graph, weights=None).to_scipy().astype(np.float32)
+        out = tempered(graph)
+        into = out.T.tocsr() if graph.directed else out
+        links = edges.maximum(edges.T)
+        neighbours = links.sum(axis=1)
+        self._degrees = edges.sum(axis=1), edges.sum(axis=0)
+        mutual = self._degrees[0] + self._degrees[1] - neighbours
+        self._of_nodes = np.log1p(
+            np.array([*self._degrees, mutual, out.sum(axis=1), into.sum(axis=1)]) / kept
+        )
+        voters = alike(out, into) if graph.directed else alike(out) * 3
+        balanced = scaled(out, *((degree + degree.mean()) ** 0.5 for degree in self._degrees))
+        self._low_rank = side_by_side(_factors, [edges, balanced])
+        self._balance = self._degrees[0].mean()
+        self._blocks = _blocks(edges, classes)
+
+        ones = sparse.csr_array(np.ones((graph.n_nodes, 1), np.float32))
+        by_degree = (sparse.csr_array(degree[:, None]) for degree in self._degrees)
+        self._paths = {
+            "uniform": Product(ones, ones),
+            "degrees": Product(*by_degree),
+            "common neighbours": Product(links, links),
+            "resource allocation": Product(scaled(links, by_column=neighbours), links),
+            "like the source": Product(voters[2], into),
+            "like the target": Product(out, voters[2]),
+            "shared target": Product(scaled(out, by_column=self._degrees[1]), out),
+        }
+        if graph.directed:
+            self._paths |= {
+                "reverse": Product(sparse.eye_array(graph.n_nodes, format="csr"), out),
+                "shared source": Product(scaled(into, by_column=self._degrees[0]), into),
+                "chain": Product(scaled(out, by_column=neighbours), into),
+                "cycle": Product(scaled(into, by_column=neighbours), out),
+                "same targets": Product(voters[0], into),
+                "same sources": Product(out, voters[1]),
+                "back to the like": Product(voters[2], out),
+                "back from the like": Product(into, voters[2]),
+            }
+        self._noise = [name for name in self._paths if name in _NOISE and self._paths[name].total]
+
+    def of(self, pairs: Array) -> dict[str, Array]:
+        """Each piece of evidence on (2, m) pairs of rows, by name."""
+        if not self.graph.directed:  # the end of higher degree comes first, however it is asked
+            ranks = self._degrees[0][pairs].astype(np.int64) * self.graph.n_nodes + pairs
+            pairs = np.where(ranks[0] > ranks[1], pairs, pairs[::-1])
+        order = np.argsort(pairs[0], kind="stable")
+        u, v = pairs = pairs[:, order]
+        sums = side_by_side(lambda paths: paths.at(pairs), self._paths.values())
+        paths = dict(zip(self._paths, sums, strict=True))
+        noise = np.mean([paths[name] / self._paths[name].total for name in self._noise], axis=0)
+        noise *= 2 - self.graph.directed  # an undirected pair is drawn from either end
+        del paths["uniform"]
+        found = {name: np.log1p(each / (_FAINT * self._kept)) for name, each in paths.items()}
+        found["common neighbours"] = np.log1p(paths["common neighbours"] / self._kept**2)
+        found["noise"] = np.log(noise)
+        found |= {f"source {i}": values[u] for i, values in enumerate(self._of_nodes)}
+        found |= {f"target {i}": values[v] for i, values in enumerate(self._of_nodes)}
+        found["classes"] = np.log(_dots(*self._blocks, pairs, [MOST_CLASSES])[0])
+        plain, balanced = side_by_side(lambda each: _dots(*each, pairs, _RANKS), self._low_rank)
+        ranked = zip(_LOW_RANK, [*plain, *balanced * self._balance], strict=True)
+        found |= {name: np.arcsinh(each / (_FAINT * self._kept)) for name, each in ranked}
+        directions = {"cascade": (u, v)} | ({"cascade back": (v, u)} if self.graph.directed else {})
+        for name, ends in directions.items():
+            found[name] = np.log(self._cascade.pair_chances(*ends) / self._kept + 1e-12)
+        back = np.empty_like(order)
+        back[order] = np.arange(len(order))
+        return {name: each.astype(np.float32)[back] for name, each in found.items()}
+
+    def noise(self, count: int, rng: np.random.Generator) -> Array:
+        """(2, about `count`) pairs, most of them plausible edges.
+
+        The log chance of a pair in each draw is its evidence called "noise".
+        """
+        share = count // len(self._noise)
+        return np.hstack([self._paths[name].draw(share, rng) for name in self._noise])
+
+    def leaders(self, count: int) -> Array:
+        """(2, m) the pairs that lead by some piece of evidence: about `count` for each."""
+        degrees = self._degrees[0] + self._degrees[0].mean()
+        lengths = np.ceil(degrees * (4 * count / degrees.sum())).astype(np.int64)
+
+        def best(name: str) -> Array:
+            found = self._paths[name].largest(lengths, self._edges).tocoo()
+            pairs, scores = np.array(found.coords), found.data
+            if name == "reverse":  # weights alone would tie
+                scores = scores * self._cascade.pair_chances(*pairs)
+            return pairs[:, np.argsort(-scores, kind="stable")[:count]]
+
+        hubs = (np.argsort(-each, kind="stable")[: int(count**0.5)] for each in self._degrees)
+        leading = side_by_side(best, [name for name in _LEADING if name in self._paths])
+        return np.hstack([*leading, np.reshape(np.meshgrid(*hubs), (2, -1))])
+
+
+def _factors(matrix: sparse.csr_array) -> tuple[Array, Array]:
+    """The truncated singular value decomposition, as a row for each source and each target."""
+    from sklearn.utils.extmath import randomized_svd
+
+    rank = min(_RANKS[-1], matrix.shape[0] // 4)
+    left, values, right = randomized_svd(matrix, rank, n_iter=2, random_state=0)
+    return np.ascontiguousarray(left * values), np.ascontiguousarray(right.T)
+
+
+def _blocks(edges: sparse.csr_array, classes: Array) -> tuple[Array, Array]:
+    """The given model's rates over those of the degrees alone, as factors like `_factors`.
+
+    That model has seen the edges that are hidden here, and would give them away. So its rates are
+    counted again, and each node's class is judged anew from its neighbours' classes.
+    """
+    members = np.eye(classes.max() + 1, dtype=np.float32)[classes]
+    out, into = edges @ members, edges.T @ members
+    counts = members.T @ out + 0.5
+    shares = np.hstack([counts, counts.T])
+    shares /= shares.sum(axis=1, keepdims=True)
+    scores = np.hstack([out, into]) @ np.log(shares).T + np.log(members.sum(axis=0))
+    members = softmax(scores, axis=1)
+    rates = counts * counts.sum() / np.outer(counts.sum(axis=1), counts.sum(axis=0))
+    return members @ rates, members
+
+
+def _dots(left: Array, right: Array, pairs: Array, ranks: Sequence[int]) -> Array:
+    """(ranks, m) the products of the pairs' rows, over so many leading columns."""
+    found = np.empty((len(ranks), pairs.shape[1]), np.float32)
+    for start in range(0, pairs.shape[1], _PAIRS_A_STEP):
+        part = slice(start, start + _PAIRS_A_STEP)
+        ends = left[pairs[0, part]], right[pairs[1, part]]
+        found[:, part] = [np.einsum("ij,ij->i", *(end[:, :rank] for end in ends)) for rank in ranks]
+    return found

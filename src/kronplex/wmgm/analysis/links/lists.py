@@ -1,0 +1,348 @@
+"""Which edges to doubt, which to look for, and the graph that follows."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy import sparse
+from scipy.special import expit
+
+from kronplex._checks import as_progress, as_seed, whole_number
+from kronplex._errors import InputError
+from kronplex._printing import Summarised
+from kronplex._types import Array, Progress
+from kronplex.graph.core import Graph
+from kronplex.graph.ids import positions
+from kronplex.wmgm.analysis.inputs import fitted_edges, graph_of, own_threads, pair_table
+from kronplex.wmgm.analysis.links.learning import Trial, is_open
+from kronplex.wmgm.analysis.links.rule import FEWEST, LearntRule, ModelRule, learn
+from kronplex.wmgm.analysis.links.validation import compared
+from kronplex.wmgm.fitted import Fitted
+
+MAX_MISSING = 10_000_000
+
+_SHARPNESS = 20  # of the bend that keeps a chance below 1
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Links(Summarised):
+    """A rule for the edges of one graph. Make it with `learn_links`.
+
+    Attributes
+    ----------
+    fitted
+        The given model.
+    graph
+        The data, in the rows of that model.
+    missed
+        The share of the true edges that the graph is believed to lack.
+    """
+
+    fitted: Fitted
+    graph: Graph
+    missed: float
+    _seed: int
+    _threads: int | None
+    _progress: Progress
+
+    @property
+    def learnt(self) -> bool:
+        """False if the given model's own chances are used: nothing beat them, or edges are few."""
+        return isinstance(self._rule, LearntRule)
+
+    def scores(self, sources: ArrayLike, targets: ArrayLike) -> Array:
+        """See `link_scores`."""
+        ends = np.broadcast_arrays(
+            *(positions(self.graph.nodes, ids) for ids in (sources, targets))
+        )
+        pairs, graph = np.array(ends, np.int64).reshape(2, -1), self._seen
+        found, open_ = np.zeros(pairs.shape[1]), is_open(graph, pairs)
+        with own_threads(self._threads):
+            found[open_] = self._chances(self._rule.log_odds(pairs[:, open_]))
+            if (hidden := graph.unobserved) is not None:
+                unseen = hidden.hides(pairs[0], pairs[1], graph.directed) & (pairs[0] != pairs[1])
+                found[unseen] = self._unseen(pairs[:, unseen])
+        return found.reshape(ends[0].shape)
+
+    def missing(self, count: int = 1000) -> pd.DataFrame:
+        """See `missing_edges`."""
+        pairs, log_odds, exact = self._likeliest(whole_number("count", count, 1, MAX_MISSING))
+        table = pair_table(self.fitted, *pairs, probability=self._chances(log_odds))
+        table.attrs = {
+            "exact": exact,
+            "expected_precision": float(table["probability"].mean()),
+            "hidden_precision": self.validation(max(len(table), 1))["precision"].to_dict(),
+        }
+        return table
+
+    def suspect(self, count: int | None = None) -> pd.DataFrame:
+        """See `suspect_edges`."""
+        count = None if count is None else whole_number("count", count, 1)
+        sources, targets, values, chances = (part[:count] for part in self._by_doubt)
+        table = pair_table(self.fitted, sources, targets, weight=values, probability=chances)
+        false = self.fitted.false_chances(chances)
+        return table if false is None else table.assign(false_chance=false.clip(max=1))
+
+    def denoised(self, *, remove: int | None = None, add: int = 0) -> Graph:
+        """See `denoise`."""
+        graph, add = self.graph, whole_number("add", add, 0, MAX_MISSING)
+        if remove is None and self.fitted.false_chances(np.ones(1)) is not None:
+            remove = int((self.suspect()["false_chance"] > 0.5).sum())
+        if remove is None and not add:
+            raise InputError(
+                "this fit has no rate of false edges: say how many edges to remove or add, "
+                "or fit with spurious=True"
+            )
+        remove = whole_number("remove", 0 if remove is None else remove, 0, self._seen.n_edges)
+        pairs, changes = np.empty((2, 0), np.int64), np.empty(0, np.int64)
+        if remove:
+            sources, targets, values, _ = (part[:remove] for part in self._by_doubt)
+            pairs, changes = np.array([sources, targets]), -values
+        if add:
+            added, values = self._likeliest(add)[0], self._seen.edges()[2]
+            pairs = np.hstack([pairs, added])
+            changes = np.append(
+                changes, np.full(added.shape[1], values.min() if len(values) else 1)
+            )
+        matrix = graph.to_scipy()
+        change = sparse.csr_array((changes, tuple(pairs)), shape=matrix.shape)
+        matrix += change if graph.directed else change + change.T
+        note = f"denoising removed {remove:,} edges and added {len(changes) - remove:,}"
+        return graph.with_matrix(matrix).after("denoise", note, remove=remove, add=add)
+
+    def validation(self, count: int = 1000) -> pd.DataFrame:
+        """How well the learnt rule and simpler scores found the edges that were hidden.
+
+        Parameters
+        ----------
+        count
+            The length of the list that is judged.
+
+        Returns
+        -------
+        DataFrame
+            A row for each score, with its `auc`, and the `precision` to expect of its top `count`
+            pairs if the share `missed` was missed. It is empty if the graph has too few edges.
+        """
+        _, trial, log_odds = self._learning
+        return compared(trial, log_odds, whole_number("count", count, 1), self._missed_odds)
+
+    def summary(self, count: int = 1000) -> dict[str, str]:
+        """The rule, and its `validation` for a list of this length."""
+        table = self.validation(count)
+        if table.empty:
+            why = f"it takes {FEWEST} edges and as many non-edges to learn from"
+            return {"rule": f"the model's own chances, as {why}"}
+        own = "the model's own chances, as the learnt rule does no better"
+        return {
+            "rule": "learnt from hidden edges" if self.learnt else own,
+            "on hidden edges": table.to_string(float_format="{:.3f}".format, index_names=False),
+            "precision": f"of the top {count:,} pairs, if {self.missed:.3g} of edges were missed",
+        }
+
+    @cached_property
+    def _seen(self) -> Graph:
+        return fitted_edges(self.fitted, self.graph)
+
+    @cached_property
+    def _learning(self) -> tuple[ModelRule, Trial | None, Array]:
+        with own_threads(self._threads):
+            return learn(self.fitted, self._seen, self._seed, self._progress)
+
+    @property
+    def _rule(self) -> ModelRule:
+        return self._learning[0]
+
+    @property
+    def _missed_odds(self) -> float:
+        return self.missed / (1 - self.missed)
+
+    def _chances(self, log_odds: Array) -> Array:
+        """Each edge that was seen stands for so many missed ones with the same evidence."""
+        linear = log_odds + np.log(self._missed_odds)
+        chances: Array = np.exp(-np.logaddexp(0, -_SHARPNESS * linear) / _SHARPNESS)
+        return chances
+
+    def _unseen(self, pairs: Array) -> Array:
+        """The rule was taught on nodes like those of scattered pairs, but on no others."""
+        assert self.graph.unobserved is not None
+        wholesale = replace(self.graph.unobserved, pairs=np.empty((0, 2), np.int32))
+        scattered = ~wholesale.hides(pairs[0], pairs[1], self.graph.directed)
+        log_odds = ModelRule(self.fitted, self._seen).log_odds(pairs)
+        log_odds[scattered] = self._rule.log_odds(pairs[:, scattered])
+        chances: Array = expit(log_odds) + expit(-log_odds) * self._chances(log_odds)
+        return chances
+
+    def _likeliest(self, count: int) -> tuple[Array, Array, bool]:
+        rule = self._rule
+        self._progress("Ranking pairs", 0)
+        with own_threads(self._threads):
+            pairs, exact = rule.candidates(count)
+            pairs = pairs[:, is_open(self.graph, pairs)]
+            log_odds = rule.log_odds(pairs)
+        best = np.argsort(-log_odds, kind="stable")[:count]
+        return pairs[:, best], log_odds[best], exact
+
+    @cached_property
+    def _by_doubt(self) -> tuple[Array, ...]:
+        """The edges, their weights and their chances, in rising order of those."""
+        sources, targets, values = self._seen.edges()
+        with own_threads(self._threads):
+            log_odds = self._rule.of_edges(np.array([sources, targets], np.int64), self._progress)
+        order = np.lexsort((values, log_odds))
+        return tuple(column[order] for column in (sources, targets, values, expit(log_odds)))
+
+
+def learn_links(
+    fit: Fitted,
+    data: Any,
+    missed: float = 0.1,
+    seed: int | None = 0,
+    *,
+    threads: int | None = None,
+    progress: Progress | None = None,
+) -> Links:
+    """A rule that tells a graph's edges from its non-edges, to ask several questions of.
+
+    It is learnt at the first question, from a tenth of the edges that are hidden for the purpose.
+
+    Parameters
+    ----------
+    fit
+        A fit or a cascade.
+    data
+        What was fitted, as anything that `as_graph` takes.
+    missed
+        The share of the true edges that you believe the graph to lack. It scales the chances of
+        missing edges, and does not change their order.
+    seed
+        The same seed gives the same rule, on any number of threads.
+    threads
+        Use at most this many.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Links
+        With the methods `scores`, `missing`, `suspect`, `denoised` and `validation`.
+    """
+    if not isinstance(missed, Real) or not 0 < float(missed) < 1:
+        raise InputError(f"missed must be a share above 0 and below 1, not {missed!r}")
+    graph = graph_of(fit, data)
+    return Links(fit, graph, float(missed), as_seed(seed), threads, as_progress(progress))
+
+
+def link_scores(
+    fitted: Fitted,
+    data: Any,
+    sources: ArrayLike,
+    targets: ArrayLike,
+    missed: float = 0.1,
+    seed: int | None = 0,
+    *,
+    threads: int | None = None,
+) -> Array:
+    """The chance that each pair is an edge that the data missed.
+
+    Parameters
+    ----------
+    fitted, data, missed, seed, threads
+        As for `learn_links`.
+    sources, targets
+        Node ids, which are broadcast against each other.
+
+    Returns
+    -------
+    ndarray
+        An edge of the data has 0, and so has a node with itself. An unobserved pair has its whole
+        chance of being an edge.
+    """
+    return learn_links(fitted, data, missed, seed, threads=threads).scores(sources, targets)
+
+
+def missing_edges(
+    fit: Fitted,
+    data: Any,
+    count: int = 1000,
+    *,
+    missed: float = 0.1,
+    seed: int | None = 0,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """The observed pairs without an edge that are likeliest to be missed edges, in that order.
+
+    Parameters
+    ----------
+    fit, data, missed, seed, threads
+        As for `learn_links`.
+    count
+        The length of the list.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `source`, `target` and `probability`. In its `attrs`, `expected_precision`
+        is the mean probability, `hidden_precision` is that of `Links.validation` for each score,
+        and `exact` says whether it is certain that no likelier pair was passed over.
+    """
+    return learn_links(fit, data, missed, seed, threads=threads).missing(count)
+
+
+def suspect_edges(
+    fit: Fitted,
+    data: Any,
+    count: int | None = None,
+    *,
+    seed: int | None = 0,
+    threads: int | None = None,
+) -> pd.DataFrame:
+    """The edges that the rest of the graph expects least, in that order.
+
+    Parameters
+    ----------
+    fit, data, seed, threads
+        As for `learn_links`.
+    count
+        The length of the list. None lists every edge.
+
+    Returns
+    -------
+    DataFrame
+        The columns are `source`, `target`, `weight` and `probability`, the chance of an edge there.
+        If the model has a rate of false edges, `false_chance` is the chance that this one is false.
+    """
+    return learn_links(fit, data, seed=seed, threads=threads).suspect(count)
+
+
+def denoise(
+    fit: Fitted,
+    data: Any,
+    *,
+    remove: int | None = None,
+    add: int = 0,
+    seed: int | None = 0,
+    threads: int | None = None,
+) -> Graph:
+    """The data without its most suspect edges, and with its likeliest missing ones.
+
+    Parameters
+    ----------
+    fit, data, seed, threads
+        As for `learn_links`.
+    remove
+        How many edges to take out. None takes those that are more likely false than true, which a
+        fit with `spurious=True` can tell.
+    add
+        How many to put in, each with the lightest fitted weight.
+
+    Returns
+    -------
+    Graph
+        Its notes say what was changed.
+    """
+    return learn_links(fit, data, seed=seed, threads=threads).denoised(remove=remove, add=add)

@@ -1,0 +1,157 @@
+"""The rule that is learnt for one graph, and what it says of that graph's pairs."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+from scipy.special import logit
+
+from kronplex._types import Array, Progress
+from kronplex.graph.core import Graph
+from kronplex.wmgm.analysis.links.evidence import MOST_CLASSES, Evidence
+from kronplex.wmgm.analysis.links.learning import Learner, Trial, is_open
+from kronplex.wmgm.cascade.fitting import fit_cascade
+from kronplex.wmgm.cascade.result import Cascade
+from kronplex.wmgm.fitted import Fitted
+
+FEWEST = 200
+"""With fewer edges or non-edges, too few can be hidden to learn from."""
+
+_HIDDEN = 0.1
+_WANTED_EDGES, _MOST_TRIALS = 3000, 4
+_LOCAL = 0.05  # nats an edge: a lesser gain over the cascade alone shows no local structure
+_FEWEST_LEADERS, _LEADERS_A_PLACE = 30_000, 8
+_LARGE = 500_000  # edges, past which a graph gets fewer trees and folds
+_PAIRS_A_STEP = 400_000
+_CLIP = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class ModelRule:
+    """The given model's own chances. Log odds are those of an edge, were the pair unseen."""
+
+    fitted: Fitted
+    graph: Graph
+
+    def log_odds(self, pairs: Array) -> Array:
+        """For (2, m) pairs of rows that are no edges."""
+        found: Array = logit(self.fitted.pair_chances(*pairs).astype(float).clip(_CLIP, 1 - _CLIP))
+        return found
+
+    def of_edges(self, edges: Array, progress: Progress) -> Array:
+        """The same for all the graph's edges."""
+        return self.log_odds(edges)
+
+    def candidates(self, count: int) -> tuple[Array, bool]:
+        """(2, m) observed non-edges that should hold the likeliest, and whether they surely do."""
+        *ends, exact = self.fitted.likeliest_non_edges(self.graph, count)
+        pairs = np.array(ends, np.int64)
+        return pairs[:, is_open(self.graph, pairs)], exact
+
+
+@dataclass(frozen=True, eq=False)
+class LearntRule(ModelRule):
+    cascade: Cascade
+    classes: Array
+    learner: Learner
+    seed: int
+
+    @cached_property
+    def _evidence(self) -> Evidence:
+        return self._evidence_of(self.graph)
+
+    def log_odds(self, pairs: Array) -> Array:
+        return self._judged(self._evidence, pairs)
+
+    def of_edges(self, edges: Array, progress: Progress) -> Array:
+        """An edge would vouch for itself, so each is hidden in turn, with a share of the others."""
+        count = 10 if edges.shape[1] <= _LARGE else 5
+        folds = np.random.default_rng(self.seed).permutation(edges.shape[1]) % count
+        found = np.empty(len(folds))
+        for fold in range(count):
+            progress("Judging edges", fold / count)
+            hidden = edges[:, folds == fold]
+            rest = self._evidence_of(without(self.graph, hidden))
+            found[folds == fold] = self._judged(rest, hidden)
+        return found
+
+    def candidates(self, count: int) -> tuple[Array, bool]:
+        n, wanted = self.graph.n_nodes, max(_LEADERS_A_PLACE * count, _FEWEST_LEADERS)
+        every = n * n <= 8 * wanted + len(self.graph.indices)
+        if every:
+            keys = np.arange(n * n)
+        else:
+            pairs = self._evidence.leaders(wanted).astype(np.int64)
+            pairs = pairs if self.graph.directed else np.sort(pairs, axis=0)
+            keys = pd.unique(pairs[0] * n + pairs[1])
+        pairs = np.array(np.divmod(keys, n))
+        once = self.graph.directed | (pairs[0] < pairs[1])
+        return pairs[:, once & is_open(self.graph, pairs)], every
+
+    def _evidence_of(self, graph: Graph) -> Evidence:
+        kept = graph.n_edges / self.graph.n_edges
+        return Evidence(graph, replace(self.cascade, graph=graph), self.classes, kept)
+
+    def _judged(self, evidence: Evidence, pairs: Array) -> Array:
+        starts = range(0, pairs.shape[1], _PAIRS_A_STEP)
+        parts = (evidence.of(pairs[:, start : start + _PAIRS_A_STEP]) for start in starts)
+        return np.hstack([np.empty(0), *map(self.learner.log_odds, parts)])
+
+
+def learn(
+    fitted: Fitted, graph: Graph, seed: int, progress: Progress
+) -> tuple[ModelRule, Trial | None, Array]:
+    """The better rule, the trial if there was one, and the learner's log odds in that trial."""
+    given = ModelRule(fitted, graph)
+    if min(graph.n_edges, graph.n_pairs - graph.n_edges) < FEWEST:
+        return given, None, np.empty(0)
+    rng, classes, trials = np.random.default_rng(seed), _coarse_classes(fitted), []
+    edges = rng.permutation(np.array(graph.edges()[:2], np.int64), axis=1)
+    size = int(_HIDDEN * graph.n_edges)
+    count = min(_WANTED_EDGES // size + 1, _MOST_TRIALS)
+    large = graph.n_edges > _LARGE
+    levels = fitted.levels if isinstance(fitted, Cascade) else None
+    for number in range(count):
+        progress("Learning from hidden edges", number / count)
+        hidden = edges[:, number * size :][:, :size]
+        rest = without(graph, hidden)
+        # Even a given cascade is grown anew, as its classes have seen the hidden edges.
+        cascade = fit_cascade(rest, levels, int(rng.integers(2**31)), trees=2 if large else None)
+        levels = cascade.levels
+        evidence = Evidence(rest, cascade, classes, rest.n_edges / graph.n_edges)
+        trials.append(Trial.of(graph, evidence, hidden, rng))
+    trial = Trial.pooled(trials)
+    learner, log_odds = Learner.taught(trial, rng)
+    if isinstance(fitted, Cascade):
+        cascade = fitted
+    elif _model_suffices(given, trial, trial.loss(log_odds)):
+        return given, trial, log_odds
+    cascade = replace(cascade, graph=graph)
+    return LearntRule(fitted, graph, cascade, classes, learner, seed), trial, log_odds
+
+
+def without(graph: Graph, edges: Array) -> Graph:
+    """The graph less these (2, m) edges."""
+    matrix = graph.to_scipy()
+    edges = edges if graph.directed else np.hstack([edges, edges[::-1]])
+    matrix[edges[0], edges[1]] = 0
+    matrix.eliminate_zeros()
+    return graph.with_matrix(matrix)
+
+
+def _model_suffices(given: ModelRule, trial: Trial, loss: float) -> bool:
+    """Whether classes explain the graph, and the given ones do it best.
+
+    The given model has seen the trial's edges, so its lead alone would prove nothing.
+    """
+    _, by_cascade = trial.regressed(trial.evidence["cascade"].to_numpy())
+    return trial.loss(by_cascade) - loss < _LOCAL and trial.loss(given.log_odds(trial.pairs)) < loss
+
+
+def _coarse_classes(fitted: Fitted) -> Array:
+    for depth in range(fitted.levels, -1, -1):
+        found, classes = np.unique(fitted.labels_at(depth), return_inverse=True)
+        if len(found) <= MOST_CLASSES:
+            break
+    return classes
