@@ -37,7 +37,11 @@ def links_problem(name, seed):
     train = problem.train
     arrays = {"n_nodes": train.n_nodes, "ends": np.transpose(train.edges()[:2])}
     arrays |= {"directed": train.directed, "pairs": problem.pairs}
-    return name, arrays, lambda answer: "AUC {:.4f}, {:.2f} bits".format(*scores(problem, answer))
+    return name, arrays, lambda answer: _link_quality(*scores(problem, answer))
+
+
+def _link_quality(auc, bits):
+    return f"AUC {auc:.4f}" + ("" if np.isnan(bits) else f", {bits:.2f} bits")
 
 
 def multiplex_problem(n_edges, seed):
