@@ -15,14 +15,19 @@ from kronplex.cli.saved import Read, load_fit
 
 if TYPE_CHECKING:
     from kronplex.cli.folder import ResultFolder
-    from kronplex.experiments import Experiment, Sweep
+    from kronplex.experiments import Experiment, Proofreading, Sweep
     from kronplex.graph.multiplex import Multiplex
     from kronplex.wmgm import Fit, Model
 
 _TABLES = "table", "summary", "smallest_sample", "power_law"
 _TRUTH_FACTS = "levels", "likelihood", "lengths", "probabilities"
 
-_grid, _truth, _effort, _layers = map(panel, ["Grid", "Model", "Effort", "Multiplex sweep"])
+_UNPRINTED = ["degree_bits", "edges_left", "edges_expected"]  # to keep the lines short
+_ERROR = 0.05
+
+_grid, _proofreading, _truth, _effort, _layers = map(
+    panel, ["Grid", "Proofreading", "Model", "Effort", "Multiplex sweep"]
+)
 
 
 @reads_graph
@@ -36,7 +41,8 @@ def subsample(
         str | None, _grid("Nodes in a sample, as 100,200 or 50:500:50. Four sizes if not given.")
     ] = None,
     designs: Annotated[
-        str | None, _grid("Of uniform (the default), degree, snowball, walk and thinning.")
+        str | None,
+        _grid("Of uniform (the default), degree, snowball, walk and thinning; or proofread."),
     ] = None,
     noise: Annotated[str | None, _grid("Rates of false edges, as 0,0.01,0.1.")] = None,
     keep: Annotated[
@@ -46,10 +52,18 @@ def subsample(
         str | None, _grid("Nodes in a generator's populations, as 1e3,1e9. 1e5 if not given.")
     ] = None,
     repeats: Annotated[int, _grid("Samples at each point.")] = 10,
-    error: Annotated[float, _grid("The wanted error, as 0.05 for 5%.")] = 0.05,
+    error: Annotated[float | None, _grid("The wanted error. 0.05, or 5%, if not given.")] = None,
     correct: Annotated[
         bool | None, _grid("Allow for thinning and noise, as by default.", "--correct/--no-correct")
     ] = None,
+    choices: Annotated[
+        str | None,
+        _proofreading("Of random, edges, degree, partners and snowball. All if not given."),
+    ] = None,
+    model: Annotated[
+        str | None, _proofreading("Of cascade (the default without Model options) and generator.")
+    ] = None,
+    auc: Annotated[float | None, _proofreading("The wanted AUC. 0.9 if not given.")] = None,
     truth: Annotated[Path | None, _truth("A saved fit: the generator, or FILE's own.")] = None,
     lengths: Annotated[str | None, _truth("A generator's, as 0.7,0.3.")] = None,
     probabilities: Annotated[str | None, _truth("Row by row, as 0.8,0.5,0.5,0.4.")] = None,
@@ -78,19 +92,19 @@ def subsample(
     ] = None,
     as_json: Json = False,
 ) -> None:
-    """Find how much of a network must be observed, and how, to get its generator right."""
+    """Find how much of a network must be observed, and how, to know the rest."""
     from kronplex import experiments
     from kronplex.cli.folder import ResultFolder
     from kronplex.wmgm.analysis.generators import model_of
 
-    if not error > 0:
-        raise InputError(f"--error must be positive, as 0.05 for 5%, not {error}")
     reading = given(**read.keywords)  # type: ignore[attr-defined]
     generator = given(truth=truth, lengths=lengths, probabilities=probabilities)
     sweeping = given(methods=names(methods and methods.lower()), sampling=sampling)
     options = given(
         sizes=counts("--sizes", sizes),
         designs=names(designs and designs.lower()),
+        choices=names(choices and choices.lower()),
+        model=names(model and model.lower()),
         noise=numbers("--noise", noise),
         keep=numbers("--keep", keep),
         populations=counts("--populations", populations),
@@ -104,6 +118,7 @@ def subsample(
         restarts=restarts,
         max_sweeps=max_sweeps,
     )
+    wanted = _wanted("proofread" in options.get("designs", ()), error, auc)
     files = [*(f"{name}.csv" for name in _TABLES), REPORT]
     folder = ResultFolder(out, "subsample", files, inputs=inputs_of(context))
     run: Any = experiments.subsample
@@ -128,33 +143,40 @@ def subsample(
         result = run(data, out=out, progress=progress, **options)
     if out is None:
         tell("note: the table is not kept; --out writes it, and lets a stopped experiment resume")
-    _present(context, data, result, error, None if out is None else folder, as_json)
+    _present(context, data, result, wanted, None if out is None else folder, as_json)
+
+
+def _wanted(proofreads: bool, error: float | None, auc: float | None) -> float:
+    """What the advice aims at: an AUC for proofreading, and otherwise an error."""
+    from kronplex.experiments.proofreading import DEFAULT_AUC, check_auc
+
+    if proofreads:
+        refuse(given(error=error), "does not go with --designs proofread: give --auc")
+        return check_auc(DEFAULT_AUC if auc is None else auc)
+    refuse(given(auc=auc), "needs --designs proofread")
+    if error is not None and not error > 0:
+        raise InputError(f"--error must be positive, as 0.05 for 5%, not {error}")
+    return error or _ERROR
 
 
 def _present(
     context: Context,
     data: Any,
-    result: "Experiment | Sweep",
-    error: float,
+    result: "Experiment | Proofreading | Sweep",
+    wanted: float,
     folder: "ResultFolder | None",
     as_json: bool,
 ) -> None:
     """Write the tables and the report, and print the summary."""
-    from kronplex.experiments.result import Experiment, as_text, in_percent, percent
+    from kronplex.experiments import Experiment, Proofreading
+    from kronplex.experiments.result import as_text
 
-    seed, wanted = result.settings["seed"], f"{100 * error:g}%"
+    seed = result.settings["seed"]
     facts: dict[str, Any] = {"cells": len(result.table), "seed": seed}
-    tables = tables_of(result, error)
-    shown = {"Summary": in_percent(tables["summary"])}
     if isinstance(result, Experiment):
         facts |= {name: getattr(result.truth, name) for name in _TRUTH_FACTS}
-        least = tables["smallest_sample"]
-        heading = f"Smallest sample with a mean error of {wanted} or less"
-        if result.floor > 0:
-            heading += f", allowing for a floor of {percent(result.floor)} between whole-graph fits"
-        shown[heading] = least if least["size"].hasnans else least.drop(columns="withheld")
-        if (law := tables.get("power_law")) is not None:
-            shown["Its share of the population, as prefactor × population^exponent"] = law
+    tables = tables_of(result, wanted)
+    shown = _shown(result, tables, wanted)
 
     if folder is not None:
         from kronplex.plots import sections
@@ -162,6 +184,8 @@ def _present(
         parts = [sections.of_input(data, inputs_of(context))]
         if isinstance(result, Experiment):
             parts += sections.of_experiment(result, shown)
+        elif isinstance(result, Proofreading):
+            parts += sections.of_proofreading(result, wanted, shown)
         else:
             parts += sections.of_sweep(result, shown)
         title = "Samples" if context.params["file"] else "Samples of a generator"
@@ -170,7 +194,9 @@ def _present(
 
     summary = facts | {"seed": str(seed)}  # without commas, so that it can be pasted
     if isinstance(result, Experiment):
-        facts |= {"error": error, "floor": result.floor}
+        facts |= {"error": wanted, "floor": result.floor}
+    elif isinstance(result, Proofreading):
+        facts |= {"auc": wanted}
     facts |= {name: table.to_dict("records") for name, table in tables.items()}
     report(facts, as_json, summary=summary, notes=getattr(data, "notes", ()))
     if not as_json:
@@ -178,14 +204,34 @@ def _present(
             print(f"\n{heading}\n{as_text(table)}")
 
 
-def tables_of(result: "Experiment | Sweep", error: float) -> dict[str, Any]:
-    from kronplex.experiments import Experiment
+def _shown(
+    result: "Experiment | Proofreading | Sweep", tables: dict[str, Any], wanted: float
+) -> dict[str, Any]:
+    """The tables that people read, by their headings."""
+    from kronplex.experiments.result import Experiment, in_percent, percent
+
+    shown = {"Summary": in_percent(tables["summary"].drop(columns=_UNPRINTED, errors="ignore"))}
+    if (least := tables.get("smallest_sample")) is not None:
+        heading = f"Fewest nodes to proofread for a mean AUC of {wanted:g} or more"
+        if isinstance(result, Experiment):
+            heading = f"Smallest sample with a mean error of {100 * wanted:g}% or less"
+            if (floor := result.floor) > 0:
+                heading += f", allowing for a floor of {percent(floor)} between whole-graph fits"
+        least = least if least["size"].hasnans else least.drop(columns="withheld")
+        shown[heading] = in_percent(least)
+    if (law := tables.get("power_law")) is not None:
+        shown["Its share of the population, as prefactor × population^exponent"] = law
+    return shown
+
+
+def tables_of(result: "Experiment | Proofreading | Sweep", wanted: float) -> dict[str, Any]:
+    from kronplex.experiments import Experiment, Sweep
 
     tables = {"table": result.table, "summary": result.summary()}
-    if isinstance(result, Experiment):
-        tables["smallest_sample"] = result.smallest_sample(error)
-        if result.table["population"].nunique() > 1:
-            tables["power_law"] = result.power_law(error)
+    if not isinstance(result, Sweep):
+        tables["smallest_sample"] = result.smallest_sample(wanted)
+    if isinstance(result, Experiment) and result.table["population"].nunique() > 1:
+        tables["power_law"] = result.power_law(wanted)
     return tables
 
 

@@ -18,14 +18,18 @@ from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.graph.prepare import best_connected
 from kronplex.wmgm import Population
+from kronplex.wmgm.model.adjacency import degrees
 
-DESIGNS = ("uniform", "degree", "snowball", "walk", "thinning")
+DESIGNS = ("uniform", "degree", "snowball", "walk", "thinning", "proofread")
+CHOICES = ("random", "edges", "degree", "partners", "snowball")
 DEFAULT_KEEP = 0.5
 MAX_FALSE_EDGES = 50_000_000
 MAX_PROBES = 4_000_000
 """The most pairs of a population that a crawl may expect to hash in its search for edges."""
 
 _PATIENCE = 100  # steps without a new node, after which a walk starts afresh
+_ASIDE = 5  # one node in so many is never proofread
+_ROUND = 10  # a round of following partners adds one node for so many that are done
 
 
 def draw(
@@ -35,18 +39,36 @@ def draw(
     *,
     keep: float | None = None,
     noise: float = 0.0,
+    choice: str | None = None,
     seed: int | None = None,
 ) -> Graph:
-    """The graph among `size` nodes chosen by a design. An experiment's row is redrawn by its seed.
+    """One sample of a design. An experiment's row is drawn again by its seed.
 
-    Args:
-        data: A Population, or anything that `as_graph` takes.
-        size: The number of nodes.
-        design: "uniform" nodes; those of highest "degree"; a breadth-first "snowball"; a random
-            "walk"; or "thinning", which takes uniform nodes and loses edges at random.
-        keep: The chance that thinning keeps an edge: ½ if not given.
-        noise: The chance that a pair without an edge is given a false one.
-        seed: Makes the draw repeatable.
+    Parameters
+    ----------
+    data
+        A Population, or anything that `as_graph` takes.
+    size
+        The number of nodes.
+    design
+        "uniform" nodes; those of highest "degree"; a breadth-first "snowball"; a random "walk";
+        "thinning", which takes uniform nodes and loses edges at random; or "proofread".
+    keep
+        The chance that thinning keeps an edge: ½ if not given.
+    noise
+        The chance that a pair without an edge is given a false one.
+    choice
+        Which nodes are proofread, after a random fifth is set aside: "random" ones, if not given;
+        the ends of random "edges"; those of highest "degree"; those with the most "partners" among
+        the nodes done so far; or a "snowball".
+    seed
+        Makes the draw repeatable.
+
+    Returns
+    -------
+    Graph
+        The graph among the chosen nodes. With "proofread", it has all the nodes, and the edges
+        with an end among the chosen ones.
     """
     frame = Frame(data if isinstance(data, Population) else as_graph(data))
     one_of("design", design, DESIGNS)
@@ -55,6 +77,14 @@ def draw(
     elif design != "thinning" and keep != 1:
         raise InputError("keep goes with the design 'thinning'")
     keep, noise = axes.share("keep", keep, but=0), axes.share("noise", noise, but=1)
+    if design == "proofread":
+        if noise:
+            raise InputError("noise does not go with the design 'proofread'")
+        one_of("choice", choice := choice or "random", CHOICES)
+        frame.check_proofreading(size)
+        return frame.proofread(choice, size, seed)[0]
+    if choice is not None:
+        raise InputError("choice goes with the design 'proofread'")
     frame.check(design, size, noise)
     return frame.draw(design, size, keep, noise, seed)
 
@@ -104,6 +134,63 @@ class Frame:
             sample = _with_edges(sample, sources[kept], targets[kept], weights[kept])
         return _with_false_edges(sample, noise, rng) if noise else sample
 
+    def check_proofreading(self, size: int) -> Graph:
+        """The graph, if it can tell what proofreading so many nodes would find and miss."""
+        graph = self.whole
+        if not isinstance(graph, Graph):
+            raise InputError(
+                "the design 'proofread' needs a stored graph: Population.to_graph, Model.sample or "
+                "`kronplex sample` gives one"
+            )
+        if graph.unobserved is not None or graph.n_edges == 0:
+            raise InputError(
+                "the design 'proofread' needs a graph with edges and no unobserved pairs, to score "
+                "against: use a finished part of the network, or a finished network like it"
+            )
+        most = graph.n_nodes - _n_aside(graph)
+        if whole_number("a sample's size", size, 2) > most:
+            raise InputError(
+                f"at most {max(most, 0):,} of these {graph.n_nodes:,} nodes can be proofread, not "
+                f"{size:,}: a fifth is set aside for scoring"
+            )
+        return graph
+
+    def proofread(self, choice: str, size: int, seed: int | None) -> tuple[Graph, Array, Array]:
+        """What proofreading shows, the rows that were set aside, and all that were left.
+
+        Under one seed, every choice sets the same rows aside, and a larger size only adds nodes.
+        """
+        graph, rng = self.whole, np.random.default_rng(seed)
+        assert isinstance(graph, Graph)
+        aside, rows = np.split(rng.permutation(graph.n_nodes), [_n_aside(graph)])
+        # The rows are in random order, which gives the starts and settles ties.
+        if choice in ("edges", "degree"):
+            priority = degrees(graph).sum(axis=0)[rows]
+            if choice == "edges":  # a draw in proportion to degree, without replacement
+                priority = priority / rng.exponential(size=len(rows))
+            rows = rows[np.argsort(-priority, kind="stable")]
+        elif choice != "random":
+            allowed = Frame(graph.subgraph(graph.nodes[rows]))
+            if choice == "snowball":
+                order = allowed._snowball(list(range(len(rows))), rng)
+            else:
+                order = allowed._partners()
+            rows = rows[np.fromiter(islice(order, size), np.int64)]
+        left = np.delete(np.arange(graph.n_nodes), rows[:size])
+        return graph.proofread(graph.nodes[rows[:size]]), aside, left
+
+    def _partners(self) -> Iterator[int]:
+        """Nodes in rounds, each of those that have the most partners among the nodes before."""
+        (indptr, indices), n = self._adjacency, self.whole.n_nodes
+        partners, done = np.zeros(n), 0
+        while done < n:
+            count = min(done // _ROUND + 1, n - done)
+            for node in np.argsort(-partners, kind="stable")[:count].tolist():
+                partners[indices[indptr[node] : indptr[node + 1]]] += 1
+                partners[node] = -np.inf
+                yield node
+            done += count
+
     def _snowball(self, starts: list[int], rng: np.random.Generator) -> Iterator[int]:
         """Nodes breadth first, and from the next start whenever a component is used up."""
         seen: set[int] = set()
@@ -147,6 +234,10 @@ class Frame:
         matrix = self.whole.to_scipy().astype(bool)
         both = matrix + matrix.T
         return both.indptr, both.indices
+
+
+def _n_aside(graph: Graph) -> int:
+    return max(graph.n_nodes // _ASIDE, 2)
 
 
 def _probe(population: Population, node: int, count: int, rng: np.random.Generator) -> Array:

@@ -25,16 +25,25 @@ from kronplex.multiplex.scoring import SCORES
 class Sweep:
     """Scores of many reconstructions on their hidden entries.
 
-    Attributes:
-        table: A row for each method, share and repeat.
-        settings: The grid and the options, with the seed that was used.
+    Attributes
+    ----------
+    table
+        A row for each method, share and repeat.
+    settings
+        The grid and the options, with the seed that was used.
     """
 
     table: pd.DataFrame
     settings: Mapping[str, Any]
 
     def summary(self) -> pd.DataFrame:
-        """A row for each method and share, with the means over its repeats."""
+        """Average over the repeats.
+
+        Returns
+        -------
+        DataFrame
+            A row for each method and share.
+        """
         groups = self.table.groupby(["method", "share"], sort=False)
         counts = groups.agg(repeats=("seed", "size"), scored=("accuracy", "count"))
         return counts.join(groups[[*SCORES, "expected_accuracy", "seconds"]].mean()).reset_index()
@@ -59,13 +68,25 @@ def sweep(
 ) -> Sweep:
     """Observe each share of a multiplex's entries, reconstruct the rest, and score the result.
 
-    Args:
-        multiplex: The whole truth.
-        shares: The observed shares of the entries.
-        methods: Those of `reconstruct`. All are given the same observations.
-        repeats: The number of observations at each share.
-        sampling, aggregate: As for `Multiplex.observe`.
-        seed, out, threads, scheduler, progress: As for `subsample`.
+    Parameters
+    ----------
+    multiplex
+        The whole truth.
+    shares
+        The observed shares of the entries.
+    methods
+        Those of `reconstruct`. All are given the same observations.
+    repeats
+        The number of observations at each share.
+    sampling, aggregate
+        As for `Multiplex.observe`.
+    seed, out, threads, scheduler, progress
+        As for `subsample`.
+
+    Returns
+    -------
+    Sweep
+        The scores on the hidden entries, as a `table` and a `summary`.
     """
     if not isinstance(multiplex, Multiplex) or multiplex.n_edges == 0:
         raise InputError("a sweep takes a Multiplex with edges: make one with read_multiplex")

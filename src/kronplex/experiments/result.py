@@ -14,20 +14,25 @@ from kronplex.wmgm import Model
 
 _METHOD = ["design", "keep", "noise"]
 _SERIES = [*_METHOD, "population"]
-_RELATIVE = ["error", "error_sd", "coverage", "bias"]
+_RELATIVE = ["error", "error_sd", "coverage", "bias", "traced"]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Experiment:
     """The fits of many samples, set against one model.
 
-    Attributes:
-        table: A row for each sample, with the columns that docs/experiments.md lists.
-        truth: What errors are measured from: the generator, or the fit of the whole graph.
-            None in a folder that did not keep it, whose summary then has no `bias`.
-        settings: The grid and the options, with the seed that was used.
-        floor: The mean error of the whole graph's fits under other seeds, which is how far the
-            truth itself is in doubt. 0 for a known generator, and NaN if it was not measured.
+    Attributes
+    ----------
+    table
+        A row for each sample, with the columns that docs/experiments.md lists.
+    truth
+        What errors are measured from: the generator, or the fit of the whole graph. None in a
+        folder that did not keep it, whose summary then has no `bias`.
+    settings
+        The grid and the options, with the seed that was used.
+    floor
+        The mean error of the whole graph's fits under other seeds, which is how far the truth
+        itself is in doubt. 0 for a known generator, and NaN if it was not measured.
     """
 
     table: pd.DataFrame
@@ -36,10 +41,13 @@ class Experiment:
     floor: float = 0.0
 
     def summary(self) -> pd.DataFrame:
-        """A row for each point of the grid, over its repeats.
+        """Average over the repeats.
 
-        `bias` is the error of the repeats' mean estimate: more repeats shrink it unless the
-        design misleads.
+        Returns
+        -------
+        DataFrame
+            A row for each point of the grid. `bias` is the error of the repeats' mean estimate:
+            more repeats shrink it unless the design misleads.
         """
         groups = self.table.groupby([*_SERIES, "size"], sort=False)
         summary = groups.agg(
@@ -61,8 +69,18 @@ class Experiment:
         """For each design and population, the least size that can be advised for this `error`.
 
         Every repeat of that size was fitted, its mean error and the `floor` add up to at most
-        `error`, and its intervals do not clearly miss the truth. Where no size of the grid will do,
-        `size` and `share`, its share of the population, are missing, and `withheld` says why.
+        `error`, and its intervals do not clearly miss the truth.
+
+        Parameters
+        ----------
+        error
+            The wanted mean relative error of the parameters, as 0.05 for 5%.
+
+        Returns
+        -------
+        DataFrame
+            The `size`, and its `share` of the population. Where no size of the grid will do, they
+            are missing and `withheld` says why.
         """
         if not error > 0:
             raise InputError(f"the wanted error must be positive, as 0.05 for 5%, not {error!r}")
@@ -83,8 +101,17 @@ class Experiment:
     def power_law(self, error: float) -> pd.DataFrame:
         """For each design, the paper's law of the share that reaches `error`.
 
-        share = prefactor · population^exponent, by least squares on the logarithms. Both are NaN
-        unless at least two `populations` reach the error.
+        share = prefactor · population^exponent, by least squares on the logarithms.
+
+        Parameters
+        ----------
+        error
+            As for `smallest_sample`.
+
+        Returns
+        -------
+        DataFrame
+            The `prefactor` and the `exponent`: NaN unless two or more `populations` reach `error`.
         """
         rows = []
         for method, group in self.smallest_sample(error).groupby(_METHOD, sort=False):

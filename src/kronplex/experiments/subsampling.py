@@ -1,4 +1,4 @@
-"""`subsample`: how well a generator is recovered from parts of its graph."""
+"""`subsample`: how well a graph is known from parts of it."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -14,7 +14,9 @@ from kronplex._errors import InputError
 from kronplex._types import FilePath, Progress
 from kronplex.experiments import axes
 from kronplex.experiments.designs import DEFAULT_KEEP, DESIGNS, Frame
+from kronplex.experiments.forecast import MODELS
 from kronplex.experiments.journal import Journal, Row, fingerprint
+from kronplex.experiments.proofreading import Proofreading, proofread
 from kronplex.experiments.result import Experiment
 from kronplex.experiments.runner import Runner, check_cells
 from kronplex.experiments.trial import SampleTask
@@ -35,6 +37,8 @@ def subsample(
     sizes: int | Iterable[int] | None = None,
     *,
     designs: str | Iterable[str] = "uniform",
+    choices: str | Iterable[str] | None = None,
+    model: str | Iterable[str] | None = None,
     noise: float | Iterable[float] = 0.0,
     keep: float | Iterable[float] | None = None,
     repeats: int = 10,
@@ -54,30 +58,62 @@ def subsample(
     threads: int | None = None,
     scheduler: Any = None,
     progress: Progress | None = None,
-) -> Experiment:
+) -> Experiment | Proofreading:
     """Fit samples of every design, size and noise level, and measure their errors.
 
     Every sample is fitted with the M, K, likelihood and weight bins of the truth. Where the truth
     is the graph's own fit, the whole graph is also refitted, to measure the `floor`.
 
-    Args:
-        data: A Population; a Model or a Fit, to make `populations` of; or anything that
-            `as_graph` takes, whose truth is then the fit of the whole graph.
-        sizes: Numbers of nodes. If not given, 1/16 to 1/2 of a graph, or 50 to 400 of a population.
-        designs: Any of "uniform", "degree", "snowball", "walk" and "thinning": see `draw`.
-        noise: Chances that a pair without an edge is given a false one.
-        keep: Chances that the design "thinning" keeps an edge: ½ if not given.
-        repeats: The number of samples at each point of the grid.
-        populations: The numbers of nodes of a Model's populations: 100,000 if not given.
-        correct: Undo the thinning, and estimate the rate of false edges. False shows their bias.
-        truth: For a graph, its known generator or its fit, which saves fitting it whole.
-        base, levels, likelihood, bins, degree_corrected: For the fit of the whole graph.
-        method, restarts, max_sweeps: For every fit, as in `kronplex.wmgm.fit`.
-        seed: The same seed gives the same table wherever it runs, but for the times.
-        out: A folder that keeps each finished cell. The same call resumes from it.
-        threads: Use at most this many local cores.
-        scheduler: The address of a Dask scheduler, or a Dask client, to run the cells on.
-        progress: Called with a stage's name and its finished share.
+    The design "proofread" has no such truth, and runs alone. It traces some nodes of a graph with
+    all their partners, and scores what a model predicts of the pairs among the other nodes.
+
+    Parameters
+    ----------
+    data
+        A Population; a Model or a Fit, to make `populations` of; or anything that `as_graph`
+        takes, whose truth is then the fit of the whole graph.
+    sizes
+        Numbers of nodes. If not given, 1/16 to 1/2 of a graph, or 50 to 400 of a population.
+    designs
+        Any of "uniform", "degree", "snowball", "walk" and "thinning", or "proofread": see `draw`.
+    choices
+        How the proofread nodes are chosen: any of "random", "edges", "degree", "partners" and
+        "snowball". All of them if not given.
+    model
+        What is fitted to a proofread graph: "cascade", "generator" or both. If not given, the
+        cascade, or the generator where one of its options is given.
+    noise
+        Chances that a pair without an edge is given a false one.
+    keep
+        Chances that the design "thinning" keeps an edge: ½ if not given.
+    repeats
+        The number of samples at each point of the grid.
+    populations
+        The numbers of nodes of a Model's populations: 100,000 if not given.
+    correct
+        Undo the thinning, and estimate the rate of false edges. False shows their bias.
+    truth
+        For a graph, its known generator or its fit, which saves fitting it whole.
+    base, levels, likelihood, bins, degree_corrected
+        For the generator of the whole graph. All but `bins` also go to those of proofread graphs.
+    method, restarts, max_sweeps
+        For every fit of a generator, as in `kronplex.wmgm.fit`.
+    seed
+        The same seed gives the same table wherever it runs, but for the times.
+    out
+        A folder that keeps each finished cell. The same call resumes from it.
+    threads
+        Use at most this many local cores.
+    scheduler
+        The address of a Dask scheduler, or a Dask client, to run the cells on.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Experiment or Proofreading
+        The second with the design "proofread". Each has a `table`, a `summary` and advice on the
+        `smallest_sample`.
     """
     runner = Runner(threads, scheduler, progress)
     data = data.model if isinstance(data, Fit) else data
@@ -90,17 +126,30 @@ def subsample(
         "degree_corrected": degree_corrected,
     }
     form = {name: value for name, value in form.items() if value is not None}
-    known = _known_truth(data, truth, form)
     grid = _grid(data, populations, sizes, designs, keep, noise)
-    cells = sample_cells(grid, whole_number("repeats", repeats, 1))
-    for frame, design in product(_frames(data, grid, 0).values(), grid["designs"]):
-        frame.check(design, grid["sizes"][-1], grid["noise"][-1])
     one_of("method", method, METHODS)
     effort: Row = {"method": method, "restarts": restarts, "max_sweeps": max_sweeps}
     for name, least in ("restarts", 0), ("max_sweeps", FEWEST_SWEEPS):
         if effort[name] is not None:
             whole_number(name, effort[name], least)
+    if "proofread" in grid["designs"]:
+        _check_alone(grid, truth, bins, correct)
+        options = {name: value for name, value in effort.items() if value not in (None, "gibbs")}
+        plan = {"models": model, "choices": choices, "sizes": grid["sizes"], "repeats": repeats}
+        frame = next(iter(_frames(data, grid, 0).values()))
+        return proofread(frame, plan, form | options, seed, out, runner)
+    if choices is not None or (
+        model is not None and "cascade" in axes.names("model", model, MODELS)
+    ):
+        raise InputError(
+            f"{'the cascade as a model goes' if choices is None else 'choices go'} with the design "
+            "'proofread': the other designs see nothing of the nodes that they leave out"
+        )
 
+    known = _known_truth(data, truth, form)
+    cells = sample_cells(grid, whole_number("repeats", repeats, 1))
+    for frame, design in product(_frames(data, grid, 0).values(), grid["designs"]):
+        frame.check(design, grid["sizes"][-1], grid["noise"][-1])
     settings = {"data": fingerprint(data), "truth": fingerprint(known), **grid, "repeats": repeats}
     settings |= {"correct": bool(correct), **effort, **form}
     with Journal.open(out, settings, seed, known) as journal:
@@ -131,6 +180,19 @@ def recalled_floor(journal: Journal) -> float:
     """The floor that a folder holds, or NaN."""
     errors = [row["error"] for row in map(journal.recall, floor_cells(journal)) if row]
     return float(np.mean(errors)) if errors else math.nan
+
+
+def _check_alone(grid: Row, truth: Any, bins: Any, correct: bool) -> None:
+    """Refuse what only the designs that estimate a generator can use."""
+    if len(grid["designs"]) > 1:
+        raise InputError(
+            "the design 'proofread' is scored by its predictions, and the others by their "
+            "parameters: run it in an experiment of its own"
+        )
+    unused = {"noise": grid["noise"] != [0], "truth": truth is not None, "bins": bins is not None}
+    for name, is_given in (unused | {"correct": not correct}).items():
+        if is_given:
+            raise InputError(f"{name} does not go with the design 'proofread'")
 
 
 def _is_own_fit(truth: Fit | Model | None, data: Graph | Model | Population) -> bool:

@@ -10,10 +10,11 @@ from kronplex.plots import style
 
 if TYPE_CHECKING:
     from kronplex.experiments.layers import Sweep
+    from kronplex.experiments.proofreading import Proofreading
     from kronplex.experiments.result import Experiment
 
-_GRID = "method", "share", "design", "keep", "noise", "population", "size"
-_SHARES = "coverage", "accuracy", "precision", "recall", "mean_auc", "pooled_auc"
+_GRID = "method", "share", "model", "choice", "design", "keep", "noise", "population", "size"
+_SHARES = "coverage", "accuracy", "precision", "recall", "auc", "mean_auc", "pooled_auc", "left_auc"
 _WORDS = {
     "size": "nodes in the sample",
     "n_edges": "edges in the sample",
@@ -23,10 +24,18 @@ _WORDS = {
     "coverage": "share of intervals that hold the truth",
     "mean_auc": "mean AUC of the layers",
 }
+_PROOFREADING_WORDS = {
+    "size": "nodes proofread",
+    "n_edges": "edges traced",
+    "auc": "AUC among the nodes set aside",
+    "left_auc": "AUC among all the nodes left",
+    "bits": "bits an edge among the nodes set aside",
+    "error": "relative error of the edges left",
+}
 
 
 def sampling_curves(
-    result: "Experiment | Sweep",
+    result: "Experiment | Proofreading | Sweep",
     x: str | None = None,
     y: str | None = None,
     *,
@@ -40,7 +49,8 @@ def sampling_curves(
     result
         What `subsample` or `sweep` returned.
     x, y
-        Columns of its table: size and error, or for a sweep share and mean_auc.
+        Columns of its table: size and error, for proofreading size and auc, and for a sweep share
+        and mean_auc. Proofreading's auc and bits have those of degrees alone as dotted lines.
     label
         Goes before each curve's own label.
     ax
@@ -51,8 +61,10 @@ def sampling_curves(
     Axes
         The axes that were drawn on.
     """
-    table = result.table
+    table, names = result.table, _WORDS
     along, score = ("size", "error") if "size" in table else ("share", "mean_auc")
+    if "choice" in table:
+        score, names = "auc", _WORDS | _PROOFREADING_WORDS
     x, y = x or along, y or score
     for name, column in ("x", x), ("y", y):
         one_of(name, column, list(table.select_dtypes("number")))
@@ -61,7 +73,7 @@ def sampling_curves(
     varying = [name for name in keys if table[name].nunique() > 1]
     if "design" in varying and table.groupby("design")["keep"].nunique().max() == 1:
         varying = [name for name in varying if name != "keep"]
-    xlabel, ylabel = (_WORDS.get(name, name.replace("_", " ")) for name in (x, y))
+    xlabel, ylabel = (names.get(name, name.replace("_", " ")) for name in (x, y))
     ax = style.axes_of(ax, xlabel=xlabel, ylabel=ylabel)
     for _, rows in table.groupby(keys, sort=False):
         settings = rows.iloc[0][varying].items()
@@ -73,9 +85,13 @@ def sampling_curves(
         points = rows.groupby(along)
         places, mean, spread = points[x].mean(), points[y].mean(), points[y].std()
         ax.plot(places, mean, **series)
-        low = (mean - spread).clip(lower=0)
+        if f"degree_{y}" in table:
+            ax.plot(places, points[f"degree_{y}"].mean(), ":", color=series["color"])
+        low = (mean - spread).clip(lower=None if y.endswith("bits") else 0)
         high = (mean + spread).clip(upper=1 if y in _SHARES else None)
         ax.fill_between(places, low, high, color=series["color"], **style.BAND)
+    if f"degree_{y}" in table:
+        ax.plot([], [], ":", color="grey", label="degrees alone")
     if x != "share" and 0 < 10 * table[x].min() < table[x].max():
         style.log_axis(ax.xaxis, table[x].to_numpy())
     if y == "error":

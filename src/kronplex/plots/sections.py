@@ -18,6 +18,7 @@ from kronplex.wmgm.results import wording
 
 if TYPE_CHECKING:
     from kronplex.experiments.layers import Sweep
+    from kronplex.experiments.proofreading import Proofreading
     from kronplex.experiments.result import Experiment
     from kronplex.multiplex import Advice, Reconstruction, Score
     from kronplex.wmgm import Model
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 Plots = dict[str, Callable[..., Any]]
 
 _MOST_LAYERS, _MOST_EDGES = 3, 10
+_SLIGHT = 0.01  # a difference in AUC
 _CERTAIN = 1e-6  # so near 0 or 1, an entry was observed or follows from the aggregate
 
 
@@ -94,6 +96,71 @@ def _of_errors(result: "Experiment") -> tuple[list[str], list[str]]:
         )
     if (coverage := fitted["coverage"].min()) < 0.8:
         doubts.append(f"at some sizes only {coverage:.0%} of the 95% intervals hold the truth")
+    return lead, doubts
+
+
+def of_proofreading(
+    result: "Proofreading", auc: float, tables: Mapping[str, pd.DataFrame]
+) -> list[Section]:
+    curves = partial(plots.sampling_curves, result)
+    found: Plots = {
+        "How well unseen edges are ranked, on the same pairs for every choice.": curves,
+        "The same, against the cost in edges traced.": partial(curves, "n_edges"),
+        "Each bit doubles the chance given to the unseen edges.": partial(curves, y="bits"),
+    }
+    evidence: Plots = {
+        "How far the expected number of unseen edges is from the truth.": partial(
+            curves, y="error"
+        ),
+        "Each choice leaves other pairs, so these curves do not compare like with like.": partial(
+            curves, y="left_auc"
+        ),
+    }
+    notes = [
+        "Each repeat sets a random fifth of the nodes aside. They are never proofread, and every "
+        "choice is scored on the pairs among them.",
+        "The AUC is the chance that an unseen edge is ranked above a non-edge. Guessing gives 0.5.",
+        "Bands are one standard deviation over the repeats.",
+    ]
+    lead, doubts = _of_costs(result, auc)
+    return [
+        Section(FOUND, plots=found, tables=tables, lead=lead, doubts=doubts),
+        Section(TRUST, _outcomes(result.table), notes, evidence),
+    ]
+
+
+def _of_costs(result: "Proofreading", auc: float) -> tuple[list[str], list[str]]:
+    def way(row: pd.Series) -> str:
+        return (
+            f"{row['size']:,} nodes by the choice '{row['choice']}', which traces "
+            f"{row['n_edges']:,.0f} edges ({percent(row['traced'])} of all)"
+        )
+
+    fitted = result.summary().dropna(subset="auc")
+    if fitted.empty:
+        return [], ["there were too few edges to fit and score: try other sizes or a larger graph"]
+    enough = result.smallest_sample(auc).dropna(subset="size")
+    if enough.empty:
+        best = fitted.loc[fitted["auc"].idxmax()]
+        lead = [f"no size reliably reached an AUC of {auc:g}", f"the best was {way(best)}"]
+    else:
+        best, cheapest = (enough.sort_values([by, "n_edges"]).iloc[0] for by in ("size", "n_edges"))
+        lead = [f"for an AUC of {auc:g} on unseen pairs, proofread {way(best)}"]
+    lead.append(
+        f"the {best['model']} then has an AUC of {best['auc']:.3f}, and degrees alone "
+        f"{best['degree_auc']:.3f}"
+    )
+    if len(enough) and cheapest["n_edges"] < best["n_edges"]:
+        lead.append(f"the fewest edges are needed with {way(cheapest)}")
+    doubts = []
+    if best["auc"] - best["degree_auc"] < _SLIGHT:
+        doubts.append("degrees alone do as well, so the model's classes tell nothing more")
+    if best["auc"] - best["left_auc"] > _SLIGHT:
+        doubts.append(
+            f"among all the nodes that this choice leaves, the AUC is {best['left_auc']:.3f}"
+        )
+    if best["error"] > 0.1:
+        doubts.append(f"the number of unseen edges is then wrong by {percent(best['error'])}")
     return lead, doubts
 
 

@@ -1,0 +1,70 @@
+"""One cell of a proofreading experiment: trace some nodes, fit, and score the unseen pairs."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from kronplex._types import Array
+from kronplex.experiments.designs import Frame
+from kronplex.experiments.journal import Row
+from kronplex.experiments.trial import FEWEST_EDGES, FITTED, TOO_FEW_EDGES
+from kronplex.graph.core import Graph
+from kronplex.wmgm import Fitted, fit, fit_cascade
+from kronplex.wmgm.holdout import FEWEST_SCORED, Split
+from kronplex.wmgm.model.adjacency import linked
+
+MODELS = ("generator", "cascade")
+SCORES = ("auc", "degree_auc", "bits", "degree_bits", "left_auc")
+COUNTS = ("edges_left", "edges_expected", "error", "coverage")
+TOO_FEW_PAIRS = "too little to score"
+
+_MOST_SCORED = 100_000  # of the edges, and of the non-edges
+
+
+@dataclass(frozen=True, eq=False)
+class ForecastTask:
+    """The whole graph, and the options of the generator's fits."""
+
+    graph: Graph
+    options: Mapping[str, Any]
+
+    def __call__(self, cell: Row) -> Row:
+        graph, seed = self.graph, cell["seed"]
+        seen, aside, rest = Frame(graph).proofread(cell["choice"], cell["size"], seed)
+        left = graph.n_edges - seen.n_edges
+        row: Row = {"n_edges": seen.n_edges, "traced": seen.n_edges / graph.n_edges}
+        row |= dict.fromkeys(SCORES + COUNTS, np.nan) | {"edges_left": left}
+        common, others = (_unseen(graph, seen, rows, seed) for rows in (aside, rest))
+        if seen.n_edges < FEWEST_EDGES:
+            return {"status": TOO_FEW_EDGES} | row
+        if common is None or others is None:
+            return {"status": TOO_FEW_PAIRS} | row
+
+        fitted: Fitted
+        if cell["model"] == "cascade":
+            fitted = fit_cascade(seen, seed=seed)
+        else:
+            fitted = fit(seen, seed=seed, **self.options)
+        own, plain = common.score(fitted.pair_chances), common.score_degrees()
+        scores = own.auc, plain.auc, own.bits, plain.bits, others.score(fitted.pair_chances).auc
+        extent = fitted.extent
+        assert extent is not None
+        expected, covered = extent.edges - seen.n_edges, extent.low <= graph.n_edges <= extent.high
+        counts = left, expected, abs(expected / left - 1), float(covered)
+        return {"status": FITTED} | row | dict(zip(SCORES + COUNTS, scores + counts, strict=True))
+
+
+def _unseen(graph: Graph, seen: Graph, rows: Array, seed: int) -> Split | None:
+    """Edges and non-edges among these rows, which depend on nothing else. None if they are few."""
+    rng, among = np.random.default_rng(seed), graph.subgraph(graph.nodes[rows])
+    if among.n_edges < FEWEST_SCORED:
+        return None
+    edges = rng.permutation(np.array(among.edges()[:2]), axis=1)[:, :_MOST_SCORED]
+    n = len(rows)
+    pairs = np.array(np.divmod(rng.choice(n * n, min(n * n, _MOST_SCORED), replace=False), n))
+    non_edges = pairs[:, (pairs[0] != pairs[1]) & ~linked(among, pairs)]
+    density = among.n_edges / among.n_pairs
+    split = Split(seen, rows[edges], np.ones(edges.shape[1]), rows[non_edges], density, kept=1.0)
+    return split if split.ranks else None
