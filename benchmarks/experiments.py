@@ -6,6 +6,7 @@ import numpy as np
 
 import kronplex as kp
 
+from .data import real
 from .graphs import DEGREES, PAPER, communities
 from .sizes import EFFORT, QUICK, several, size, sizes
 from .warming import rehearse
@@ -79,7 +80,7 @@ class Designs:
     params = [
         sizes(5000, 100_000),
         several(DEGREES),
-        ["uniform", "degree", "snowball", "walk", "thinning"],
+        ["uniform", "degree", "snowball", "walk", "thinning", "proofread"],
     ]
     param_names = ["nodes", "degrees", "design"]
 
@@ -114,6 +115,36 @@ class Grid:
 
     def track_error(self, n):
         return _subsample(n).table["error"].mean()
+
+
+def _proofread(graph, **options):
+    """A fifth of the nodes."""
+    n = graph.n_nodes // 5
+    return kp.experiments.subsample(graph, n, designs="proofread", repeats=1, seed=0, **options)
+
+
+class Proofreading:
+    params = [sizes(2000, 20_000), several(["random", "edges", "degree", "partners", "snowball"])]
+    param_names, timeout = ["nodes", "choice"], 600
+
+    def setup_cache(self):
+        rehearse(self, self.time_one_cell, [300], *self.params[1:])
+
+    def setup(self, n, choice):
+        self.graph = communities(n).sample(n, seed=0)
+
+    def time_one_cell(self, n, choice):
+        _proofread(self.graph, choices=choice)
+
+    peakmem_one_cell = time_one_cell
+
+
+class ProofreadBrains:
+    params, param_names, timeout = several(["worm", "larva"]), ["graph"], 600
+
+    def track_misranked_unseen_pairs(self, name):
+        """1 − AUC, with a random fifth proofread. The larva's target is 0.065."""
+        return 1 - _proofread(real(name), choices="random").table["auc"].mean()
 
 
 class Opening:
