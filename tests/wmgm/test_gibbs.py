@@ -41,6 +41,31 @@ def test_label_marginals_match_enumeration(case, directed, likelihood, extra, n,
     np.testing.assert_allclose(shares, c.dense.label_marginals(*c.values), atol=0.025)
 
 
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize(("likelihood", "extra"), [("binary", None), ("hurdle", "unobserved")])
+def test_counts_that_follow_the_moves_equal_fresh_ones(case, directed, likelihood, extra):
+    c = case(likelihood, directed, n=40, levels=5, extra=extra)
+    chain = Chain(c.problem, c.parameters, c.tau.astype(np.float32), c.rng)
+    before = visits(chain, 1)[0]
+    chain.state.clock[1] = 0
+    assert (visits(chain, 1)[0] != before).any()
+    followed = chain.state.statistics.copy()
+    chain.state.skips[:], chain.state.clock[:] = 255, (100, 2**50)  # nobody moves
+    visits(chain, 1)
+    np.testing.assert_allclose(followed, chain.state.statistics)
+
+
+def test_nodes_that_are_seldom_redrawn_keep_their_posterior(case):
+    c = case("binary", directed=False, n=5, levels=1, seed=3)
+    sure = np.eye(2, dtype=np.float32)[[0, 1, 0, 1, 0]]
+    chain = Chain(c.problem, c.parameters, sure, c.rng)
+    assert chain.state.skips.tolist() == [15] * 5
+    c.problem.model_arrays = c.problem.model_arrays._replace(free_lengths=False)
+    chain.unknowns = chain.unknowns._replace(passes=0)
+    shares = np.eye(2)[visits(chain, 40_000)].mean(axis=0)
+    np.testing.assert_allclose(shares, c.dense.label_marginals(*c.values), atol=0.035)
+
+
 def test_labels_and_parameters_together_match_the_collapsed_posterior():
     """With one level, uniform priors integrate out in closed form."""
     matrix = np.zeros((7, 7), int)

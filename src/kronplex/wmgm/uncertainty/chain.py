@@ -17,6 +17,7 @@ from kronplex.wmgm.uncertainty.kernels.parameter_draws import Unknowns
 from kronplex.wmgm.uncertainty.kernels.sweeps import Alignment, Draws, sweep
 
 _ALIGNED_NODES = 2000
+_DOUBTFUL, _LONGEST_PERIOD = 1e-3, 16  # a node in less doubt is redrawn so much less often
 
 
 class Chain:
@@ -32,6 +33,8 @@ class Chain:
         width = padded(q - block + padded(block))  # room to load past the last block
         self.state = Labelling(
             labels=draw_labels(memberships, rng).astype(np.uint16),
+            skips=_skips(memberships),
+            clock=np.array([0, 2**50]),  # nothing has been counted yet
             statistics=np.zeros((N_STATISTICS + 1, n_signatures)),
             counts=np.zeros((n_signatures, N_STATISTICS), np.int64),
             features=problem.graph_arrays.features.T.astype(np.int64, order="C"),
@@ -42,7 +45,7 @@ class Chain:
             coefficients=np.zeros((N_STATISTICS, n_signatures)),
             tables=aligned_zeros(3, n_sides, q, width),
             log_prior=aligned_zeros(width),
-            masses=np.zeros((3, problem.graph_arrays.n_views, q)),
+            masses=np.zeros((4, problem.graph_arrays.n_views, q)),
             fields=aligned_zeros(problem.graph_arrays.n_views, n_sides, width),
             logits=aligned_zeros(padded(block)),
         )
@@ -61,6 +64,11 @@ class Chain:
 
 def joined(parts: Iterable[Draws]) -> Draws:
     return Draws(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _skips(memberships: Array) -> Array:
+    doubts = np.maximum(1 - memberships.max(axis=1), _DOUBTFUL / _LONGEST_PERIOD / 1.5)
+    return np.asarray(2 ** np.log2(_DOUBTFUL / doubts).clip(min=0).astype(np.uint8) - 1, np.uint8)
 
 
 def _rotations(problem: Problem) -> Array:

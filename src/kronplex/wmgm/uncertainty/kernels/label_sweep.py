@@ -3,6 +3,9 @@
 A pass redraws the lowest levels of every label, whose classes lie side by side in the tables, so
 that an edge costs one load for any Q. The tables do not change when the levels are reordered, so
 the next pass reaches other levels by rotating the labels' digits.
+
+A node whose class is all but certain is redrawn only every few sweeps. Its period is fixed in
+advance, so the chain keeps its posterior. While few nodes move, the counts follow each move.
 """
 
 import math
@@ -16,16 +19,19 @@ from kronplex._parallel import jit_inline
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels import sums
 from kronplex.wmgm.em.kernels.newton import add_to_cells
-from kronplex.wmgm.em.kernels.structs import GraphArrays, ModelArrays, Parameters
+from kronplex.wmgm.em.kernels.structs import FIRST, GraphArrays, Links, ModelArrays, Parameters
 from kronplex.wmgm.model.kernels import likelihood
 from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, PAIRS, UNOBSERVED, WEIGHT
 from kronplex.wmgm.model.kernels.neighbours import span
 
 FURTHER_HITS = 4  # with degree correction: the Poisson counts behind the edges, less one each
+SWEEPS, MOVED = range(2)  # of the clock: sweeps made, and the entries of the last one's movers
 
 
 class Labelling(NamedTuple):
     labels: Array  # (n,) uint16
+    skips: Array  # (n,) uint8: each node's period less 1, where a period is a power of 2
+    clock: Array  # (2,) int64
     statistics: Array  # (statistics + 1, signatures)
     counts: Array  # (signatures, statistics) int64, which add up faster than floats
     features: Array  # (codes, statistics) int64
@@ -36,7 +42,7 @@ class Labelling(NamedTuple):
     coefficients: Array  # (statistics, signatures)
     tables: Array  # (3, sides, Q, padded Q) float32: n, e and w, a row for the neighbour's class
     log_prior: Array  # (padded Q,) float32
-    masses: Array  # (3, views, Q) sums of outgoing and incoming propensities, and of products
+    masses: Array  # (4, views, Q) sums of outgoing and incoming propensities, products and ones
     fields: Array  # (views, sides, padded Q) float32, the term of all pairs
     logits: Array  # (padded block,) float32
 
@@ -61,6 +67,7 @@ def _weigh_classes(graph: GraphArrays, state: Labelling) -> None:
             state.masses[0, view, state.labels[node]] += outgoing
             state.masses[1, view, state.labels[node]] += incoming
             state.masses[2, view, state.labels[node]] += outgoing * incoming
+            state.masses[3, view, state.labels[node]] += 1
 
 
 @jit_inline
@@ -97,6 +104,22 @@ def _listed_terms(
 
 
 @jit_inline
+def _count_entries(
+    links: Links, start: int, stop: int, signatures: Array, sign: int, state: Labelling
+) -> None:
+    """Add some entries of a node to the counts, given its signature with each class."""
+    for entry in span(start, stop):
+        place = np.uint32(signatures[state.labels[links.indices[entry]]])
+        if len(links.codes):
+            for statistic in range(EDGES, N_STATISTICS):
+                state.counts[place, statistic] += (
+                    sign * state.features[links.codes[entry], statistic]
+                )
+        else:
+            state.counts[place, EDGES] += sign
+
+
+@jit_inline
 def _choose(logits: Array, count: int, uniform: float) -> int:
     top = logits[0]
     for i in range(1, count):
@@ -113,9 +136,9 @@ def _choose(logits: Array, count: int, uniform: float) -> int:
 
 @jit_inline
 def redraw_block(
-    graph: GraphArrays, model: ModelArrays, state: Labelling, rng: np.random.Generator
+    graph: GraphArrays, model: ModelArrays, state: Labelling, follow: bool, rng: np.random.Generator
 ) -> None:
-    """One pass over the nodes."""
+    """One pass over the nodes. If `follow`, the counts are kept up to date."""
     propensities, n_fields = graph.propensities, graph.n_sides * (graph.pair_share > 0)
     _weigh_classes(graph, state)
     state.fields[:] = 0
@@ -125,6 +148,8 @@ def redraw_block(
                 _add_to_field(state, view, side, h, state.masses[1 - side, view, h])
 
     for node in range(len(state.labels)):
+        if (node + state.clock[SWEEPS]) & state.skips[node]:
+            continue
         old, view = int(state.labels[node]), int(graph.views[node])
         first = old - old % state.block
         for column in range(0, state.block, LANES):
@@ -139,6 +164,14 @@ def redraw_block(
             store(state.logits, (column,), logits)
         new = first + _choose(state.logits, state.block, rng.random())
         state.labels[node] = new
+        for side in range(graph.n_sides if new != old else 0):
+            links, signatures = graph.sides[side], model.turned if side else model.signatures
+            start, stop = links.indptr[node], links.indptr[node + 1]
+            state.clock[MOVED] += stop - start
+            for sign in range(-1, 2 if follow else -1, 2):
+                _count_entries(
+                    links, start, stop, signatures[new if sign > 0 else old], sign, state
+                )
         for side in range(n_fields if new != old else 0):
             for seen_in in range(graph.n_views - view):
                 _add_to_field(state, seen_in, side, old, -propensities[1 - side, node])
@@ -162,32 +195,32 @@ def _hits(rate: float, uniform: float) -> float:
 
 @jit_inline
 def count(
-    graph: GraphArrays, model: ModelArrays, state: Labelling, rng: np.random.Generator
+    graph: GraphArrays,
+    model: ModelArrays,
+    state: Labelling,
+    followed: bool,
+    rng: np.random.Generator,
 ) -> None:
     """Sum the statistics by signature under the present labels."""
     links, labels = graph.sides[0], state.labels
     statistics, counts = state.statistics, state.counts
     statistics[:] = 0
-    counts[:] = 0
+    if not followed:
+        counts[:] = 0
     state.digit_counts[:] = 0
     _weigh_classes(graph, state)
     masses, pairs = state.masses, statistics[PAIRS]
     sums.add_pairs(model.signatures, masses[0], masses[1], graph.pair_share, pairs)
     for q in range(len(model.digits)):
         pairs[model.signatures[q, q]] -= graph.pair_share * masses[2, -1, q]
+        add_to_cells(state.digit_counts, model.digits, q, masses[3, 0, q])
 
-    for node in range(len(labels)):
+    for node in range(0 if followed and not model.degree_corrected else len(labels)):
         q = labels[node]
-        add_to_cells(state.digit_counts, model.digits, q, 1.0)
         signatures = model.signatures[q]
         stop = links.lower[node] if graph.n_sides == 1 else links.indptr[node + 1]
-        for entry in span(links.indptr[node], stop):
-            place = np.uint32(signatures[labels[links.indices[entry]]])
-            if len(links.codes):
-                for statistic in range(EDGES, N_STATISTICS):
-                    counts[place, statistic] += state.features[links.codes[entry], statistic]
-            else:
-                counts[place, EDGES] += 1
+        if not followed:
+            _count_entries(links, links.indptr[node], stop, signatures, FIRST + 1, state)
         for entry in span(links.indptr[node], stop if model.degree_corrected else 0):
             other = links.indices[entry]
             scale = graph.propensities[0, node] * graph.propensities[1, other]

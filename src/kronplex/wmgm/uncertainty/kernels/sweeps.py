@@ -13,6 +13,8 @@ from kronplex._parallel import jit_inline, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels.structs import GraphArrays, ModelArrays, Parameters
 from kronplex.wmgm.uncertainty.kernels.label_sweep import (
+    MOVED,
+    SWEEPS,
     Labelling,
     count,
     fill_tables,
@@ -131,10 +133,13 @@ def sweep(
     """Do a sweep for each row of `labels`, and fill that row and the same of `draws`."""
     for turn in range(len(labels)):
         fill_tables(model, parameters, state)
+        # Following a move visits each of its entries twice, and counting afresh half of all once.
+        follow = 8 * state.clock[MOVED] < graph.n_sides * len(graph.sides[0].indices)
+        state.clock[SWEEPS], state.clock[MOVED] = state.clock[SWEEPS] + 1, 0
         for rotation in range(len(state.rotations)):
-            redraw_block(graph, model, state, rng)
+            redraw_block(graph, model, state, follow, rng)
             rename(state.labels, state.rotations[rotation], state.labels)
-        count(graph, model, state, rng)
+        count(graph, model, state, follow, rng)
         align(model, state.labels, alignment)
         draw_parameters(model, parameters, state, unknowns, rng)
         record(model, parameters, alignment.digit_names, draws, turn)
