@@ -49,7 +49,9 @@ def find_optimum(graph: Graph, models: Models, effort: Effort, rng: np.random.Ge
         )
         problem = Problem.of(graph, run.problem.specification)
         effort = replace(effort, share=1 if problem.costs.small else 1 / 3)  # much is done already
-        search = Search(problem, effort, rng, lambda rng: Ascent(run.carried_to(problem)))
+        search = Search(
+            problem, effort, rng, lambda rng: Ascent(run.carried_to(problem)), inherited=True
+        )
         return Found(search.best(), search.runs, _held_out(split, scores), selection)
 
     problem = Problem.of(graph, models.specifications[0])

@@ -28,16 +28,28 @@ _AGREEMENT = 3  # starts that must share the best optimum for the search to be c
 
 
 class Search:
-    """One search, whose first run begins at `first` if that is given."""
+    """One search, whose first run begins at `first` if that is given.
+
+    If that start is `inherited` from an earlier search, a large problem of many classes gets no
+    random starts, as they end far below it.
+    """
 
     def __init__(
-        self, problem: Problem, effort: Effort, rng: np.random.Generator, first: Start | None = None
+        self,
+        problem: Problem,
+        effort: Effort,
+        rng: np.random.Generator,
+        first: Start | None = None,
+        inherited: bool = False,
     ) -> None:
         self.problem, self.effort, self.rng, self.first = problem, effort, rng, first
         default = round(effort.share * problem.costs.restarts)
         restarts = default if effort.restarts is None else effort.restarts
         self.runs, self.budget = 0, 1 + restarts * (problem.base > 1)
         self.small = problem.costs.small
+        self.most_starts = min(max(self.budget // 6, 4), (self.budget + 1) // 2)
+        if inherited and not (self.small or problem.costs.few_classes):
+            self.budget, self.most_starts = self.budget - self.most_starts + 1, 1
         # The chains of each round. Even numbers keep two threads busy.
         most = min(self.budget // _RUNS_A_CHAIN, 8) if self.small else 1
         self.widths = range(2, most + 1, 2)[::-1] or range(1, 2)
@@ -59,7 +71,7 @@ class Search:
 
     def _starts(self) -> tuple[list[Ascent], bool]:
         """The best distinct optima of independent starts, and whether several found the first."""
-        most = min(max(self.budget // 6, 4), (self.budget + 1) // 2)
+        most = self.most_starts
         fewest = max(len(starts.KINDS), most // 4)  # before agreement may end the search
         leaders: list[Ascent] = []
         bounds: list[float] = []

@@ -113,7 +113,7 @@ def _grow(
     for count in levels or itertools.count(1):
         problem = problem.resized(problem.base, count)
         first = None if fewer is None else partial(starts.from_fewer_levels, problem, fewer)
-        fewer = Search(problem, _brief(effort, problem), rng, first).best().run
+        fewer = Search(problem, _brief(effort, problem), rng, first, first is not None).best().run
         contender = judged(fewer, split)
         last = problem.base == 1 or (levels is None and not _can_grow(problem))
         contender.capped = last and count > 1 and levels is None
