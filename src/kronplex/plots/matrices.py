@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
 from matplotlib.patches import Rectangle
 from scipy import sparse
 
@@ -16,7 +17,8 @@ from kronplex.wmgm.analysis.inputs import graph_of
 from kronplex.wmgm.fitted import Fitted
 
 _PIXELS = 500
-_MOST_LINES = 16
+_POOLED_PIXELS = 200  # fewer than a figure has, so that none is lost in drawing
+_MOST_LINES = 8
 
 
 def adjacency(fit: Fitted, data: Any, *, ax: Axes | None = None) -> Axes:
@@ -39,7 +41,7 @@ def adjacency(fit: Fitted, data: Any, *, ax: Axes | None = None) -> Axes:
     graph = graph_of(fit, data)
     n = graph.n_nodes
     rank = np.argsort(np.argsort(fit.labels, kind="stable"))
-    side = min(n, _PIXELS)
+    side = n if n <= _PIXELS else _POOLED_PIXELS
     shares = _pooled(graph, np.ones(len(graph.indices), np.float32), rank * side // n)
     rows, columns = ("source", "target") if graph.directed else ("node", "node")
     ax = style.axes_of(
@@ -51,8 +53,8 @@ def adjacency(fit: Fitted, data: Any, *, ax: Axes | None = None) -> Axes:
         np.unique(fit.labels_at(depth), return_counts=True)[1] for depth in range(fit.levels + 1)
     )
     for cut in [each for each in sizes if len(each) <= _MOST_LINES][-1].cumsum()[:-1]:
-        ax.axhline(cut, color=style.ORANGE, linewidth=0.5)
-        ax.axvline(cut, color=style.ORANGE, linewidth=0.5)
+        ax.axhline(cut, color=style.ORANGE, linewidth=0.4, alpha=0.6)
+        ax.axvline(cut, color=style.ORANGE, linewidth=0.4, alpha=0.6)
     return ax
 
 
@@ -141,7 +143,9 @@ def _pooled(graph: Graph, values: Array, pixels: Array) -> Array:
 
 def _show(ax: Axes, values: Array, extent: tuple[float, float], key: str | None) -> None:
     low, high = extent
-    scale = style.colour_scale(values)
+    scale, positive = style.colour_scale(values), values[values > 0]
+    if key and len(positive):  # a few dense pixels would leave all the others white
+        scale = LogNorm(positive.min(), max(np.quantile(positive, 0.995), positive.min()))
     if scale.vmin:
         scale.vmin /= 4  # or the faintest edges would be as white as none
     ax.locator_params(nbins=5)

@@ -46,13 +46,14 @@ def _of_scores(scores: pd.DataFrame, graph: Graph) -> Section:
     if scores.empty:
         doubt = "the network has too few edges or non-edges to test a model on hidden ones"
         return Section("How much is explained", lead=lead, doubts=[doubt])
-    factors = [
-        f"{2**bits:,.{int(bits < 3.3)}f} times by the {name}"
-        for name, bits in scores["bits"].items()
+    bits = scores["bits"]
+    others = [
+        f"{_times(bits[name])} for the {name}" for name in bits.index if name != bits.idxmax()
     ]
+    lead.append("each model was tested on a tenth of the edges, which it had not seen")
     lead.append(
-        "to test each model, a tenth of the edges was hidden from it; a hidden edge is given more "
-        f"chance than the average pair of nodes: {', '.join(factors)}"
+        f"the best, the {bits.idxmax()}, gives such an edge {_times(bits.max())} the chance of the "
+        f"average pair of nodes, against {' and '.join(others)}"
     )
     note = (
         "Each bit doubles the chance that a model gives a hidden edge, over that of the average "
@@ -141,8 +142,9 @@ def _trust(
     if check is None:
         note = "To compare so large a network with graphs drawn from its fit, run: kronplex check"
         return Section(TRUST, trust, [note], evidence, tables)
-    for name in check.distributions:
-        if name != "reciprocity":  # one number, which the summary gives
+    for name, distance in check.distances.items():
+        # The summary says all there is of one number, and of what the samples keep exactly.
+        if name != "reciprocity" and distance > 1e-9:
             caption = f"The data's {name.replace('_', '-')}, against graphs drawn from the fit."
             evidence[caption] = partial(plots.distribution, check, name)
     return Section(TRUST, trust | check.summary(), (), evidence, tables)
@@ -156,5 +158,12 @@ def _classes(fit: Fit | Cascade) -> pd.DataFrame:
         surest_members=("node", lambda nodes: ", ".join(map(str, nodes.head(5)))),
     )
     return (
-        table.sort_values("nodes", ascending=False, kind="stable").reset_index().head(_MOST_CLASSES)
+        table.sort_values("nodes", ascending=False, kind="stable")
+        .head(_MOST_CLASSES)
+        .rename(index=str)
+        .reset_index()
     )
+
+
+def _times(bits: float) -> str:
+    return f"{2**bits:,.{int(bits < 3.3)}f} times"
