@@ -152,7 +152,7 @@ class Writing:
 
 
 class Bundled:
-    params, param_names = ["celegans", "celegans_layers"], ["data set"]
+    params, param_names = ["celegans", "celegans_layers", "celegans_types"], ["data set"]
 
     def time_load(self, name):
         getattr(kp.datasets, name)()

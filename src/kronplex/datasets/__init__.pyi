@@ -1,2 +1,3 @@
 from .worm import celegans as celegans
 from .worm import celegans_layers as celegans_layers
+from .worm import celegans_types as celegans_types

@@ -2,8 +2,11 @@
 
 from pathlib import Path
 
+import pandas as pd
+
 from kronplex.graph.core import Graph
 from kronplex.graph.multiplex import Multiplex
+from kronplex.io.annotations import read_annotations
 from kronplex.io.files import read_graph
 from kronplex.io.layers import read_multiplex
 
@@ -38,3 +41,19 @@ def celegans_layers() -> Multiplex:
         A directed multiplex, in which a gap junction is an edge each way.
     """
     return read_multiplex(CELEGANS)
+
+
+def celegans_types() -> pd.Series:
+    """The type of each cell of that connectome, as OpenWorm's `cect` lists it.
+
+    Returns
+    -------
+    Series
+        One of 26 types, such as "Head motor neuron", for 440 of the 448 cells, by name.
+
+    Examples
+    --------
+    >>> kp.datasets.celegans_types()["ALML"]
+    'Mechanosensory'
+    """
+    return read_annotations(CELEGANS.with_name("celegans_types.csv.gz"), "type", ids="cell")
