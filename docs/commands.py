@@ -23,7 +23,7 @@ def page():
     text = re.sub(
         r"^(\* .*\n)\n(?=\* )", r"\1", text, flags=re.M
     )  # arguments and options as one list
-    reading = re.search(r"(\* `--directed / --undirected`.*?\n)\n", text, re.S)[1]
+    reading = re.search(r"\* `--directed /.*?\* `--drop-isolated`.*?\n", text, re.S)[0]
     text = text.replace(reading, "* The [reading options](#reading-options).\n")
     return f"{HEADING}{text}## Reading options\n\n{reading}"
 

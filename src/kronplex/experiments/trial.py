@@ -42,11 +42,16 @@ def scored(truth: Model) -> dict[str, float]:
 class SampleTask:
     """What all cells share.
 
-    Attributes:
-        frames: What is sampled, by its number of nodes.
-        truth: The model that sets M, K, the likelihood and the bins, and the errors.
-        correct: Whether to allow for thinning and false edges.
-        effort: Further options of `fit`.
+    Attributes
+    ----------
+    frames
+        What is sampled, by its number of nodes.
+    truth
+        The model that sets M, K, the likelihood and the bins, and the errors.
+    correct
+        Whether to allow for thinning and false edges.
+    effort
+        Further options of `fit`.
     """
 
     frames: Mapping[int, Frame]

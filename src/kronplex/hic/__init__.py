@@ -1,4 +1,4 @@
-"""Domains of a contact map, from the entropy of a fit."""
+"""Domains of a contact map, from its insulation or from the entropy of a fit."""
 
 import lazy_loader
 

@@ -49,7 +49,7 @@ class Theory:
     exponent
         How slowly observations pay off, s.
     n_edges
-        The number of edges in the aggregate, |A|.
+        The number of edges in the aggregate, `|A|`.
     layers
         The names of layer 1, which is the sparser, and of layer 2.
     """
@@ -83,7 +83,7 @@ class Theory:
         network
             The multiplex, or a reconstruction of it.
         layers
-            The two layers, if there are more. |A| then counts the edges of those two.
+            The two layers, if there are more. `n_edges` then counts the edges of those two.
         seed
             Makes the draws repeatable.
 

@@ -1,4 +1,4 @@
-"""The weighted multifractal graph model: the few numbers that generate a network."""
+"""The two models of a graph, the generator and the cascade, and the analyses of either."""
 
 import lazy_loader
 

@@ -22,17 +22,25 @@ MAX_CELLS = 100_000_000
 class Agreement(Summarised):
     """How far classes and annotations agree, over the nodes that have an annotation.
 
-    Attributes:
-        table: The number of nodes of each class (rows) with each annotation (columns, the
-            commonest first).
-        adjusted_mutual_information: 1 if the two divide the nodes alike, and about 0 by chance.
-        n_labelled: The nodes in the table.
-        n_unlabelled: The fit's other nodes.
-        n_unmatched: The annotated ids that are not nodes of the fit.
-        depths: A row for each depth, with its number of `classes`, their
-            `adjusted_mutual_information`, and that of the depth's `level_alone`.
-        classes: A row for each class at each depth, with its labelled `nodes`, its `name`, and the
-            `share` of those nodes that the name covers.
+    Attributes
+    ----------
+    table
+        The number of nodes of each class (rows) with each annotation (columns, the commonest
+        first).
+    adjusted_mutual_information
+        1 if the two divide the nodes alike, and about 0 by chance.
+    n_labelled
+        The nodes in the table.
+    n_unlabelled
+        The fit's other nodes.
+    n_unmatched
+        The annotated ids that are not nodes of the fit.
+    depths
+        A row for each depth, with its number of `classes`, their `adjusted_mutual_information`, and
+        that of the depth's `level_alone`.
+    classes
+        A row for each class at each depth, with its labelled `nodes`, its `name`, and the `share`
+        of those nodes that the name covers.
     """
 
     table: pd.DataFrame

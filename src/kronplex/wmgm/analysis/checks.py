@@ -30,10 +30,14 @@ Histogram = tuple[Array, Array]
 class Distribution:
     """One statistic of the nodes or edges, in the data and in the samples.
 
-    Attributes:
-        values: (V,) every value that occurs, rising.
-        data: (V,) how often each occurs in the data.
-        samples: (S, V) and in each sample.
+    Attributes
+    ----------
+    values
+        (V,) every value that occurs, rising.
+    data
+        (V,) how often each occurs in the data.
+    samples
+        (S, V) and in each sample.
     """
 
     values: Array
@@ -63,12 +67,17 @@ class Distribution:
 class Check(Summarised):
     """How well graphs drawn from a fit resemble the data.
 
-    Attributes:
-        n_edges: The number of edges in the data.
-        sample_edges: (S,) and in each sample.
-        distributions: By name: "degree" (if directed, "out_degree" and "in_degree"),
-            "clustering", "weight" (unless the fit is binary) and "reciprocity" (if directed).
-        motifs: The census of triads, in the data and in the samples.
+    Attributes
+    ----------
+    n_edges
+        The number of edges in the data.
+    sample_edges
+        (S,) and in each sample.
+    distributions
+        By name: "degree" (if directed, "out_degree" and "in_degree"), "clustering", "weight"
+        (unless the fit is binary) and "reciprocity" (if directed).
+    motifs
+        The census of triads, in the data and in the samples.
     """
 
     n_edges: int
@@ -78,10 +87,18 @@ class Check(Summarised):
 
     @property
     def distances(self) -> dict[str, float]:
+        """The Kolmogorov–Smirnov distance from the data to the samples, for each statistic."""
         return {name: each.distance for name, each in self.distributions.items()}
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each value of each statistic, with its share in the data and the samples."""
+        """Put the distributions in a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `value` of each `statistic`, with its share in the `data` and the
+            `samples`.
+        """
         tables = [
             pd.DataFrame(
                 {
@@ -123,14 +140,26 @@ def check(
 ) -> Check:
     """Compare the data's degrees, clustering, weights, reciprocity and triads with `fit.sample`.
 
-    Args:
-        fit: The fit.
-        data: What was fitted, as anything that `as_graph` takes. Nodes are matched by id, and
-            its unobserved pairs are hidden in the samples too.
-        samples: How many graphs to draw.
-        seed: The same seed gives the same check, on any number of threads.
-        threads: Use at most this many.
-        progress: Called with a stage's name and its finished share.
+    Parameters
+    ----------
+    fit
+        A fitted generator or cascade.
+    data
+        What was fitted, as anything that `as_graph` takes. Nodes are matched by id, and its
+        unobserved pairs are hidden in the samples too.
+    samples
+        How many graphs to draw.
+    seed
+        The same seed gives the same check, on any number of threads.
+    threads
+        Use at most this many.
+    progress
+        Called with a stage's name and its finished share.
+
+    Returns
+    -------
+    Check
+        The distributions of those statistics, in the data and in the samples.
     """
     samples = whole_number("samples", samples, 2, MAX_SAMPLES)
     graph = graph_of(fit, data)

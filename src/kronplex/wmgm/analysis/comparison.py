@@ -176,7 +176,7 @@ def _by_permutation(rows: Array, n_first: int, level: float) -> _Tested:
 
 
 def parameter_error(estimate: Fit | Model, truth: Fit | Model) -> float:
-    """The paper's error: the mean of |estimate − truth| / truth over the free parameters.
+    """The paper's error: the mean of `|estimate − truth| / truth` over the free parameters.
 
     Those are the truth's `lengths[:-1]` and the upper triangle of its `probabilities`, or all of
     them if either model is directed. Where the truth is 0, the absolute error counts. The

@@ -59,7 +59,13 @@ class Motifs(Summarised):
         return pd.concat(map(self._against, self.samples), ignore_index=True)
 
     def to_pandas(self) -> pd.DataFrame:
-        """The same as `table`."""
+        """Give the counts as a table.
+
+        Returns
+        -------
+        DataFrame
+            The same as `table`.
+        """
         return self.table
 
     def summary(self) -> dict[str, str]:

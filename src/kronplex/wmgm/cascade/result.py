@@ -68,6 +68,8 @@ class Cascade(Fitted):
         Held-out bits an edge beyond the degrees, at each depth that was tried, from 0 on.
     settings
         The options of the fit, with the seed that was used and the version of kronplex.
+    notes
+        What was inferred, merged and dropped on the way in.
     """
 
     graph: Graph
@@ -104,7 +106,18 @@ class Cascade(Fitted):
         return self.leaves
 
     def labels_at(self, depth: int) -> Array:
-        """(n,) each node's class when the tree is cut at this depth, from 0 to `levels`."""
+        """Give each node's class when the tree is cut at some depth.
+
+        Parameters
+        ----------
+        depth
+            From 0, which gives one class, to `levels`.
+
+        Returns
+        -------
+        ndarray
+            (n,) the classes, in the order of `nodes`. Class c has the children 2c and 2c + 1.
+        """
         return self.leaves >> self._below(depth)
 
     @cached_property
@@ -113,10 +126,20 @@ class Cascade(Fitted):
         return self.confidence_at(self.levels)
 
     def confidence_at(self, depth: int) -> Array:
-        """(n,) the share of a node's classmates in independent trees that are in its class here.
+        """Say how sure each node's class is when the tree is cut at some depth.
 
         The other trees are taken whole, so a class is not blamed for lying on another branch. A
         node without edges has 0, unless there is only one class.
+
+        Parameters
+        ----------
+        depth
+            From 0 to `levels`.
+
+        Returns
+        -------
+        ndarray
+            (n,) the share of a node's classmates in independent trees that are in its class here.
         """
         labels, found = self.labels_at(depth), np.zeros(len(self.nodes))
         if depth == 0:
@@ -131,13 +154,27 @@ class Cascade(Fitted):
         return np.array([np.mean(list(map(consensus.agreement, cut, cut[1:]))) for cut in cuts])
 
     def node_table(self) -> pd.DataFrame:
-        """A row for each node: its id, class and confidence, and its class at each lesser depth."""
+        """Put the classes in a table.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `node`, with its `class`, its `confidence`, and its class at each lesser
+            depth.
+        """
         columns = {"node": self.nodes, "class": self.labels, "confidence": self.confidence}
         coarser = {f"class_{depth}": self.labels_at(depth) for depth in range(1, self.levels)}
         return pd.DataFrame(columns | coarser)
 
     def level_table(self) -> pd.DataFrame:
-        """A row for each depth: its classes, dispersion, agreement and held-out gain in bits."""
+        """Describe each depth of the tree.
+
+        Returns
+        -------
+        DataFrame
+            A row for each `depth`, with its number of `classes`, its `dispersion`, the `agreement`
+            of independent trees, and its held-out `gain` over the degrees in bits an edge.
+        """
         depths = list(range(1, self.levels + 1))
         columns = {
             "depth": depths,
@@ -217,16 +254,39 @@ class Cascade(Fitted):
         return rewired(graph, labels, rng)
 
     def save(self, path: FilePath) -> None:
-        """Write the cascade, with its graph's edges, to one file. `kronplex.load` reads it."""
+        """Write the cascade, with its graph's edges, to one file. `kronplex.load` reads it.
+
+        Parameters
+        ----------
+        path
+            An existing file is replaced only once the new one is whole.
+        """
         schema.save(path, self)
 
     @classmethod
     def load(cls, path: FilePath) -> "Cascade":
-        """Open a file that `save` wrote. Nothing in it is run."""
+        """Open a file that `save` wrote. Nothing in it is run.
+
+        Parameters
+        ----------
+        path
+            The file.
+
+        Returns
+        -------
+        Cascade
+            The cascade.
+        """
         return schema.load(path, cls, Prediction)
 
     def summary(self) -> dict[str, str]:
-        """What was fitted and found, as labelled lines."""
+        """What was fitted and found, as labelled lines.
+
+        Returns
+        -------
+        dict
+            The text of each line under its label.
+        """
         kind = f"{'' if self.directed else 'un'}directed, {'' if self.weighted else 'un'}weighted"
         lines = {"graph": f"{len(self.nodes):,} nodes, {self.n_edges:,} edges, {kind}"}
         if self.extent is not None:

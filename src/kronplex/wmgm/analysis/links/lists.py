@@ -55,7 +55,18 @@ class Links(Summarised):
         return isinstance(self._rule, LearntRule)
 
     def scores(self, sources: ArrayLike, targets: ArrayLike) -> Array:
-        """See `link_scores`."""
+        """Give the chance that some pairs are missed edges, as `link_scores` does.
+
+        Parameters
+        ----------
+        sources, targets
+            Ids, in arrays that broadcast against each other.
+
+        Returns
+        -------
+        ndarray
+            The chance for each pair.
+        """
         ends = np.broadcast_arrays(
             *(positions(self.graph.nodes, ids) for ids in (sources, targets))
         )
@@ -69,7 +80,18 @@ class Links(Summarised):
         return found.reshape(ends[0].shape)
 
     def missing(self, count: int = 1000) -> pd.DataFrame:
-        """See `missing_edges`."""
+        """List the likeliest missed edges, as `missing_edges` does.
+
+        Parameters
+        ----------
+        count
+            The length of the list.
+
+        Returns
+        -------
+        DataFrame
+            The `source`, `target` and `probability` of each, the likeliest first.
+        """
         pairs, log_odds, exact = self._likeliest(whole_number("count", count, 1, MAX_MISSING))
         table = pair_table(self.fitted, *pairs, probability=self._chances(log_odds))
         table.attrs = {
@@ -80,7 +102,18 @@ class Links(Summarised):
         return table
 
     def suspect(self, count: int | None = None) -> pd.DataFrame:
-        """See `suspect_edges`."""
+        """List the edges that are least expected, as `suspect_edges` does.
+
+        Parameters
+        ----------
+        count
+            The length of the list; by default all the edges.
+
+        Returns
+        -------
+        DataFrame
+            The `source`, `target`, `weight` and `probability` of each, the least expected first.
+        """
         count = None if count is None else whole_number("count", count, 1)
         sources, targets, values, chances = (part[:count] for part in self._by_doubt)
         table = pair_table(self.fitted, sources, targets, weight=values, probability=chances)
@@ -88,7 +121,20 @@ class Links(Summarised):
         return table if false is None else table.assign(false_chance=false.clip(max=1))
 
     def denoised(self, *, remove: int | None = None, add: int = 0) -> Graph:
-        """See `denoise`."""
+        """Remove suspect edges and add missing ones, as `denoise` does.
+
+        Parameters
+        ----------
+        remove
+            How many to remove. By default, those that are more likely false than true.
+        add
+            How many to add.
+
+        Returns
+        -------
+        Graph
+            The changed graph.
+        """
         graph, add = self.graph, whole_number("add", add, 0, MAX_MISSING)
         if remove is None and self.fitted.false_chances(np.ones(1)) is not None:
             remove = int((self.suspect()["false_chance"] > 0.5).sum())
@@ -132,7 +178,18 @@ class Links(Summarised):
         return compared(trial, log_odds, whole_number("count", count, 1), self._missed_odds)
 
     def summary(self, count: int = 1000) -> dict[str, str]:
-        """The rule, and its `validation` for a list of this length."""
+        """The rule, and its `validation` for a list of this length.
+
+        Parameters
+        ----------
+        count
+            The length of the list that is judged.
+
+        Returns
+        -------
+        dict
+            The text of each line under its label.
+        """
         table = self.validation(count)
         if table.empty:
             why = f"it takes {FEWEST} edges and as many non-edges to learn from"
