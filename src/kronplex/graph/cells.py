@@ -11,57 +11,51 @@ from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.ids import as_ids
 from kronplex.tables.cells import place
+from kronplex.tables.codes import coded
 from kronplex.tables.threads import mapped
 
 
 def encode_ids(columns: Sequence[pd.Series]) -> tuple[list[Array], Array]:
     """Each column as int32 rows into one array of ids, which is sorted if it can be."""
-    if all(_is_signed(column) and len(column) and column.min() >= 0 for column in columns):
+    if all(map(_are_small, columns)):  # these need no hashing
         numbers = [column.to_numpy() for column in columns]
-        if (top := int(max(each.max() for each in numbers))) < len(numbers[0]):
-            present = np.zeros(top + 1, bool)  # small numbers need no hashing
-            for each in numbers:
-                present[each] = True
-            rank = np.cumsum(present, dtype=np.int32) - 1
-            return list(mapped(rank.__getitem__, numbers)), np.flatnonzero(present)
-    coded = list(mapped(_distinct_ids, columns))
-    first, *others = (ids for _, ids in coded)
-    if all(isinstance(ids, pd.Index) for ids in (first, *others)):  # text, which PyArrow sorts
+        top = max(int(each.max()) for each in numbers)
+        present = np.logical_or.reduce([_used(each, top + 1) for each in numbers])
+        rank = np.cumsum(present, dtype=np.int32) - 1
+        return list(mapped(rank.__getitem__, numbers)), np.flatnonzero(present)
+    codes, distinct = zip(*mapped(_distinct_ids, columns), strict=True)
+    first, *others = distinct
+    if all(isinstance(ids, pd.Index) for ids in distinct):  # text, which PyArrow sorts
         rows, nodes = pd.factorize(first.append(others), sort=True)
     else:
         # Through objects, because NumPy would join int64 and uint64 as float64.
-        dtype = np.int64 if all(ids.dtype.kind == "i" for _, ids in coded) else object
-        rows, nodes = pd.factorize(np.concatenate([np.asarray(ids, dtype) for _, ids in coded]))
+        dtype = np.int64 if all(ids.dtype.kind == "i" for ids in distinct) else object
+        rows, nodes = pd.factorize(np.concatenate([np.asarray(ids, dtype) for ids in distinct]))
         with suppress(TypeError):
             order = np.argsort(nodes)
             rows, nodes = np.argsort(order)[rows], nodes[order]
-    parts = np.split(rows.astype(np.int32), np.cumsum([len(ids) for _, ids in coded])[:-1])
-    return list(mapped(_looked_up, zip(parts, coded, strict=True))), as_ids(nodes)
+    parts = np.split(rows.astype(np.int32), np.cumsum([len(ids) for ids in distinct])[:-1])
+    return list(mapped(lambda job: job[0][job[1]], zip(parts, codes, strict=True))), as_ids(nodes)
 
 
-def _is_signed(column: pd.Series) -> bool:
-    return isinstance(column.dtype, np.dtype) and column.dtype.kind == "i"
+def _are_small(column: pd.Series) -> bool:
+    is_signed = isinstance(column.dtype, np.dtype) and column.dtype.kind == "i"
+    return is_signed and bool(0 <= column.min() <= column.max() < len(column))
 
 
-def _looked_up(job: tuple[Array, tuple[Array, Array]]) -> Array:
-    rows, (codes, _) = job
-    found: Array = rows[codes]
-    return found
-
-
-def _uses_all(cells: pd.Categorical) -> bool:
-    used = np.zeros(len(cells.categories) + 1, bool)
-    used[cells.codes] = True
-    return bool(used[:-1].all())
+def _used(codes: Array, n_codes: int) -> Array:
+    used = np.zeros(n_codes + 1, bool)
+    used[codes] = True
+    return used[:-1]
 
 
 def _distinct_ids(column: pd.Series) -> tuple[Array, Any]:
-    cells = column.to_numpy() if _is_signed(column) else column
+    cells = column.array
     try:
-        if isinstance(column.dtype, pd.CategoricalDtype) and _uses_all(column.array):
-            codes, distinct = column.array.codes, column.array.categories
-        else:  # a hash table that starts small stays in the cache; pandas hints only for an array
-            codes, distinct = pd.factorize(cells, size_hint=1024)
+        if isinstance(cells, pd.Categorical) and _used(cells.codes, len(cells.categories)).all():
+            codes, distinct = cells.codes, cells.categories
+        else:
+            codes, distinct = coded(column)
     except (TypeError, NotImplementedError) as error:
         raise InputError(f"column {column.name!r} does not hold node ids: {error}") from error
     if codes.min(initial=0) < 0:

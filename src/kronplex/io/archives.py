@@ -74,7 +74,7 @@ def _graph_tools(path: FilePath, member: str) -> Table:
 
 
 def read_tvb(path: FilePath, directed: bool | None) -> Graph:
-    """The weights, in which rows are targets, under the regions' names."""
+    """The weights under the regions' names. Rows are targets: see `tvb.simulator.coupling`."""
     weights, centres = _required(path, "tvb")
     with unpacked(path, weights) as file:
         graph = matrix_text.read(file, directed, transposed=True)

@@ -207,7 +207,7 @@ def _header_line(rows: dict[int, list[str]], width: int, expected: set[str]) -> 
     below = [row for later, row in rows.items() if later > number and row != cells]
     ids = [cell for row in below for cell in row[:2]]
     # pandas numbers the columns of a table that has no names.
-    if [cell for cell in cells if cell] == list("0123456789")[: len(cells) - (not cells[0])]:
+    if [cell for cell in cells if cell] == list("0123456789")[: len(cells) - cells[:2].count("")]:
         return number if not cells[0] or (ids and not any(map(str.isdecimal, ids))) else None
     if not _are_names(cells) or len(cells) < 2:
         return None

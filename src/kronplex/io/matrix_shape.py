@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from kronplex.io.dialect import Head, trimmed, usual_width
@@ -10,24 +11,28 @@ from kronplex.tables.names import instead_of_weight, plain, usual_ends, usual_we
 
 Rows = list[list[str]]
 
-_GAPS = MISSING | {"-"}
+_GAPS = MISSING | {"-", "true", "false"}
 _WIDEST_TABLE = 8
 """More columns of bare numbers than this are a matrix, however few of its rows have been seen."""
 
 
 @dataclass(frozen=True)
 class Shape:
-    """Where a matrix's numbers begin, the ids above them, and whether rows begin with an id."""
+    """Where a matrix's numbers stand, the ids above them, and the column of the rows' ids."""
 
     first_line: int
-    width: int
+    numbers: Sequence[int]
     columns: list[str] | None
-    labelled: bool
+    label: int | None = None
+    asides: Sequence[int] = ()
 
 
 def find_shape(head: Head, sure: bool = False) -> Shape | None:
     """The shape of the matrix that begins so, or None if this is rather a table."""
     lines, rows = list(head.rows)[:50], list(head.rows.values())[:50]
+    for top, line in enumerate(lines[:10]):
+        if shape := _among_other_columns(line, trimmed(rows[top]), rows[top + 1 :]):
+            return shape
     for top in range(min(len(rows) - 1, 10)):
         cells, body = trimmed(rows[top]), rows[top + 1 :]
         n_rows = len(head.rows) - top - 1 if head.is_whole else None
@@ -36,17 +41,42 @@ def find_shape(head: Head, sure: bool = False) -> Shape | None:
         if len(cells) < 2 or not _are_numbers([row[1:] for row in body], 0.75):
             continue
         if columns := _column_ids(cells, body, n_rows, sure):
-            return Shape(lines[top] + 1, len(columns), columns, True)
+            return Shape(lines[top] + 1, range(1, len(columns) + 1), columns, 0)
         width = max(len(trimmed(row)) for row in body)
         labelled = not _are_numbers([row[:1] for row in body], 0.75)
         if _are_numbers([cells]) or (len(cells) == width and _are_numbers([cells[labelled:]])):
             width = max(width, len(cells)) - labelled
             fits = sure or _is_headless(rows[top:], width, n_rows, labelled)
-            return Shape(lines[top], width, None, labelled) if fits else None
+            numbers = range(labelled, labelled + width)
+            return Shape(lines[top], numbers, None, 0 if labelled else None) if fits else None
         if len(cells) == width:  # and else a title
             fits = _is_square(body, width, n_rows) and _are_numbers(body, 0.95)
             fits = (sure or (fits and not usual_ends(cells))) and cells[0] != "" and not labelled
-            return Shape(lines[top] + 1, width, cells, False) if fits else None
+            return Shape(lines[top] + 1, range(width), cells) if fits else None
+    return None
+
+
+def _among_other_columns(line: int, cells: list[str], body: Rows) -> Shape | None:
+    """A matrix with columns of remarks or row numbers, or with its rows' ids in a later column."""
+    if len(cells) < 4 or len(body) < 3 or any(any(row[len(cells) :]) for row in body):
+        return None
+    edge = sorted({*range(4), *range(len(cells) - 3, len(cells))})
+    below = {i: ["".join(row[i : i + 1]) for row in body] for i in edge}
+    for label, ids in below.items():
+        is_named = not (_are_numbers([[cells[label]]]) or cells[label] in ids)
+        n_shared = len({*cells} & {*ids} - {""})
+        if (is_named or not any(cells[: label + 1])) and n_shared > max(len(ids) / 2, 2):
+            asides = [
+                i
+                for i in edge
+                if i != label
+                and not (_are_numbers([below[i]], 0.5) and (cells[i] or i > label))
+                and cells[i] not in {*ids} - {""}
+            ]
+            numbers = [i for i in range(len(cells)) if i != label and i not in asides]
+            columns = [cells[i] for i in numbers]
+            if (label or asides) and _are_distinct(ids) and _are_distinct(columns):
+                return Shape(line + 1, numbers, columns, label, asides)
     return None
 
 

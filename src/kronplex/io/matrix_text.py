@@ -14,7 +14,7 @@ from kronplex._types import Array, FilePath
 from kronplex.graph.convert import from_matrix, with_notes
 from kronplex.graph.core import Graph
 from kronplex.io.dialect import Dialect, read_head, trimmed, usual_width
-from kronplex.io.matrix_shape import are_counted, find_shape, loosely
+from kronplex.io.matrix_shape import Shape, are_counted, find_shape, loosely
 from kronplex.io.rows import joined, read_rows, typed
 from kronplex.tables.advice import options
 from kronplex.tables.cells import (
@@ -25,7 +25,7 @@ from kronplex.tables.cells import (
 )
 from kronplex.tables.names import like
 
-_ZEROS = pa.array(["", "0", "0.0", "0,0", "0.000000000000000000e+00"])
+_ZEROS = pa.array(["", "0", "0.0", "0,0", "0.000000000000000000e+00", "False", "FALSE"])
 
 
 def read(path: FilePath, directed: bool | None, transposed: bool = False) -> Graph:
@@ -34,16 +34,16 @@ def read(path: FilePath, directed: bool | None, transposed: bool = False) -> Gra
     if (shape := find_shape(head) or find_shape(head, sure=True)) is None:
         raise InputError("a matrix must be rows of numbers, perhaps with ids above or before them")
 
-    n_cells = usual_width(head.rows.values())
-    names = ("",) * (shape.width + shape.labelled)
+    n_cells, width = usual_width(head.rows.values()), len(shape.numbers)
+    names = ("",) * (width + len(shape.asides) + (shape.label is not None))
     dialect = Dialect(head.separator, names, False, shape.first_line, n_cells)
-    labels, rows, columns, cells, lines = _filled_cells(path, dialect, shape.labelled)
+    labels, rows, columns, cells, lines = _filled_cells(path, dialect, shape)
     header, n_rows = shape.columns, len(lines)
-    if header is None and labels is None and n_rows == shape.width + 1:
+    if header is None and labels is None and n_rows == width + 1:
         header, kept = trimmed(head.rows[shape.first_line]), rows > 0
         rows, columns, cells, n_rows = rows[kept] - 1, columns[kept], cells[kept], n_rows - 1
-    nodes, order, note = _nodes(labels, header, n_rows, shape.width)
-    columns, n = order[columns], shape.width if nodes is None else len(nodes)
+    nodes, order, note = _nodes(labels, header, n_rows, width)
+    columns, n = order[columns], width if nodes is None else len(nodes)
     # Whatever stands on the diagonal, be it NaN or a dash, is dropped as a self-loop.
     proper = (rows != columns) & cells.notna().to_numpy()
     if head.separator == ";":
@@ -53,30 +53,33 @@ def read(path: FilePath, directed: bool | None, transposed: bool = False) -> Gra
     weights[rows == columns] = pd.to_numeric(cells[rows == columns].astype(object), "coerce") != 0
     matrix = sparse.coo_array((weights, (rows, columns)), shape=(n, n))
     matrix.eliminate_zeros()
-    if directed is None and not (n == n_rows == shape.width):
+    if directed is None and not (n == n_rows == width):
         directed = True
     graph = from_matrix(matrix.T if transposed else matrix, directed, nodes)
     read_as = f"read a matrix whose {'columns' if transposed else 'rows'} are sources"
-    return with_notes(graph, [read_as + note])
+    skipped = ", ".join(str(index + 1) for index in shape.asides)
+    return with_notes(graph, [read_as + note + (skipped and f", and skipped column {skipped}")])
 
 
 def _filled_cells(
-    path: FilePath, dialect: Dialect, labelled: bool
+    path: FilePath, dialect: Dialect, shape: Shape
 ) -> tuple[pd.Series | None, Array, Array, pd.Series, pd.Index]:
     """The rows' ids; the row, column and content of each cell that is not 0; the rows' lines."""
 
     def convert(cells: list[pa.Array]) -> tuple[Any, ...]:
         # As one array, since a call for each of thousands of columns is slow.
-        flat = pa.concat_arrays(cells[labelled:])
+        flat = pa.concat_arrays([cells[index] for index in shape.numbers])
         filled = np.flatnonzero(pc.invert(pc.is_in(flat, _ZEROS)))
         columns, rows = np.divmod(filled, max(len(cells[0]), 1))
-        return typed(cells[0]), rows, columns, typed(flat.take(filled))
+        flat = flat.take(filled)
+        flat = pc.if_else(pc.is_in(flat, pa.array(["True", "TRUE"])), "1", flat)
+        return typed(cells[shape.label or 0]), rows, columns, typed(flat)
 
     lines, parts = read_rows(path, dialect, convert)
     firsts, rows, columns, cells = map(list, zip(*parts, strict=True))
     starts = np.cumsum([0, *map(len, firsts)])[:-1]
     row = np.concatenate([part + start for part, start in zip(rows, starts, strict=True)])
-    labels = pd.Series(joined(firsts), lines) if labelled else None
+    labels = None if shape.label is None else pd.Series(joined(firsts), lines)
     return labels, row, np.concatenate(columns), pd.Series(joined(cells), lines[row]), lines
 
 
@@ -88,7 +91,9 @@ def _nodes(
     columns = None if header is None else _spelled(pd.Series(header, [1] * width, object))
     note = ""
     if rows and columns:
-        if totals := like("(grand)?totals?|sum", {rows[-1], columns[-1]}):
+        if totals := like("(grand)?totals?|sum", {rows[-1], columns[-1]}) or (
+            ["All"] if rows[-1] == columns[-1] == "All" else []  # pandas' margins
+        ):
             raise InputError(f"the matrix ends in {totals[0]!r}, which is no node: remove it")
         for spell in str, loosely:
             row_of = {spell(name): index for index, name in enumerate(rows)}

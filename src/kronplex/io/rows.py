@@ -17,6 +17,7 @@ from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.io.dialect import BLANKS, NETWORKX_DATA, Dialect, split, trimmed
 from kronplex.io.text import pieces
+from kronplex.tables.codes import bytes_of
 from kronplex.tables.names import is_unnamed, usual_ends
 from kronplex.tables.threads import mapped
 
@@ -73,7 +74,7 @@ def _parse(dialect: Dialect, first: int, n_lines: int, data: bytes) -> tuple[pd.
         pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=len(data) + 1),
         pyarrow.csv.ParseOptions(
             delimiter=dialect.separator,
-            newlines_in_values=True,
+            newlines_in_values=b'"' in data,
             ignore_empty_lines=False,
             invalid_row_handler=set_aside,
         ),
@@ -201,29 +202,26 @@ def typed(cells: pa.Array) -> pa.Array:
     """Cells without padding or guards: integers if nothing is lost that way, and null if empty."""
     if (numbers := _integers(cells)) is not None:
         return numbers
-    codes = np.frombuffer(cells.buffers()[2] or b"", np.int8)  # below 0 beyond ASCII
+    codes = bytes_of(cells)[1].view(np.int8)  # below 0 beyond ASCII
     if codes.min(initial=127) <= ord(" "):
         cells = pc.utf8_trim_whitespace(cells)
         if (numbers := _integers(cells)) is not None:
             return numbers
     if (codes == ord("'")).any():
         cells = pc.replace_substring_regex(cells, f"^'({FORMULA})", r"\1")
-    empty = pc.equal(pc.binary_length(cells), 0)
-    return pc.if_else(empty, None, cells) if pc.any(empty).as_py() else cells
+    empty = np.diff(bytes_of(cells)[0]) == 0
+    return pc.if_else(empty, None, cells) if empty.any() else cells
 
 
 def _integers(cells: pa.Array) -> pa.Array | None:
     with suppress(pa.ArrowInvalid):
         cells[:20].cast(pa.int64())  # a cast that fails is slow
-        numbers = cells.cast(pa.int64())
+        starts, text = bytes_of(cells)
+        numbers = cells.cast(pa.int32() if np.diff(starts).max(initial=0) < 10 else pa.int64())
         # Only what begins with 0 or a sign can be spelled in another way, as 007 and +7 are.
-        _, offsets, text = cells.buffers()
-        starts = np.frombuffer(offsets, np.int32, len(cells), 4 * cells.offset)
-        low = cells.filter(np.frombuffer(text or b"", np.uint8)[starts] < ord("1"))
+        low = cells.take(np.flatnonzero(text.take(starts[:-1]) < ord("1")))
         if low.cast(pa.int64()).cast(pa.string()).equals(low):
-            # Fresh memory costs more than a second pass does.
-            is_small = pc.max(pc.binary_length(cells)).as_py() in range(10)
-            return numbers.cast(pa.int32(), safe=False) if is_small else numbers
+            return numbers
     return None
 
 

@@ -11,6 +11,7 @@ import pandas as pd
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.tables.advice import listed
+from kronplex.tables.codes import coded
 from kronplex.tables.names import find_column
 from kronplex.tables.threads import mapped
 
@@ -66,8 +67,9 @@ def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
     """A file's table with these columns as ids of one type, so that 7 in one is 7 in the other."""
     if not any(is_text(frame[name]) for name in names):
         return frame
-    frame, coded = frame.copy(deep=False), list(mapped(_coded, [frame[name] for name in names]))
-    for name, (codes, ids) in zip(names, coded, strict=True):
+    frame, found = frame.copy(deep=False), mapped(coded, [frame[name] for name in names])
+    columns = [(codes, ids.astype("string[pyarrow]")) for codes, ids in found]
+    for name, (codes, ids) in zip(names, columns, strict=True):
         cells = pd.Categorical.from_codes(codes, ids, validate=False)
         frame[name] = pd.Series(cells, frame.index, copy=False)
         if len(rounded := ids[ids.str.fullmatch(f"(?:{_ROUNDED})")]):
@@ -79,21 +81,11 @@ def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
         are_whole(ids[:9])
         and ids.str.fullmatch(f"(?:{_WHOLE_FLOAT})").all()
         and not (ids.astype(float) % 1).any()
-        for _, ids in coded
+        for _, ids in columns
     ):
-        for name, (codes, ids) in zip(names, coded, strict=True):
+        for name, (codes, ids) in zip(names, columns, strict=True):
             frame[name] = np.append(ids.astype(float), np.nan)[codes]
     return frame
-
-
-def _coded(column: pd.Series) -> tuple[Array, pd.Index]:
-    """Each cell's place among the distinct ones, or -1 if it is empty; and those, as text."""
-    if isinstance(column.dtype, pd.ArrowDtype) and len(column):  # `factorize` makes wide copies
-        parts = column.array.__arrow_array__().dictionary_encode().chunks
-        codes = np.concatenate([part.indices.fill_null(-1).to_numpy() for part in parts])
-        return codes, pd.Index(pd.array(parts[-1].dictionary, "string[pyarrow]"))
-    codes, distinct = pd.factorize(column)
-    return codes, distinct.astype("string[pyarrow]")
 
 
 def weights_of(column: pd.Series, advice: str = "") -> Array:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Collection, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import Any
@@ -13,7 +14,8 @@ from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.tables.advice import options
 from kronplex.tables.cells import is_text, matching_rows, refuse_grouping, weights_of, with_ids
-from kronplex.tables.evidence import Evidence
+from kronplex.tables.evidence import Evidence, Pair
+from kronplex.tables.layouts import Named
 from kronplex.tables.names import like, plain
 from kronplex.tables.roles import find_columns, known_layout, konect_kind
 from kronplex.tables.table import Columns, Table
@@ -45,8 +47,10 @@ class Edges:
         return self.among(kept, note)
 
     def among(self, kept: Array, note: str) -> "Edges":
-        table = replace(self.table, frame=self.table.frame[kept], notes=(*self.table.notes, note))
-        return replace(self, table=table)
+        return self.with_frame(self.table.frame[kept]).noting(note)
+
+    def noting(self, note: str) -> "Edges":
+        return replace(self, table=replace(self.table, notes=(*self.table.notes, note)))
 
     def with_frame(self, frame: pd.DataFrame, **roles: Any) -> "Edges":
         return Edges(replace(self.table, frame=frame), replace(self.columns, **roles))
@@ -75,22 +79,20 @@ def find_edges(
     notes = [*table.notes, *columns.notes, _describe(table, columns)]
     if table.has_header is None:
         notes.insert(len(table.notes), "found no header, so the first row is an edge")
-        if not columns.weight and Evidence(table.frame).may_be_header(columns.ends):
-            first = " and ".join(repr(table.frame[end].iloc[0]) for end in columns.ends)
-            raise InputError(
-                f"line {table.frame.index[0]}: {first} occur nowhere else, so they may be the "
-                "names of the columns or an edge: pass header=True or header=False "
-                "(--header or --no-header)"
-            )
+        if not columns.weight:
+            _refuse_doubtful_top(table.frame, columns.ends)
     if columns.why and columns.directed is not None:
         notes.append(f"{'' if columns.directed else 'un'}directed, as {columns.why}")
-    edges = _without_skipped_rows(Edges(replace(table, notes=tuple(notes)), columns), filtered_by)
+    edges = Edges(replace(table, notes=tuple(notes)), columns)
+    if layout := known_layout(table, columns):
+        edges = _without_skipped_rows(_a_row_a_partner(edges, layout), layout, filtered_by)
     if table.separator:
         if columns.weight and (table.separator == ";" or "count" in plain(columns.weight)):
             refuse_grouping(edges.table.frame[columns.weight])
-        edges = edges.with_frame(with_ids(edges.table.frame, *columns.ends))
         _refuse_units(edges)
-    for step in _with_full_ids, _on_two_sides, _within_layers, _a_row_a_layer:
+        edges = edges.with_frame(with_ids(edges.table.frame, *columns.ends))
+    edges = _with_full_ids(edges, layout) if layout else edges
+    for step in _on_two_sides, _within_layers, _a_row_a_layer:
         edges = step(edges)
     return edges
 
@@ -104,19 +106,48 @@ def _describe(table: Table, columns: Columns) -> str:
     return f"edges run from column {columns.source!r} to {columns.target!r}, {weighted}"
 
 
+def _refuse_doubtful_top(frame: pd.DataFrame, ends: Pair) -> None:
+    seen = Evidence(frame)
+    if seen.may_be_header(ends):
+        doubt = "occur nowhere else, so they may be the names of the columns"
+    elif seen.may_be_sizes(ends):
+        doubt = "may be the numbers of nodes and of edges,"
+    else:
+        return
+    first = " and ".join(repr(frame[end].head(1).item()) for end in ends)
+    raise InputError(
+        f"line {frame.index[0]}: {first} {doubt} or an edge: pass header=True or header=False "
+        "(--header or --no-header)"
+    )
+
+
 def _refuse_units(edges: Edges) -> None:
     """Refuse a row of units below the header, which no weight has given away."""
-    top = edges.table.frame[list(edges.columns.ends)].head(2)
+    top = edges.table.frame.head(2)[list(edges.columns.ends)]
     units = [all(_UNIT.fullmatch(str(cell)) for cell in row) for row in top.to_numpy()]
     if edges.table.has_header and units == [True, False]:
         raise InputError(f"line {top.index[0]} seems to hold units, not an edge: remove it")
 
 
-def _without_skipped_rows(edges: Edges, spared: Collection[str]) -> Edges:
+def _a_row_a_partner(edges: Edges, layout: Named) -> Edges:
+    """With the ids that a known layout leaves out, or lists in one cell as `[7, 8]`."""
+    frame, (source, target) = edges.table.frame, edges.columns.ends
+    if layout.ditto and frame.shape[1] == 2 + len(layout.needs) and frame[source].hasnans:
+        ids = frame[[source, target]].ffill()
+        with suppress(ValueError, TypeError):
+            ids = ids.astype("int64[pyarrow]").astype(np.int64)
+        return edges.with_frame(frame.assign(**ids)).noting("took an empty id for the one above it")
+    if len(frame) and edges.table.separator and str(frame[target].iloc[0]).startswith("["):
+        lists = frame[target].astype(object).str.findall(r"\b\d+\b")
+        edges = edges.with_frame(frame.assign(**{target: lists}).explode(target))
+        kept = edges.table.frame[target].notna().to_numpy()
+        return edges.among(kept, f"took each id in the lists of {target!r} for a synapse")
+    return edges
+
+
+def _without_skipped_rows(edges: Edges, layout: Named, spared: Collection[str]) -> Edges:
     """Without the rows that a known layout does not mean as edges."""
-    frame, layout = edges.table.frame, known_layout(edges.table, edges.columns)
-    if layout is None:
-        return edges
+    frame = edges.table.frame
     skipped = np.zeros(len(frame), bool)
     names = [name for name in frame if plain(name) not in map(plain, spared)]
     for pattern, values in layout.skipped.items():
@@ -127,10 +158,10 @@ def _without_skipped_rows(edges: Edges, spared: Collection[str]) -> Edges:
     return edges.among(~skipped, note) if skipped.any() else edges
 
 
-def _with_full_ids(edges: Edges) -> Edges:
+def _with_full_ids(edges: Edges, layout: Named) -> Edges:
     """With the digits that a known layout keeps in the name of a column, and not in its cells."""
-    frame, layout = edges.table.frame.copy(deep=False), known_layout(edges.table, edges.columns)
-    for name, pattern in product(edges.columns.ends, layout.ends if layout else ()):
+    frame = edges.table.frame.copy(deep=False)
+    for name, pattern in product(edges.columns.ends, layout.ends):
         named = re.fullmatch(pattern, plain(name))
         if named and named.groups() and frame[name].dtype.kind in "iu":
             ids = frame[name].to_numpy(np.int64)
@@ -147,7 +178,7 @@ def _on_two_sides(edges: Edges) -> Edges:
         codes, ids = pd.factorize(frame[name])
         frame[name] = pd.Categorical.from_codes(codes, [f"{side}{node}" for node in ids])
     note = "each side has its own numbers, so the ids are L1, L2, … and R1, R2, …"
-    return edges.with_frame(frame).among(np.ones(len(frame), bool), note)
+    return edges.with_frame(frame).noting(note)
 
 
 def _within_layers(edges: Edges) -> Edges:

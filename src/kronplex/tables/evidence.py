@@ -110,12 +110,18 @@ class Evidence:
         cells = self.cells(name)
         return bool(10 * (cells[1:] < cells[:-1]).sum() < (cells[1:] > cells[:-1]).sum())
 
-    def is_clock(self, name: str) -> bool:
-        """Whether a column goes in steps of 20, as the times of SocioPatterns' badges do."""
+    def counts_rows(self, name: str) -> bool:
+        """Whether a long column of numbers rises by 1 from each row to the next."""
+        return self.n_rows >= 20 and bool((np.diff(self.cells(name)) == self.step).all())
+
+    def tick(self, name: str) -> int:
+        """The greatest step that all of a column's many whole numbers are apart by, or else 1."""
         if not self.is_numeric(name) or len(self.values(name)) < (3 if self.rises(name) else 20):
-            return False
+            return 1
         values = np.asarray(self.values(name), float)
-        return bool(np.isfinite(values).all() and not ((values - values[0]) % 20).any())
+        if not (np.abs(values) < 2**53).all() or ((steps := values - values[0]) % 1).any():
+            return 1
+        return int(np.gcd.reduce(steps.astype(np.int64)))
 
     def is_time(self, name: str, ends: Pair) -> bool | None:
         """Whether a column beside the `ends` holds times, not weights. None if it may be either.
@@ -125,17 +131,19 @@ class Evidence:
         kind, values = self.kind(name), self.values(name)
         if kind in ("stamp", "text") or self.n_rows < 5 or len(values) < 3:
             return kind == "stamp"
-        if kind == "whole" and 1800 <= values.min() <= values.max() <= 2100:
-            return None
+        low, high = values.min(), values.max()
+        if kind == "whole" and (1800 <= low <= high <= 2100 or 10**6 <= low <= high < 50 * low):
+            return None  # years; or ids, such as PubMed's
+        is_clock = self.tick(name) % 20 == 0
         middle, top = np.nanpercentile(self.cells(name), [50, 98], method="nearest")
         is_even = len(values) >= 50 and top >= 50 and 5 * middle > top
         if not (is_even or self.rises(name)) or (repeats := self.repeats(ends)) < 0.02:
             return False
         if self.rises(name) or self._rises_for_each_pair(name, ends):
-            return True if is_even or self.is_clock(name) else None
+            return True if is_even or is_clock else None
         if kind != "whole" or top < 5000:
             return False
-        return True if repeats > 0.3 and self.is_clock(name) else None
+        return True if repeats > 0.3 and is_clock else None
 
     def _rises_for_each_pair(self, name: str, ends: Pair) -> bool:
         top = self._top
@@ -159,6 +167,16 @@ class Evidence:
         styles = [_style(node) for node in ids[:1000]]
         unusual = len({*styles[2:]}) <= len(styles[2:]) // 3 and not {*styles[:2]} & {*styles[2:]}
         return bool(alone[0] and (unusual or alone.mean() <= 0.1))
+
+    def may_be_sizes(self, ends: Pair) -> bool:
+        """Whether the first row is `n m`, above m edges among the nodes up to n."""
+        source, target = (self.frame[end] for end in ends)
+        if len(source) < 10 or {source.dtype.kind, target.dtype.kind} != {"i"}:
+            return False
+        n, m = source.iloc[0], target.iloc[0]
+        return bool(
+            m == len(source) - 1 > n and n - max(source[1:].max(), target[1:].max()) in (0, 1)
+        )
 
 
 def _style(name: str) -> tuple[bool, ...]:

@@ -6,7 +6,7 @@ from itertools import combinations
 from kronplex._errors import InputError
 from kronplex.tables.advice import listed, options
 from kronplex.tables.evidence import Evidence, Pair
-from kronplex.tables.names import instead_of_weight, is_unnamed, like, usual_weights
+from kronplex.tables.names import instead_of_weight, is_count, is_unnamed, like, usual_weights
 from kronplex.tables.table import ABSENT, Columns, Table
 
 
@@ -35,7 +35,9 @@ def likeliest_ends(pairs: Sequence[Pair], usual: Pair | None, seen: Evidence) ->
 
 def ends(table: Table, found: Columns, seen: Evidence) -> Columns:
     """The two columns of ids, in a table whose names do not tell."""
-    names = [name for name in table.names if name not in found.taken and not is_unnamed(name)]
+    names = [name for name in table.names if name not in found.taken]
+    if not all(map(is_unnamed, table.names[:2])):  # as in pandas' `stack()`, or else row numbers
+        names = [name for name in names if not is_unnamed(name)]
     needed = found.ends.count(ABSENT)
     if len(names) < needed:
         raise InputError("an edge table needs two columns, for the source and the target")
@@ -52,7 +54,7 @@ def ends(table: Table, found: Columns, seen: Evidence) -> Columns:
         if best and (usual or best == richest):
             return Columns(*best)
     advice = options(source=richest[0], target=richest[1])
-    if all(map(seen.is_numeric, names[1:12])):
+    if table.separator and all(map(seen.is_numeric, names[1:12])):
         advice += f", or for a matrix pass {options(format='matrix')}"
     raise InputError(
         f"cannot tell which of the columns {listed(names)} hold the ends of an edge: "
@@ -60,21 +62,26 @@ def ends(table: Table, found: Columns, seen: Evidence) -> Columns:
     )
 
 
-def weight(table: Table, found: Columns, seen: Evidence, measures: Collection[str]) -> Columns:
+def weight(
+    table: Table, found: Columns, seen: Evidence, measures: Collection[str], *, by_cells: bool
+) -> Columns:
     """The column with a usual name, or the only one of numbers that can be a weight."""
     others = [name for name in table.names if name not in found.taken]
     plausible, passed, doubts = usual_weights(others), {}, 0
-    for name in () if plausible else others:
-        if name in measures or is_unnamed(name) or not seen.is_numeric(name):
+    for name in others if by_cells and not plausible else ():
+        is_measure = name in measures and not is_count(name)
+        if is_measure or is_unnamed(name) or not seen.is_numeric(name):
             continue
         what = instead_of_weight(name) if table.has_header else None
         if what or (is_time := seen.is_time(name, found.ends)):
             passed[name] = what or "a time or an id"
             continue
         plausible.append(name)
-        # Without a header, a weight is expected behind the ends.
-        is_first = not table.has_header and int(name) < min(map(int, found.ends))
-        doubts += is_time is None or is_first
+        if table.has_header:  # among single synapses, a count may be one of voxels
+            is_odd = seen.counts_rows(name) or (name in measures and seen.repeats(found.ends) > 0)
+        else:  # a weight is expected behind the ends
+            is_odd = int(name) < min(map(int, found.ends))
+        doubts += is_time is None or is_odd
     if doubts and len(plausible) == 1:
         raise doubtful_weight(plausible[0])
     if len(plausible) > 1:
@@ -92,14 +99,14 @@ def weight(table: Table, found: Columns, seen: Evidence, measures: Collection[st
 
 def doubtful_weight(name: str) -> InputError:
     return InputError(
-        f"column {name!r} may hold times or weights: pass {options(weight='none')} to count each "
-        f"row as 1, or {options(weight=name)}"
+        f"column {name!r} may hold weights, or times, ids or sizes: pass "
+        f"{options(weight='none')} to count each row as 1, or {options(weight=name)}"
     )
 
 
 def contacts(table: Table, found: Columns, seen: Evidence) -> Columns:
     """SocioPatterns' contacts under a header. They have no direction, whichever end is first."""
     clocks = like("t|time|timestamp", table.names[:1])
-    if clocks and len(like(r"[ij]|id[12]", found.ends)) == 2 and seen.is_clock(clocks[0]):
+    if clocks and len(like(r"[ij]|id[12]", found.ends)) == 2 and seen.tick(clocks[0]) == 20:
         return Columns(directed=False, why="these are contacts in steps of 20 seconds")
     return Columns()

@@ -29,6 +29,8 @@ class Named:
         Rows that are no edges, by a column and its values there.
     why_skipped
         For the note on them.
+    ditto
+        Whether an empty end is the one above it, if there are no other columns.
     """
 
     title: str
@@ -41,6 +43,7 @@ class Named:
     layers: tuple[str, ...] = ()
     skipped: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     why_skipped: str = ""
+    ditto: bool = False
 
 
 NAMED = (
@@ -61,11 +64,19 @@ NAMED = (
         why_skipped="root id 0 is no neuron",
     ),
     Named(
+        "a Codex table of synapses",
+        "codex.flywire.ai, synapse_coordinates.csv.gz",
+        ("prerootid", "postrootid"),
+        needs=("x", "y", "z"),
+        measures=".*",
+        ditto=True,
+    ),
+    Named(
         "a neuPrint table",
         "neuprint-python, `fetch_adjacencies` and `fetch_synapse_connections`; its Neo4j dumps",
         ("body(?:id)?pre|startidbodyid", "body(?:id)?post|endidbodyid"),
         weight="weightint",
-        measures=".*(confidence|size).*",
+        measures=".*(conf|size).*",
     ),
     Named(
         "a CATMAID table",
@@ -79,10 +90,17 @@ NAMED = (
         why_skipped="they name no partner",
     ),
     Named(
+        "a CATMAID table",
+        "pymaid, `get_connectors_between`",
+        ("sourceneuron", "targetneuron"),
+        needs=("connectorid",),
+        measures=".*",
+    ),
+    Named(
         "a table of synapses",
         "any table with pre, post and coordinates",
         ("pre(?:root)?(?:id)?", "post(?:root)?(?:id)?"),
-        needs=("(pre|post|ctr|center|centre|connector|location)?x(pre|post)?",),
+        needs=("(pre|post|ctr|center|centre|connector|location|pt|pos)*x(pre|post|nm|vx)?",),
         measures=".*",
     ),
     Named(
@@ -137,15 +155,15 @@ UNNAMED = (
     Unnamed("u v", "SNAP"),
     Unnamed("u v time", "SNAP's temporal networks; Network Repository"),
     Unnamed("u v weight", "NetworkX, `write_weighted_edgelist`"),
-    Unnamed("u v layer", "multinet's simplest file"),
-    Unnamed("u v time time", "contacts with a start and an end"),
+    Unnamed("u v layer", "multinet, `read_ml`"),
+    Unnamed("u v time time", "no standard: contacts with a start and an end"),
     Unnamed("u v weight time", "KONECT; Network Repository"),
-    Unnamed("u v time weight", "pathpy's temporal lists"),
+    Unnamed("u v time weight", "no standard: a temporal list with weights"),
     Unnamed("u v layer weight", "multinet, with an edge attribute"),
-    Unnamed("u v weight layer", "a weighted list with a label"),
+    Unnamed("u v weight layer", "no standard: a weighted list with a label"),
     Unnamed("layer u v", "De Domenico's multiplex data sets, without weights"),
     Unnamed("layer u v weight", "De Domenico's multiplex data sets"),
-    Unnamed("time u v", "temporal lists in the order of SocioPatterns"),
-    Unnamed("time u v weight", "temporal lists in the order of SocioPatterns"),
+    Unnamed("time u v", "no standard: the order of SocioPatterns, with any times"),
+    Unnamed("time u v weight", "no standard: the same with weights"),
     Unnamed("u layer v", "Cytoscape's SIF"),
 )

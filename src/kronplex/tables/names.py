@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from itertools import product
+from itertools import product, takewhile
 
 from kronplex._errors import InputError
 from kronplex.tables.advice import listed, options
@@ -37,7 +37,8 @@ _WEIGHT = (
 # What a column of numbers holds instead of a weight, if one of the words of its name is like this.
 _NO_WEIGHT = {
     "a time": r"t|ts|\w*times?tamp|\w*time|\w*date|year|month|week|day|hour|onset|epoch",
-    "an id": r"\w*(?<!gr)id|ids|idx|index|key|unnamed|no|connector|treenode|supervoxel",
+    "an id": r"(?!bid|.*(paid|[bg]rid))\w*id|ids|idx|index|key|unnamed|no|pubmed|"
+    r"connector|treenode|supervoxel",
     "a coordinate": r"[xyz]|lat|latitude|lon|lng|longitude|pos|position|coord|coordinate|start|end",
     "a p-value": r"[pq]|[pqe]val|[pqe]values?|padj|adjp|fdr|significance",
     "a distance": r"dist|distances?|lengths?|km|miles",
@@ -113,12 +114,18 @@ def usual_weights(names: Iterable[str]) -> list[str]:
     return like(_WEIGHT, names)
 
 
+def is_count(name: str) -> bool:
+    """Whether a name is like `n`, `No. of synapses`, or the `0` of pandas' `groupby().size()`."""
+    counting = r"^0$|\b(weight|count|n|num|(no|number) of|synapses|connections)\b"
+    return re.search(counting, " ".join(words(name))) is not None
+
+
 def instead_of_weight(name: str) -> str | None:
     """What a column holds, such as "a time", if its name says that it is no weight."""
-    parts = words(name) or ["unnamed"]
-    if not {"weight", "count", "n", "num"} & set(parts):
+    parts = list(takewhile("per".__ne__, words(name))) or ["unnamed"]
+    if not is_count(name) and "score" not in parts:
         for what, pattern in _NO_WEIGHT.items():
-            if like(pattern, [*parts, name]):
+            if like(pattern, [*parts, "".join(parts)]):
                 return what
     return None
 

@@ -84,7 +84,7 @@ def _fits(reading: _Reading, found: Columns, seen: Evidence, lenient: bool) -> b
         if role == "E":
             return list(seen.values(name)) == ["E"]
         if role == "clock":
-            return seen.is_clock(name)
+            return seen.tick(name) == 20
         if role == "classes":
             return kind in ("text", "stamp") or len(reading.slots[role]) > 1
         if role == "time" and ((is_time := seen.is_time(name, ends)) or name == "3"):

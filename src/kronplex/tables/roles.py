@@ -47,8 +47,8 @@ def find_columns(
         found = found.or_else(guesses.ends(table, found, seen))
     if found.weight is None:
         layout = known_layout(table, found)
-        measures = ".*" if not guess_weight else layout.measures if layout else "(?!)"
-        found = found.or_else(guesses.weight(table, found, seen, like(measures, table.names)))
+        measures = like(layout.measures, table.names) if layout else ()
+        found = found.or_else(guesses.weight(table, found, seen, measures, by_cells=guess_weight))
     if are_synaptic(*found.ends):
         found = found.or_else(Columns(directed=True, why="the columns are named pre and post"))
     return found.or_else(guesses.contacts(table, found, seen))

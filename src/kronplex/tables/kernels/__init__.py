@@ -1,0 +1,1 @@
+"""Compiled loops over the cells of large tables."""
