@@ -6,8 +6,9 @@ from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
 from kronplex import _store
+from kronplex._scores import adjusted_rand
 from kronplex.graph import statistics
-from kronplex.wmgm.cascade import candidates, consensus
+from kronplex.wmgm.cascade import candidates
 from kronplex.wmgm.cascade.surrogates import rewired
 
 
@@ -46,7 +47,7 @@ def test_trees_disagree_where_there_is_no_structure(worm, cascade):
 def test_agreement_is_the_adjusted_rand_index():
     first, noise = np.random.default_rng(0).integers(6, size=(2, 200))
     second = np.where(noise < 2, noise, first)
-    assert consensus.agreement(first, second) == pytest.approx(adjusted_rand_score(first, second))
+    assert adjusted_rand(first, second) == pytest.approx(adjusted_rand_score(first, second))
 
 
 def test_chances_add_up_to_the_edges(worm, cascade):

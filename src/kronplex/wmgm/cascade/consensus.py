@@ -46,16 +46,6 @@ def confidence(labels: Array, others: Array) -> Array:
     return found
 
 
-def agreement(labels: Array, other: Array) -> float:
-    """The adjusted Rand index."""
-    both, first, second = (
-        _mates(each).sum(dtype=np.float64) for each in (_both(labels, other), labels, other)
-    )
-    by_chance = first * second / max(len(labels) * (len(labels) - 1), 1)
-    most = (first + second) / 2 - by_chance
-    return float((both - by_chance) / most) if most > 0 else 1.0
-
-
 def _both(labels: Array, other: Array) -> Array:
     return pd.factorize(labels.astype(np.int64) << 32 | other)[0]  # type: ignore[no-any-return]
 

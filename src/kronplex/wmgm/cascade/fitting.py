@@ -15,7 +15,7 @@ from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.wmgm import holdout
 from kronplex.wmgm.cascade import consensus
-from kronplex.wmgm.cascade.growth import MAX_LEVELS, Effort, Grove, counts_of, grow, network_of
+from kronplex.wmgm.cascade.growth import MAX_LEVELS, Budget, Grove, counts_of, grow, network_of
 from kronplex.wmgm.cascade.prediction import Predictor
 from kronplex.wmgm.cascade.result import Cascade, Prediction
 from kronplex.wmgm.cascade.tree import Tree, reshaped
@@ -57,24 +57,24 @@ def fit_cascade(
     """
     levels = None if levels is None else whole_number("levels", levels, 0, MAX_LEVELS)
     seed, graph, progress = as_seed(seed), as_graph(data), progress or silent
-    effort = Effort.for_graph(graph)
+    budget = Budget.for_graph(graph)
     if trees is not None:
-        effort = effort._replace(trees=whole_number("trees", trees, 2, 256))
+        budget = budget._replace(trees=whole_number("trees", trees, 2, 256))
     if levels and graph.n_edges == 0:
         raise InputError("the graph has no edges to grow a tree from")
     rng, counts = np.random.default_rng(seed), counts_of(graph)
-    rngs = rng.spawn(effort.trees)
+    rngs = rng.spawn(budget.trees)
 
-    grown, gains, held_out = [Tree.root(graph.n_nodes)] * effort.trees, np.empty(0), None
+    grown, gains, held_out = [Tree.root(graph.n_nodes)] * budget.trees, np.empty(0), None
     with thread_limit(threads):
         hidden = holdout.split(counts, rng) if graph.n_edges else None
         if hidden is not None:
-            grove = Grove(network_of(hidden.train), effort, rngs)
-            grown, gains = grow(grove, hidden, levels, progress)
+            grove = Grove(network_of(hidden.train), budget, rngs)
+            grown, gains = grow(counts, hidden, grove, levels, rng, progress)
             held_out = _scores(hidden, grown)
             del grove, hidden
         if levels or grown[0].depth:
-            grove = Grove(network_of(counts), effort, rngs)
+            grove = Grove(network_of(counts), budget, rngs)
             while grown[0].depth < (levels or 0):  # too few edges to hide any
                 grown = grove.deeper(grown)
             draws = grove.draws(grown)
@@ -83,7 +83,7 @@ def fit_cascade(
             draws, leaves, dispersion = [grown[:1]], grown[0].labels, np.empty(0)
         last = [each[-1] for each in draws]
         extent = extent_of(graph, lambda u, v: Predictor.of_edges(graph).mean(last, u, v), rng)
-    progress("cascade", 1.0)
+    progress("Growing trees", 1.0)
     return Cascade(
         graph,
         graph.nodes,
@@ -95,7 +95,7 @@ def fit_cascade(
         held_out,
         gains,
         digest_of(graph),
-        {"levels": levels, "trees": effort.trees, "seed": seed, "version": __version__},
+        {"levels": levels, "trees": budget.trees, "seed": seed, "version": __version__},
         graph.provenance,
         graph.notes,
         extent,

@@ -1,6 +1,6 @@
 """Growing independent trees in step, for as long as they predict hidden edges better."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from kronplex.wmgm.cascade.layout import Layout, linked_rows
 from kronplex.wmgm.cascade.prediction import Predictor
 from kronplex.wmgm.cascade.regrouping import contracted
 from kronplex.wmgm.cascade.tree import Tree, halved, swept
-from kronplex.wmgm.holdout import Loss, Split
+from kronplex.wmgm.holdout import Loss, Split, split
 from kronplex.wmgm.model import weights
 
 MAX_LEVELS = 12
@@ -22,19 +22,20 @@ MAX_LEVELS = 12
 _MOVING = 0.8  # the share of nodes that a sweep moves: were it all, neighbours could swap for ever
 _LEAST_VARIANCE = 0.02
 _CRISP = 6
+_AMPLE_HIDDEN = 200  # edges, to choose a depth by
 _PATIENCE = 2  # levels without gain, after which growth stops
 # Gains in nats an edge, and in standard errors, below which a level, or any tree, is not worth it.
 _A_LEVEL, _A_TREE = (0.01, 1.0), (0.04, 3.0)
 
 
-class Effort(NamedTuple):
+class Budget(NamedTuple):
     trees: int
     sweeps: int  # of a level
     mended: int  # the deepest level that is regrouped
     draws: int  # of a tree
 
     @classmethod
-    def for_graph(cls, graph: Graph) -> "Effort":
+    def for_graph(cls, graph: Graph) -> "Budget":
         """Small graphs gain most from more trees, and can afford them."""
         entries, hidden = len(graph.indices) * (1.0 + graph.directed), graph.unobserved
         if hidden is not None and hidden.outside is not None:
@@ -73,17 +74,17 @@ class Grove:
     """Trees on one network, each with random numbers of its own."""
 
     network: Network
-    effort: Effort
+    budget: Budget
     rngs: list[np.random.Generator]
 
     def roots(self) -> list[Tree]:
-        return [Tree.root(self.network.propensities.shape[1])] * self.effort.trees
+        return [Tree.root(self.network.propensities.shape[1])] * self.budget.trees
 
     def deeper(self, trees: list[Tree]) -> list[Tree]:
         def grow(number: int) -> Tree:
             tree = self._split(trees[number], number)
             # The top matters most, and costs least, so it is mended twice.
-            for _ in range(min(self.effort.mended + 1 - tree.depth, 2) * (tree.depth > 1)):
+            for _ in range(min(self.budget.mended + 1 - tree.depth, 2) * (tree.depth > 1)):
                 tree = contracted(self.network, self._split(tree, number))
                 tree = self._sweeps(tree, 2, self.rngs[number])[-1]
             return tree
@@ -92,7 +93,7 @@ class Grove:
 
     def draws(self, trees: list[Tree]) -> list[list[Tree]]:
         def draw(number: int) -> list[Tree]:
-            return self._sweeps(trees[number], self.effort.draws + 1, self.rngs[number])[1:]
+            return self._sweeps(trees[number], self.budget.draws + 1, self.rngs[number])[1:]
 
         return side_by_side(draw, range(len(trees)))
 
@@ -107,9 +108,9 @@ class Grove:
     def _split(self, tree: Tree, number: int) -> Tree:
         # Partners find communities within a class, and their classes find its cell types.
         by_node = tree.depth < 3 or (tree.depth + number) % 2 == 1
-        iterations = max(self.effort.sweeps, 3) * (3 if tree.depth < 3 else 1)
+        iterations = max(self.budget.sweeps, 3) * (3 if tree.depth < 3 else 1)
         tree = halved(self.network, tree, by_node, iterations, self.rngs[number])
-        return self._sweeps(tree, self.effort.sweeps, self.rngs[number])[-1]
+        return self._sweeps(tree, self.budget.sweeps, self.rngs[number])[-1]
 
     def _sweeps(self, tree: Tree, count: int, rng: np.random.Generator) -> list[Tree]:
         linked, visited = self.network.linked, []
@@ -122,19 +123,31 @@ class Grove:
         return visited
 
 
-def grow(grove: Grove, hidden: Split, levels: int | None, progress: Progress) -> Grown:
-    """Trees of so many levels or, with None, of the fewest that predict as well as any."""
-    judge, most = _judge(hidden), deepest(hidden.train) if levels is None else levels
-    stages = [grove.roots()]
-    losses = [judge(stages[0][:1])[0]]
-    best = 0
-    for depth in range(1, most + 1):
-        progress("cascade", (depth - 1) / (most + 1))
-        trees = grove.deeper(stages[-1])
-        loss, singly = judge(trees)
-        stages.append([trees[number] for number in np.argsort(singly, kind="stable")])
-        losses.append(loss)
-        if loss.value < losses[best].value - _A_LEVEL[0] / 2:
+def grow(
+    graph: Graph,
+    hidden: Split,
+    grove: Grove,
+    levels: int | None,
+    rng: np.random.Generator,
+    progress: Progress,
+) -> Grown:
+    """Trees of so many levels or, with None, of the fewest that predict as well as any.
+
+    Few hidden edges cannot show a gain, so a small graph is also split in other ways.
+    """
+    most = deepest(hidden.train) if levels is None else levels
+    trials, fewer = [_stages(grove, hidden)], grove.budget._replace(trees=4)
+    for _ in range(0 if levels is not None else min(_AMPLE_HIDDEN // len(hidden.weights), 7)):
+        if (other := split(graph, rng)) is not None and other.ranks == hidden.ranks:
+            trials.append(_stages(Grove(network_of(other.train), fewer, rng.spawn(4)), other))
+    stages, losses, best = [], [], 0
+    for depth in range(most + 1):
+        progress("Growing trees", depth / (most + 1))
+        trees, parts = zip(*side_by_side(next, trials), strict=True)
+        stages.append(trees[0])
+        samples = zip(*(part.samples for part in parts), strict=False)
+        losses.append(Loss(tuple(map(np.concatenate, samples))))
+        if losses[depth].value < losses[best].value - _A_LEVEL[0] / 2:
             best = depth
         elif levels is None and depth >= max(best + _PATIENCE, 3):
             break
@@ -143,6 +156,17 @@ def grow(grove: Grove, hidden: Split, levels: int | None, progress: Progress) ->
         levels = worth.index(False) if _gains(losses[best], losses[0], *_A_TREE) else 0
     values = np.array([loss.value for loss in losses])
     return Grown(stages[levels], (values[0] - values) / np.log(2))
+
+
+def _stages(grove: Grove, hidden: Split) -> Iterator[tuple[list[Tree], Loss]]:
+    """The trees at each depth, the best predictor first, and their loss together."""
+    judge, trees = _judge(hidden), grove.roots()
+    yield trees, judge(trees[:1])[0]
+    while True:
+        trees = grove.deeper(trees)
+        loss, singly = judge(trees)
+        trees = [trees[number] for number in np.argsort(singly, kind="stable")]
+        yield trees, loss
 
 
 def _gains(loss: Loss, other: Loss, nats: float, errors: float) -> bool:

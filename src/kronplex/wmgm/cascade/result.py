@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike
 
 from kronplex._checks import as_seed, whole_number
 from kronplex._errors import InputError
+from kronplex._scores import adjusted_rand
 from kronplex._types import Array, FilePath
 from kronplex.graph.core import Graph
 from kronplex.wmgm.cascade import consensus, schema
@@ -151,7 +152,7 @@ class Cascade(Fitted):
     def agreement(self) -> Array:
         """(levels,) the mean adjusted Rand index between independent trees, cut at each depth."""
         cuts = (self._witnesses >> below for below in reversed(range(self.levels)))
-        return np.array([np.mean(list(map(consensus.agreement, cut, cut[1:]))) for cut in cuts])
+        return np.array([np.mean(list(map(adjusted_rand, cut, cut[1:]))) for cut in cuts])
 
     def node_table(self) -> pd.DataFrame:
         """Put the classes in a table.

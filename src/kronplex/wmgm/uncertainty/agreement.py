@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy
 
+from kronplex._scores import adjusted_rand
 from kronplex._types import Array
 from kronplex.wmgm.model import kronecker
 
@@ -46,31 +47,18 @@ class Reproducibility:
 def reproducibility(
     labels: Array, others: Sequence[Array], base: int, levels: int
 ) -> Reproducibility:
-    n_classes, digits = base**levels, kronecker.indicators(base, levels)
+    n_classes, digits = base**levels, kronecker.digits(base, levels).T
     kept, agreement, by_level = np.zeros(len(labels)), [], []
     for other in others:
         table = np.bincount(labels * n_classes + other, minlength=n_classes**2).reshape(
             n_classes, -1
         )
         kept += scipy.optimize.linear_sum_assignment(table, maximize=True)[1][labels] == other
-        agreement.append(adjusted_rand(table))
-        of_levels = (digits.T @ table @ digits).reshape(levels, base, levels, base)
-        by_level.append(adjusted_rand(of_levels.swapaxes(1, 2)).max(axis=1))
+        agreement.append(adjusted_rand(labels, other))
+        mine, theirs = digits[:, labels], digits[:, other]
+        by_level.append([max(adjusted_rand(level, each) for each in theirs) for level in mine])
     # A few searches can all agree on a node by luck, which its class's record tempers.
     of_class = np.bincount(labels, kept) / (np.bincount(labels) + 1) / len(others)
     stability = (kept + _PRIOR_SEARCHES * of_class[labels]) / (len(others) + _PRIOR_SEARCHES)
     means = float(np.mean(agreement)), np.mean(by_level, axis=0)
     return Reproducibility(len(others), *means, stability.astype(np.float32))
-
-
-def adjusted_rand(tables: Array) -> Array:
-    """Hubert and Arabie's index, from contingency tables on the last two axes."""
-
-    def pairs(counts: Array, axes: int | tuple[int, ...]) -> Array:
-        together: Array = (counts * (counts - 1.0)).sum(axis=axes)
-        return together
-
-    rows, columns = pairs(tables.sum(axis=-1), -1), pairs(tables.sum(axis=-2), -1)
-    by_chance = rows * columns / np.maximum(pairs(tables.sum(axis=(-2, -1)), ()), 1)
-    room = (rows + columns) / 2 - by_chance
-    return np.where(room > 0, (pairs(tables, (-2, -1)) - by_chance) / np.maximum(room, 1e-9), 1)
