@@ -50,11 +50,14 @@ class Case:
 
 
 @cache
-def cases():
-    """Every case, by a name like `module.Class.time_work(1000, uniform)`."""
+def cases(lenient=False):
+    """Every case, by a name like `module.Class.time_work(1000, uniform)`.
+
+    If `lenient`, modules that need names which an older commit lacks are left out.
+    """
     found = (
         Case(benchmark, index, labels)
-        for benchmark in disc_benchmarks(str(SUITE))
+        for benchmark in disc_benchmarks(str(SUITE), ignore_import_errors=lenient)
         for index, labels in enumerate(itertools.product(*benchmark.params))
     )
     return {case.name: case for case in found}

@@ -1,5 +1,6 @@
 """A process that runs one case against the source of one commit."""
 
+import contextlib
 import io
 import multiprocessing
 import os
@@ -53,17 +54,22 @@ def describe():
 
 
 def make_cache(name):
-    return cases()[name].make_cache()
+    return _case(name).make_cache()
 
 
 def first_value(name, cached):
     """Set the case up and run it. None if it asks to be skipped."""
-    return measure(name) if cases()[name].set_up(cached) else None
+    return measure(name) if _case(name).set_up(cached) else None
 
 
 def measure(name):
-    return cases()[name].measure()
+    return _case(name).measure()
 
 
 def tear_down(name):
-    cases()[name].tear_down()
+    _case(name).tear_down()
+
+
+def _case(name):
+    with contextlib.redirect_stderr(io.StringIO()):  # asv prints each module that it leaves out
+        return cases(lenient=True)[name]
