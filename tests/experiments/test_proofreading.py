@@ -3,6 +3,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 from pandas.testing import assert_frame_equal
 
 import kronplex as kp
@@ -102,6 +103,16 @@ def test_advice_is_the_least_size_that_every_repeat_could_be_fitted_at(planted):
     assert result.smallest_sample(0.95)["size"].isna().all()
     with pytest.raises(ValueError, match="guessing"):
         result.smallest_sample(0.05)
+
+
+def test_a_choice_keeps_its_colour_beside_the_dotted_degrees(planted):
+    result = subsample(planted, [20, 40], choices=["random", "degree"], repeats=1, **GENERATOR)
+    scores, errors = (
+        kp.plots.sampling_curves(result, y=y, ax=Figure().subplots()).lines for y in (None, "error")
+    )
+    assert [line.get_color() for line in scores[:4]] == [line.get_color() for line in errors] * 2
+    assert scores[1].get_ydata().tolist() == result.table["auc"][2:].tolist()
+    assert scores[3].get_ydata().tolist() == result.table["degree_auc"][2:].tolist()
 
 
 def test_a_stopped_experiment_opens_and_resumes(planted, tmp_path):

@@ -75,6 +75,7 @@ def sampling_curves(
         varying = [name for name in varying if name != "keep"]
     xlabel, ylabel = (names.get(name, name.replace("_", " ")) for name in (x, y))
     ax = style.axes_of(ax, xlabel=xlabel, ylabel=ylabel)
+    baselines = []  # drawn last, so that a curve has the same colour in plots without them
     for _, rows in table.groupby(keys, sort=False):
         settings = rows.iloc[0][varying].items()
         words = [
@@ -86,11 +87,13 @@ def sampling_curves(
         places, mean, spread = points[x].mean(), points[y].mean(), points[y].std()
         ax.plot(places, mean, **series)
         if f"degree_{y}" in table:
-            ax.plot(places, points[f"degree_{y}"].mean(), ":", color=series["color"])
+            baselines.append((places, points[f"degree_{y}"].mean(), series["color"]))
         low = (mean - spread).clip(lower=None if y.endswith("bits") else 0)
         high = (mean + spread).clip(upper=1 if y in _SHARES else None)
         ax.fill_between(places, low, high, color=series["color"], **style.BAND)
-    if f"degree_{y}" in table:
+    for places, mean, colour in baselines:
+        ax.plot(places, mean, ":", color=colour)
+    if baselines:
         ax.plot([], [], ":", color="grey", label="degrees alone")
     if x != "share" and 0 < 10 * table[x].min() < table[x].max():
         style.log_axis(ax.xaxis, table[x].to_numpy())
