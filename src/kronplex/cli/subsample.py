@@ -212,7 +212,7 @@ def _shown(
 
     shown = {"Summary": in_percent(tables["summary"].drop(columns=_UNPRINTED, errors="ignore"))}
     if (least := tables.get("smallest_sample")) is not None:
-        heading = f"Fewest nodes to proofread for a mean AUC of {wanted:g} or more"
+        heading = f"Smallest of these sizes with a mean AUC of {wanted:g} or more"
         if isinstance(result, Experiment):
             heading = f"Smallest sample with a mean error of {100 * wanted:g}% or less"
             if (floor := result.floor) > 0:
