@@ -120,6 +120,7 @@ def test_both_ids_of_a_pair_are_annotated(tmp_path, read):
         "left_id,right_id,type\n1,2,KC\nno pair,3,PN\n4,,LN\n"
     )
     assert kp.read_annotations(path).to_dict() == {1: "KC", 2: "KC", 3: "PN", 4: "LN"}
+    assert kp.read_annotations(path, "type", ids="left_id").to_dict() == {1: "KC", 4: "LN"}
     assert read("1,2\n3,4\n", node_table=path).annotations["type"].tolist() == [
         "KC",
         "KC",

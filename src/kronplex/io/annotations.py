@@ -58,9 +58,9 @@ def _annotations(frame: pd.DataFrame, column: object, ids: object) -> pd.Series:
     if ids is None:
         free = [name for name in _columns(frame) if column is None or plain(name) != plain(column)]
         key = usual_id(free, "ids") or _columns(frame)[0]
-        frame = both_sides(frame, key)
     else:
         key = find_column(frame, ids)
+    frame = both_sides(frame, key, alone=ids is not None)
     others = [name for name in _columns(frame) if name != key]
     if column is None and len(others) != 1:
         if not others:

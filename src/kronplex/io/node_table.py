@@ -67,10 +67,14 @@ def proofread(graph: Graph, path: FilePath) -> Graph:
         return graph.proofread(ids[known])
 
 
-def both_sides(frame: pd.DataFrame, column: str) -> pd.DataFrame:
-    """A row for each node of a table that has one for each pair, with `left_id` and `right_id`."""
+def both_sides(frame: pd.DataFrame, column: str, alone: bool = False) -> pd.DataFrame:
+    """A row for each node of a table that has one for each pair, with `left_id` and `right_id`.
+
+    With `alone`, only the side in `column` is taken.
+    """
     if len(sides := sides_of(column, frame)) == 1:
         return frame
+    sides = [column] if alone else sides
     ids = pd.concat([frame[side].dropna().map(str).astype(object) for side in sides])
     # A word among numbers, or one that comes again, is like the larva's `no pair`.
     numbers = ids.str.fullmatch(r"\d+(\.0)?").astype(bool)
