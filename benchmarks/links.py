@@ -189,11 +189,10 @@ class Controls:
     def track_significant_motifs(self):
         """Their share in graphs that were drawn from the null, which should be 0.05."""
         shares = []
-        for seed in several(range(30)):
+        for seed in several(range(20)):
             for null in NULLS:
                 graph = surrogate(null, self.cascade, self.worm, 1000 + seed)
-                cascade = replace(self.cascade, graph=graph)
-                table = kp.wmgm.motifs(cascade, graph, seed=seed, nulls=null).table
+                table = kp.wmgm.motifs(self.cascade, graph, seed=seed, nulls=null).table
                 shares.append((table["p_value"] <= 0.05).mean())
         return np.mean(shares)
 

@@ -10,7 +10,7 @@ import numpy as np
 from kronplex._parallel import checkpoint, side_by_side
 from kronplex._types import Array
 
-_MOST_TAUGHT = 15_000, 45_000  # true and false cases, for each perceptron
+MOST_TAUGHT = 15_000, 45_000  # true and false cases, for each perceptron
 _UNITS, _PENALTY, _ITERATIONS = 32, 10.0, 100
 
 
@@ -28,7 +28,8 @@ class Committee:
     ) -> tuple["Committee", Array]:
         """The committee, and each case's score by the member that was not taught its fold.
 
-        Scores are log odds up to a constant, as a large sample is thinned.
+        The fold −1 is taught to nobody, and is scored by all. Scores are log odds up to a constant,
+        as a large sample is thinned.
         """
         from sklearn.exceptions import ConvergenceWarning
 
@@ -40,12 +41,14 @@ class Committee:
         )
 
         def teach(fold: int) -> Any:
-            perceptron = _perceptron(columns, truths, folds != fold, rngs[fold])
+            perceptron = _perceptron(columns, truths, (folds != fold) & (folds >= 0), rngs[fold])
             scores[folds == fold] = _scores(perceptron, columns[folds == fold])
             return perceptron
 
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
-            return cls(centres, spreads, side_by_side(teach, range(len(rngs)))), scores
+            perceptrons = side_by_side(teach, range(len(rngs)))
+        scores[folds < 0] = np.mean([_scores(each, columns[folds < 0]) for each in perceptrons], 0)
+        return cls(centres, spreads, perceptrons), scores
 
     def scores(self, columns: Array) -> Array:
         """The members' mean score of each row."""
@@ -55,7 +58,7 @@ class Committee:
 
 def fold_count(cases: int) -> int:
     """Few cases need many folds, so that each perceptron is taught most of them."""
-    return 5 if cases < sum(_MOST_TAUGHT) else 2
+    return 5 if cases < sum(MOST_TAUGHT) else 2
 
 
 def regression(columns: Array, truths: Array) -> Any:
@@ -69,7 +72,7 @@ def _perceptron(columns: Array, truths: Array, taught: Array, rng: np.random.Gen
     from sklearn.neural_network import MLPClassifier
 
     checkpoint()
-    kinds = zip((taught & truths, taught & ~truths), _MOST_TAUGHT, strict=True)
+    kinds = zip((taught & truths, taught & ~truths), MOST_TAUGHT, strict=True)
     rows = np.hstack([rng.permutation(np.flatnonzero(kind))[:most] for kind, most in kinds])
     settings = {"alpha": _PENALTY, "max_iter": _ITERATIONS, "random_state": rng.integers(2**31)}
     return MLPClassifier((_UNITS,), solver="lbfgs", **settings).fit(columns[rows], truths[rows])

@@ -16,7 +16,7 @@ from scipy.optimize import isotonic_regression
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.analysis.links.evidence import Evidence
-from kronplex.wmgm.analysis.perceptrons import Committee, fold_count, regression
+from kronplex.wmgm.analysis.perceptrons import MOST_TAUGHT, Committee, fold_count, regression
 from kronplex.wmgm.model.adjacency import linked
 
 _NOISE_AN_EDGE, _FEWEST_NOISE, _MOST_NOISE = 30, 2000, 400_000
@@ -116,7 +116,10 @@ class Learner:
         """The learner, and its log odds for each pair of the trial when it had not met it."""
         # A pair may be drawn twice, so its fold must follow from its ends.
         keys = np.ravel_multi_index(np.sort(trial.pairs, axis=0), (trial.pairs.max() + 1,) * 2)
-        folds = rng.permutation(len(keys))[pd.factorize(keys)[0]] % fold_count(len(keys))
+        lots, count = rng.permutation(len(keys))[pd.factorize(keys)[0]], fold_count(len(keys))
+        # The committee is surer than its members, which only pairs that none has met can show.
+        needed = lots < len(keys) * count * MOST_TAUGHT[0] / trial.is_edge.sum()
+        folds = np.where(needed, lots % count, -1)
         committee, scores = Committee.taught(trial.evidence.to_numpy(), trial.is_edge, folds, rng)
         model, scores = trial.regressed(scores, trial.evidence["cascade"].to_numpy())
         curve = Curve.of(trial, scores)

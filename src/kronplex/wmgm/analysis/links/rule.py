@@ -22,7 +22,7 @@ _HIDDEN = 0.1
 _WANTED_EDGES, _MOST_TRIALS = 3000, 4
 _LOCAL = 0.05  # nats an edge: a lesser gain over the cascade alone shows no local structure
 _FEWEST_LEADERS, _LEADERS_A_PLACE = 30_000, 8
-_LARGE = 500_000  # edges, past which a graph gets fewer trees and folds
+_LARGE = 500_000  # edges, past which a graph gets fewer folds
 _PAIRS_A_STEP = 400_000
 _CLIP = 1e-12
 
@@ -110,14 +110,13 @@ def learn(
     edges = rng.permutation(np.array(graph.edges()[:2], np.int64), axis=1)
     size = int(_HIDDEN * graph.n_edges)
     count = min(_WANTED_EDGES // size + 1, _MOST_TRIALS)
-    large = graph.n_edges > _LARGE
     levels = fitted.levels if isinstance(fitted, Cascade) else None
     for number in range(count):
         progress("Learning from hidden edges", number / count)
         hidden = edges[:, number * size :][:, :size]
         rest = without(graph, hidden)
         # Even a given cascade is grown anew, as its classes have seen the hidden edges.
-        cascade = fit_cascade(rest, levels, int(rng.integers(2**31)), trees=2 if large else None)
+        cascade = fit_cascade(rest, levels, int(rng.integers(2**31)))
         levels = cascade.levels
         evidence = Evidence(rest, cascade, classes, rest.n_edges / graph.n_edges)
         trials.append(Trial.of(graph, evidence, hidden, rng))
