@@ -25,7 +25,8 @@ from kronplex.wmgm.fitted import Fitted
 
 MAX_MISSING = 10_000_000
 
-_SHARPNESS = 20  # of the bend that keeps a chance below 1
+_SUREST = 0.99  # the top of a calibration rests on a hundred edges, which can show no more
+_SHARPNESS = 20  # of the bend that keeps a chance below that
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -195,11 +196,18 @@ class Links(Summarised):
             why = f"it takes {FEWEST} edges and as many non-edges to learn from"
             return {"rule": f"the model's own chances, as {why}"}
         own = "the model's own chances, as the learnt rule does no better"
-        return {
+        lines = {
             "rule": "learnt from hidden edges" if self.learnt else own,
             "on hidden edges": table.to_string(float_format="{:.3f}".format, index_names=False),
-            "precision": f"of the top {count:,} pairs, if {self.missed:.3g} of edges were missed",
+            "precision": f"of the top {count:,}, if {self.missed:.3g} of all edges were missed "
+            "at random",
         }
+        if table["precision"].max() == 1:
+            lines["caution"] = (
+                "that many would leave more obvious gaps than the graph has, so edges like the top "
+                "ones were missed less often, and these figures are too high"
+            )
+        return lines
 
     @cached_property
     def _seen(self) -> Graph:
@@ -220,8 +228,8 @@ class Links(Summarised):
 
     def _chances(self, log_odds: Array) -> Array:
         """Each edge that was seen stands for so many missed ones with the same evidence."""
-        linear = log_odds + np.log(self._missed_odds)
-        chances: Array = np.exp(-np.logaddexp(0, -_SHARPNESS * linear) / _SHARPNESS)
+        linear = log_odds + np.log(self._missed_odds / _SUREST)
+        chances: Array = _SUREST * np.exp(-np.logaddexp(0, -_SHARPNESS * linear) / _SHARPNESS)
         return chances
 
     def _unseen(self, pairs: Array) -> Array:
