@@ -4,6 +4,7 @@ A container is a NumPy `.npz` archive whose member `header` is JSON. Nothing in 
 Each kind of result has a version of its own: 1, and one more for each of its migrations.
 """
 
+import hashlib
 import json
 import os
 import uuid
@@ -52,6 +53,11 @@ def atomic_path(path: FilePath) -> Iterator[Path]:
             scratch.replace(target)
         finally:
             scratch.unlink(missing_ok=True)
+
+
+def sha256_of(path: FilePath) -> str:
+    with Path(path).open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write(

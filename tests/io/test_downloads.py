@@ -123,3 +123,31 @@ def test_the_margins_of_a_crosstab_are_no_node(read):
 def test_a_row_of_numbers_is_no_header_of_the_rows_below(read):
     text = ",a,b,c,d\na,1,2,,3\nb,4,,1,5\nc,6,7,2,\nd,8,9,3,\n"
     assert read(text).nodes.tolist() == list("abcd")
+
+
+def test_only_catmaid_lists_ids_in_brackets(read):
+    assert read("pre,post,x\n[Ca2],[Na],1\n[Na],[K2],1\n").n_nodes == 3
+
+
+@pytest.mark.parametrize("name", ["pvalueadjusted", "score_pvalue", "euclideandistance"])
+def test_a_name_without_breaks_is_understood(read, name):
+    assert read(csv(source=U, target=V, **{name: W})).weights is None
+
+
+def test_a_matrix_in_parquet_or_feather(tmp_path):
+    LABELLED.to_parquet(tmp_path / "matrix.parquet")
+    LABELLED.reset_index().to_feather(tmp_path / "matrix.feather")
+    assert all(is_the_matrix(kp.read_graph(path)) for path in tmp_path.iterdir())
+
+
+def test_gexf_whose_edges_come_and_go(read):
+    graph = read(
+        '<gexf xmlns="http://gexf.net/1.3"><graph mode="dynamic" timeformat="date">'
+        '<nodes><node id="a" start="2020-01-01"/><node id="b"/></nodes><edges>'
+        '<edge source="a" target="b" weight="2" start="2020-01-01" end="2021-01-01"/>'
+        '<edge source="a" target="b"><spells><spell start="2022-01-01" end="2023-01-01"/></spells>'
+        '<attvalues><attvalue for="weight" value="3"/><attvalue for="weight" value="4"/>'
+        "</attvalues></edge></edges></graph></gexf>",
+        "graph.gexf",
+    )
+    assert graph.total_weight == 9

@@ -9,10 +9,10 @@ from typing import Any
 
 from kronplex import _folders
 from kronplex._errors import InputError
-from kronplex._store import errors_naming
+from kronplex._store import errors_naming, sha256_of
 from kronplex.cli import unrecorded
 from kronplex.cli.output import progress_bar, tell
-from kronplex.cli.record import Record, Written, is_regular, read_record, sha256_of, write_record
+from kronplex.cli.record import Record, Written, is_regular, read_record, write_record
 from kronplex.loading import file_of
 
 

@@ -96,10 +96,14 @@ def side_files(read: Any) -> list[Path]:
 def _read(threads: int | None, path: Path, /, **options: Any) -> "Graph":
     from kronplex.io.files import read_graph
 
-    options["weight_bins"] = numbers("--weight-bins", options.get("weight_bins"))
-    options["where"] = parse_where(options.get("where"))
     with progress_bar(f"Reading {path}"):
-        return read_graph(path, threads=threads, **given(**options))
+        return read_graph(path, threads=threads, **as_keywords(options))
+
+
+def as_keywords(options: dict[str, Any]) -> dict[str, Any]:
+    """The reading options that were given, as `read_graph` takes them."""
+    bins, where = numbers("--weight-bins", options.get("weight_bins")), options.get("where")
+    return given(**options | {"weight_bins": bins, "where": parse_where(where)})
 
 
 def parse_where(texts: list[str] | None) -> dict[str, list[str]] | None:

@@ -1,13 +1,12 @@
 """A folder's record of the files that kronplex wrote there."""
 
-import hashlib
 import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from kronplex._errors import InputError
 from kronplex._folders import HIDDEN, RECORD, is_plain
-from kronplex._store import atomic_path
+from kronplex._store import atomic_path, sha256_of
 
 
 @dataclass(frozen=True)
@@ -42,11 +41,6 @@ Record = dict[str, Written]
 
 def is_regular(path: Path) -> bool:
     return path.is_file() and not path.is_symlink()
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def read_record(folder: Path) -> Record:

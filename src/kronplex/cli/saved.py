@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from kronplex._errors import InputError
-from kronplex.cli.options import given, numbers
+from kronplex._store import sha256_of
 from kronplex.cli.output import progress_bar, tell
-from kronplex.cli.reading import parse_where
+from kronplex.cli.reading import as_keywords
 
 if TYPE_CHECKING:
     from kronplex import wmgm
@@ -127,17 +127,11 @@ def _verified(fit: "wmgm.Fitted", path: Path, graph: "Graph") -> "Graph":
 
 
 def _asked(read: Any) -> dict[str, Any]:
-    """The user's reading options, as `read_graph` takes them."""
-    options = read.keywords | {"threads": None}
-    options["weight_bins"] = numbers("--weight-bins", options.get("weight_bins"))
-    options["where"] = parse_where(options.get("where"))
-    return given(**options)
+    return as_keywords(read.keywords)
 
 
 def _side_file(fit: "wmgm.Fitted", option: str, network: Path, asked: Path | None) -> Path:
     """A fit keeps the name and hash of each further file that was read, but not its folder."""
-    from kronplex.cli.record import sha256_of
-
     name, record = fit.provenance["options"][option], fit.provenance[option]
     for path in [asked] if asked else [Path(name), network.with_name(record["input"])]:
         if path.is_file() and sha256_of(path) == record["sha256"]:

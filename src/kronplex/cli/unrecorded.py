@@ -10,8 +10,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from kronplex._store import sha256_of
 from kronplex.cli.page import REPORT
-from kronplex.cli.record import Record, Written, is_regular, sha256_of
+from kronplex.cli.record import Record, Written, is_regular
 from kronplex.loading import load
 
 if TYPE_CHECKING:

@@ -77,7 +77,7 @@ def _annotations(frame: pd.DataFrame, column: object, ids: object) -> pd.Series:
 
 def _ids(frame: pd.DataFrame, name: str) -> pd.Series:
     ids = with_ids(frame, name)[name]
-    return ids.astype("int64") if ids.dtype == float and frame[name].dtype != float else frame[name]
+    return ids if ids.dtype == "int64" else frame[name]
 
 
 def _columns(frame: pd.DataFrame) -> list[str]:

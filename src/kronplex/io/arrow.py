@@ -16,14 +16,17 @@ from kronplex.tables.names import told_apart
 
 
 def read(path: FilePath) -> pd.DataFrame:
-    """The columns with their stored types."""
+    """The columns with their stored types. Those of a matrix are indexed by its rows' ids."""
     kind = "parquet" if suffix_of(path) in PARQUET else "feather"
     with parsing(f"{kind.title()} file"):
         table = import_module(f"pyarrow.{kind}").read_table(path, use_threads=False)
         table.validate(full=True)
         named = zip(told_apart(table.column_names), table.columns, strict=True)
-        columns = {n: _cells(column) for n, column in named if not n.startswith("__index_level_")}
-    return pd.DataFrame(columns, copy=False)
+        frame = pd.DataFrame({name: _cells(column) for name, column in named}, copy=False)
+    for name in frame.columns[[0, -1]] if 2 < len(frame) == frame.shape[1] - 1 else ():
+        if {*map(str, frame[name])} == {*frame} - {name}:
+            return frame.set_index(name)
+    return frame.drop(columns=[name for name in frame if name.startswith("__index_level_")])
 
 
 def _cells(column: pa.ChunkedArray) -> Any:

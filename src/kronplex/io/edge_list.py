@@ -7,6 +7,7 @@ import pandas as pd
 
 from kronplex._errors import InputError
 from kronplex._types import FilePath
+from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.io import arrow
 from kronplex.io.contact_maps import from_dump, is_dump
@@ -24,9 +25,10 @@ def read(
     layer: Name = None,
     header: bool | None = None,
     where: Mapping[str, Any] | None = None,
+    directed: bool | None = None,
     may_be_dump: bool = False,
 ) -> Table | Graph:
-    """An edge table, or the graph of a Juicer dump, which only its numbers tell from one."""
+    """An edge table; or a Juicer dump or a stored matrix, which only their cells tell from one."""
     given = [source, target, weight, layer]
     asked = {plain(name) for name in (*given, *(where or ())) if name not in (None, "none")}
 
@@ -36,6 +38,8 @@ def read(
         return [*may_have_role(names), *(name for name in names if plain(name) in asked)]
 
     table = read_table(path, given, header, pick)
+    if not (table.separator or isinstance(table.frame.index, pd.RangeIndex)):
+        return as_graph(table.frame, directed)
     return from_dump(table, path) if may_be_dump and is_dump(table) else table
 
 

@@ -13,12 +13,12 @@ from kronplex.graph.cells import encode_ids
 from kronplex.graph.observation import ABSENT, PRESENT, UNOBSERVED
 from kronplex.io.layers import encode_layers, loosely
 from kronplex.io.table import read_small_table
-from kronplex.tables.cells import first_place, place, weights_of, with_ids
+from kronplex.tables.cells import MISSING, first_place, place, weights_of, with_ids
 from kronplex.tables.names import Name, find_column, plain
 from kronplex.tables.roles import find_columns
 from kronplex.tables.table import Columns, Table
 
-_MISSING = {"na", "n/a", "#n/a", "nan", "null", "none", "?", "unknown"}
+_MISSING = MISSING - {""} | {"nan", "unknown"}
 _STATES = (
     dict.fromkeys(["1", "true", "yes", "y", "present"], PRESENT)
     | dict.fromkeys(["0", "false", "no", "n", "absent"], ABSENT)

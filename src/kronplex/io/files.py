@@ -1,6 +1,5 @@
 """Reading a graph from a file, preparing it and recording how; and writing one."""
 
-import hashlib
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
@@ -9,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from kronplex._errors import InputError
+from kronplex._store import sha256_of
 from kronplex._types import FilePath
 from kronplex.graph import prepare
 from kronplex.graph.convert import as_graph, from_edges, numbered, with_notes
@@ -196,8 +196,7 @@ def edges_in(table: Table, given: Mapping[str, Any], layered: bool = False) -> E
 
 
 def _fingerprint(path: FilePath) -> dict[str, Any]:
-    with Path(path).open("rb") as file:
-        return {"input": Path(path).name, "sha256": hashlib.file_digest(file, "sha256").hexdigest()}
+    return {"input": Path(path).name, "sha256": sha256_of(path)}
 
 
 def _jsonable(value: Any) -> Any:

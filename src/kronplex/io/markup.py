@@ -105,8 +105,13 @@ def read_gexf(path: FilePath, directed: bool | None) -> Table:
         lambda edge: edge.attrib.pop("type", default) == "directed",
     )
     graph[:] = [*graph.findall(f"{_GEXF}attributes"), nodes, edges]
-    graph.attrib = {"defaultedgetype": "directed" if is_directed else "undirected"}
+    direction = "directed" if is_directed else "undirected"
+    graph.attrib = {"defaultedgetype": direction, "timeformat": "string"}
     with parsing("GEXF file"):
+        for edge in edges:  # NetworkX would keep only the last
+            if len(weights := edge.findall(f".//{_GEXF}attvalue[@for='weight']")) > 1:
+                weights[-1].set("value", str(sum(float(each.attrib["value"]) for each in weights)))
+                settings.remark("summed the weights that an edge has at different times")
         reader = GEXFReader(version="1.2draft")
         reader.simple_graph = False
         network = reader.make_graph(graph)

@@ -124,7 +124,7 @@ def _spelled(ids: pd.Series) -> list[str]:
     column = with_ids(ids.replace("", None).to_frame("id"), "id")["id"]
     if column.hasnans:
         raise InputError("a row or column of the matrix has no id")
-    spelled = [str(int(name) if isinstance(name, float) else name) for name in column.tolist()]
+    spelled = list(map(str, column.tolist()))
     for name, times in Counter(spelled).most_common(1):
         if times > 1:
             raise InputError(f"more than one row or column of the matrix has the id {name!r}")

@@ -38,7 +38,7 @@ def apply(graph: Graph, path: FilePath, node_id: Name, is_matrix: bool) -> Graph
         ids = frame[column]
         if ids.isna().any():
             raise InputError(f"{first_place(ids.isna())} has no id in {column!r}")
-        if (whole := with_ids(frame, column)[column]).dtype == float:
+        if (whole := with_ids(frame, column)[column]).dtype.kind in "if":
             ids = whole.astype(np.int64)
         # The same id is a number in a file where all are, and text in another.
         if (ids.dtype == object) != (graph.nodes.dtype == object):

@@ -84,7 +84,8 @@ def with_ids(frame: pd.DataFrame, *names: str) -> pd.DataFrame:
         for _, ids in columns
     ):
         for name, (codes, ids) in zip(names, columns, strict=True):
-            frame[name] = np.append(ids.astype(float), np.nan)[codes]
+            numbers = np.append(ids.astype(float), np.nan)[codes]
+            frame[name] = numbers if codes.min(initial=0) < 0 else numbers.astype(np.int64)
     return frame
 
 

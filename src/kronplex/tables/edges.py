@@ -137,8 +137,8 @@ def _a_row_a_partner(edges: Edges, layout: Named) -> Edges:
         with suppress(ValueError, TypeError):
             ids = ids.astype("int64[pyarrow]").astype(np.int64)
         return edges.with_frame(frame.assign(**ids)).noting("took an empty id for the one above it")
-    if len(frame) and edges.table.separator and str(frame[target].iloc[0]).startswith("["):
-        lists = frame[target].astype(object).str.findall(r"\b\d+\b")
+    if layout.lists and len(frame) and str(frame[target].iloc[0]).startswith("["):
+        lists = frame[target].astype(str).str.findall(r"\b\d+\b")
         edges = edges.with_frame(frame.assign(**{target: lists}).explode(target))
         kept = edges.table.frame[target].notna().to_numpy()
         return edges.among(kept, f"took each id in the lists of {target!r} for a synapse")

@@ -31,6 +31,8 @@ class Named:
         For the note on them.
     ditto
         Whether an empty end is the one above it, if there are no other columns.
+    lists
+        Whether a cell may list several targets, as `[7, 8]`.
     """
 
     title: str
@@ -44,6 +46,7 @@ class Named:
     skipped: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
     why_skipped: str = ""
     ditto: bool = False
+    lists: bool = False
 
 
 NAMED = (
@@ -88,6 +91,7 @@ NAMED = (
         measures=".*(confidence|node|user).*",
         skipped={"(pre|post|source|target)(sk|skeleton)id": ("", "NA", "NaN", "nan")},
         why_skipped="they name no partner",
+        lists=True,
     ),
     Named(
         "a CATMAID table",

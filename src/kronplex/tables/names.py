@@ -40,8 +40,8 @@ _NO_WEIGHT = {
     "an id": r"(?!bid|.*(paid|[bg]rid))\w*id|ids|idx|index|key|unnamed|no|pubmed|"
     r"connector|treenode|supervoxel",
     "a coordinate": r"[xyz]|lat|latitude|lon|lng|longitude|pos|position|coord|coordinate|start|end",
-    "a p-value": r"[pq]|[pqe]val|[pqe]values?|padj|adjp|fdr|significance",
-    "a distance": r"dist|distances?|lengths?|km|miles",
+    "a p-value": r"[pq]|[pqe]val|\w*[pq]value\w*|evalues?|padj|adjp|fdr|significance",
+    "a distance": r"dist|\w*distances?|lengths?|km|miles",
     "a label": r"layer|type|label|class|group|roi|region|neuropil|sign|line|category|cluster|code",
 }
 _NODE_WORDS = re.compile(
@@ -123,7 +123,7 @@ def is_count(name: str) -> bool:
 def instead_of_weight(name: str) -> str | None:
     """What a column holds, such as "a time", if its name says that it is no weight."""
     parts = list(takewhile("per".__ne__, words(name))) or ["unnamed"]
-    if not is_count(name) and "score" not in parts:
+    if not is_count(name) and not plain(name).endswith("zscore"):
         for what, pattern in _NO_WEIGHT.items():
             if like(pattern, [*parts, "".join(parts)]):
                 return what
