@@ -9,7 +9,15 @@ from typer.main import get_command
 from kronplex.cli import application
 
 PAGE = Path(__file__).with_suffix(".md")
-HEADING = "# Commands\n\n<!-- Written by docs/commands.py: do not edit. -->\n\n"
+HEADING = """# Commands
+
+<!-- Written by docs/commands.py: do not edit. -->
+
+`kronplex COMMAND --help` prints the same lists. To choose a command, start from
+[your question](index.md). The reference says
+[what all commands share](reference.md#what-all-commands-share).
+
+"""
 
 
 def page():

@@ -21,7 +21,7 @@ def load(path: FilePath) -> Any:
 
     Returns
     -------
-    Fit, Cascade, Reconstruction, Experiment or Sweep
+    Fit, Cascade, Reconstruction, Experiment, Proofreading or Sweep
         A folder of results gives its fit, or else its cascade or reconstruction. An experiment's
         `table` has the rows that were finished.
     """
