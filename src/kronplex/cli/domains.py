@@ -31,7 +31,7 @@ def domains(
     read: Read,
     file: File,
     method: Annotated[
-        str | None, Option(help="insulation (the default), or entropy for the paper's method too.")
+        str | None, Option(help="insulation (the default), or entropy to use a fit's classes too.")
     ] = None,
     window: Annotated[int, Option(min=1, help="The bins on each side of a boundary.")] = 10,
     reference: Annotated[Path | None, Option(help="A BED of domains to score against.")] = None,

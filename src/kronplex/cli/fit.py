@@ -73,7 +73,7 @@ def fit(
         str | None, _model("Hold the probabilities fixed, row by row, as 0.8,0.5,0.5,0.4.")
     ] = None,
     start: Annotated[Path | None, _effort("A saved fit whose model to start from.")] = None,
-    method: Annotated[str, _effort("gibbs, or variational for the paper's estimate.")] = "gibbs",
+    method: Annotated[str, _effort("gibbs, or variational to stop after the search.")] = "gibbs",
     restarts: Annotated[
         int | None, _effort("Runs after the first. Suited to the graph if not given.")
     ] = None,

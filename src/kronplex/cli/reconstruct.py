@@ -120,7 +120,7 @@ Budget = Annotated[
 NextNodes = Annotated[
     int | None, Option(help="Choose this many nodes to annotate next.", metavar="COUNT", min=1)
 ]
-Method = Annotated[str, _option(_METHOD, "'em' is the paper's.", metavar="stacked|cavity|em")]
+Method = Annotated[str, _option(_METHOD, "'em' is Wu et al.'s.", metavar="stacked|cavity|em")]
 Classes = Annotated[
     bool | None,
     _option(
