@@ -7,11 +7,11 @@ from .analysis.differences import Comparison as Comparison
 from .analysis.explanation import explained as explained
 from .analysis.labelling import predict_annotations as predict_annotations
 from .analysis.links.lists import Links as Links
-from .analysis.links.lists import denoise as denoise
-from .analysis.links.lists import learn_links as learn_links
-from .analysis.links.lists import link_scores as link_scores
-from .analysis.links.lists import missing_edges as missing_edges
-from .analysis.links.lists import suspect_edges as suspect_edges
+from .analysis.links.questions import denoise as denoise
+from .analysis.links.questions import learn_links as learn_links
+from .analysis.links.questions import link_scores as link_scores
+from .analysis.links.questions import missing_edges as missing_edges
+from .analysis.links.questions import suspect_edges as suspect_edges
 from .analysis.motifs import Motifs as Motifs
 from .analysis.motifs import motifs as motifs
 from .analysis.multifractal import Linking as Linking
