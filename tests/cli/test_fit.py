@@ -146,6 +146,7 @@ def test_the_demo_shows_both_engines_and_keeps_to_its_own_files(run):
     assert sorted(facts["reconstruction"]["layers"]) == ["chemical", "electrical"]
     assert facts["reconstruction"]["score"]["mean_auc"] > 0.7
     assert Path(facts["report"]) == Path("kronplex-demo-2/report.html")
+    assert kp.load("kronplex-demo-2/reconstruction.npz").probabilities.shape[1] == 2
     assert "The layers: how far to trust it" in Path(facts["report"]).read_text("utf-8")
     assert [path.read_text() for path in Path("kronplex-demo").iterdir()] == ["mine"]
     assert "mean AUC" in run("demo --out kronplex-demo-2")[1]

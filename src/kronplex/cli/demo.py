@@ -39,10 +39,8 @@ def demo(
     from kronplex.plots.page import Section
 
     assert seed is not None
-    out, names = (
-        out or _new_folder(),
-        [*fitting.FILES, *cascade.FILES, _MISSING, layers.PROBABILITIES, REPORT],
-    )
+    out = out or _new_folder()
+    names = [*fitting.FILES, *cascade.FILES, _MISSING, layers.PROBABILITIES, layers.SAVED, REPORT]
     folder = ResultFolder(out, "demo", names)
     tell("Fitting the connectome of the C. elegans hermaphrodite (Cook et al. 2019).")
     graph, truth = kp.datasets.celegans(), kp.datasets.celegans_layers()

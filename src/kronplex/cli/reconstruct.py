@@ -261,7 +261,7 @@ def reconstruct(
     score = None if trial is None else trial[1]
     lines, trust = summaries(result, score, advice)
     facts = facts_of(result, score, advice, out and out / PROBABILITIES, seed)
-    files: dict[str, Any] = {SAVED: result}
+    files: dict[str, Any] = {}
     if chosen is not None:
         facts["next_nodes"], files[NEXT_NODES] = chosen, pd.DataFrame({"node": chosen})
         listed = [*map(str, chosen[:_MOST_LISTED]), *(["…"] if len(chosen) > _MOST_LISTED else [])]
@@ -281,7 +281,7 @@ def reconstruct(
 
 
 def files_of(result: "Reconstruction") -> dict[str, Any]:
-    return {PROBABILITIES: result.to_pandas().reset_index(allow_duplicates=True)}
+    return {PROBABILITIES: result.to_pandas().reset_index(allow_duplicates=True), SAVED: result}
 
 
 def facts_of(
