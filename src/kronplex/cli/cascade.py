@@ -1,5 +1,6 @@
 """`kronplex cascade`."""
 
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Option
@@ -60,6 +61,6 @@ def facts_of(result: "Cascade") -> dict[str, Any]:
         "dispersion": result.dispersion,
         "agreement": result.agreement,
         "gains": result.gains,
-        "held_out": result.held_out and result.held_out._asdict(),
+        "held_out": result.held_out and asdict(result.held_out),
         "seed": result.settings["seed"],
     }

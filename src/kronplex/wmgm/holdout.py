@@ -51,6 +51,40 @@ class PairScore(NamedTuple):
     bits: float  # the mean log₂ of a hidden edge's chance over that of the average candidate
 
 
+@dataclass(frozen=True)
+class HeldOut:
+    """Scores on a hidden tenth of the graph, of a model and of the degrees alone.
+
+    Attributes
+    ----------
+    n_edges
+        The hidden edges that were scored.
+    auc, degrees_auc
+        The chance that a hidden edge is ranked above a non-edge.
+    log_loss, degrees_log_loss
+        Nats a pair.
+    bits, degrees_bits
+        The mean log₂ of a hidden edge's chance over that of the average pair. NaN in fits of
+        release 0.1.
+    """
+
+    n_edges: int
+    auc: float
+    log_loss: float
+    degrees_auc: float
+    degrees_log_loss: float
+    bits: float
+    degrees_bits: float
+
+    @property
+    def beats_degrees(self) -> bool:
+        """Whether the AUC is higher by 0.01 and by more than noise, and the log loss lower."""
+        noise = 2 * (self.auc * (1 - self.auc) / self.n_edges) ** 0.5
+        # Where degrees are even, a hidden edge shows as a shortfall: they then predict in reverse.
+        clear = self.auc - max(self.degrees_auc, 1 - self.degrees_auc) > max(0.01, noise)
+        return clear and self.log_loss < self.degrees_log_loss
+
+
 @dataclass(frozen=True, eq=False)
 class Split:
     """A graph to train on, and pairs of rows that it does not show."""
@@ -90,6 +124,13 @@ class Split:
         """The configuration model."""
         outgoing, incoming = degree_propensities(self.train)
         return self.score(lambda u, v: outgoing[u] * incoming[v])
+
+    def beside_degrees(self, auc: float, log_loss: float, bits: float) -> HeldOut:
+        """A model's scores on this split, with those of the degrees alone."""
+        plain = self.score_degrees()
+        return HeldOut(
+            len(self.weights), auc, log_loss, plain.auc, plain.loss.value, bits, plain.bits
+        )
 
     def score_density(self) -> PairScore:
         """The Erdős–Rényi model."""

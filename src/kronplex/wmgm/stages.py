@@ -13,14 +13,14 @@ from kronplex.wmgm.em.ascent import Ascent
 from kronplex.wmgm.em.costs import searched_share
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.em.run import Run
-from kronplex.wmgm.holdout import Split
+from kronplex.wmgm.holdout import HeldOut, Split
 from kronplex.wmgm.options import Models
 from kronplex.wmgm.results.variational import Variational
 from kronplex.wmgm.search import starts
 from kronplex.wmgm.search.driver import Search
 from kronplex.wmgm.search.starts import Start
 from kronplex.wmgm.selection.choice import choose, judged
-from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
+from kronplex.wmgm.selection.scores import Candidate, Selection
 
 _SCORING_ITERATIONS = 8
 
@@ -75,10 +75,7 @@ def _scored_again(split: Split, run: Run, rng: np.random.Generator) -> Candidate
 def _held_out(split: Split | None, scores: Candidate) -> HeldOut | None:
     if split is None or not split.ranks:
         return None
-    auc, loss, bits = split.score_degrees()
-    return HeldOut(
-        len(split.weights), scores.auc, scores.log_loss, auc, loss.value, scores.bits, bits
-    )
+    return split.beside_degrees(scores.auc, scores.log_loss, scores.bits)
 
 
 def variational(found: Found, effort: Effort) -> Variational:

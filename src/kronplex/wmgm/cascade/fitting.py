@@ -17,7 +17,7 @@ from kronplex.wmgm import holdout
 from kronplex.wmgm.cascade import consensus
 from kronplex.wmgm.cascade.growth import MAX_LEVELS, Budget, Grove, counts_of, grow, network_of
 from kronplex.wmgm.cascade.prediction import Predictor
-from kronplex.wmgm.cascade.result import Cascade, Prediction
+from kronplex.wmgm.cascade.result import Cascade
 from kronplex.wmgm.cascade.tree import Tree, reshaped
 from kronplex.wmgm.extent import extent_of
 from kronplex.wmgm.fitted import digest_of
@@ -102,12 +102,11 @@ def fit_cascade(
     )
 
 
-def _scores(hidden: holdout.Split, trees: list[Tree]) -> Prediction | None:
+def _scores(hidden: holdout.Split, trees: list[Tree]) -> holdout.HeldOut | None:
     if not hidden.ranks:
         return None
     own = hidden.score(partial(Predictor.of_edges(hidden.train).mean, trees))
-    degrees = hidden.score_degrees()
-    return Prediction(len(hidden.weights), own.auc, own.bits, degrees.auc, degrees.bits)
+    return hidden.beside_degrees(own.auc, own.loss.value, own.bits)
 
 
 def _reported(grove: Grove, draws: list[list[Tree]]) -> Array:

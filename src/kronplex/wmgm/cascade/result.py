@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -24,27 +24,8 @@ from kronplex.wmgm.cascade.surrogates import copied, rewired
 from kronplex.wmgm.cascade.tree import Tree
 from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.fitted import Fitted
+from kronplex.wmgm.holdout import HeldOut
 from kronplex.wmgm.model.drawing import nodes_like
-
-
-class Prediction(NamedTuple):
-    """Scores on a hidden tenth of the graph: of the cascade, and of the degrees alone.
-
-    Attributes
-    ----------
-    n_edges
-        The hidden edges that were scored.
-    auc, degrees_auc
-        The chance that a hidden edge is ranked above a non-edge.
-    bits, degrees_bits
-        The mean log₂ of a hidden edge's chance over that of the average pair.
-    """
-
-    n_edges: int
-    auc: float
-    bits: float
-    degrees_auc: float
-    degrees_bits: float
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -80,7 +61,7 @@ class Cascade(Fitted):
     draws: Array
     shapes: Array
     dispersion: Array
-    held_out: Prediction | None
+    held_out: HeldOut | None
     gains: Array
     graph_digest: str | None
     settings: Mapping[str, Any] = field(default_factory=dict)
@@ -278,7 +259,7 @@ class Cascade(Fitted):
         Cascade
             The cascade.
         """
-        return schema.load(path, cls, Prediction)
+        return schema.load(path, cls)
 
     def summary(self) -> dict[str, str]:
         """What was fitted and found, as labelled lines.

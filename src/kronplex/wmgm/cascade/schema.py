@@ -15,6 +15,7 @@ from kronplex.graph.unobserved import Unobserved
 from kronplex.wmgm.cascade.growth import MAX_LEVELS
 from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.fitted import digest_of
+from kronplex.wmgm.holdout import HeldOut
 
 Result = TypeVar("Result")
 
@@ -24,7 +25,7 @@ _FACTS = "graph_digest", "settings", "provenance"
 _GRAPH = "indptr", "indices", "weights"
 _UNOBSERVED = "masked", "pairs", "reach", "outside"
 _EXTENT = "edges", "low", "high"
-_HELD_OUT = "n_edges", "auc", "bits", "degrees_auc", "degrees_bits"
+_HELD_OUT = "n_edges", "auc", "log_loss", "bits", "degrees_auc", "degrees_log_loss", "degrees_bits"
 
 
 def save(path: FilePath, cascade: Any) -> None:
@@ -40,7 +41,7 @@ def save(path: FilePath, cascade: Any) -> None:
     _store.write(path, _KIND, plain, {k: array for k, array in arrays.items() if array is not None})
 
 
-def load(path: FilePath, build: Callable[..., Result], scores: Callable[..., Any]) -> Result:
+def load(path: FilePath, build: Callable[..., Result]) -> Result:
     facts, arrays = _store.read(path, _KIND)
     try:
         nodes, hidden = unpack_ids(arrays["nodes"]), None
@@ -55,7 +56,7 @@ def load(path: FilePath, build: Callable[..., Result], scores: Callable[..., Any
             graph=graph,
             nodes=nodes,
             n_edges=graph.n_edges,
-            held_out=facts["held_out"] and scores(**facts["held_out"]),
+            held_out=facts["held_out"] and HeldOut(**facts["held_out"]),
             extent=facts["extent"] and Extent(*facts["extent"]),
             notes=tuple(facts["notes"]),
             **{name: arrays[name] for name in _ARRAYS},

@@ -17,6 +17,7 @@ from kronplex.wmgm.em.placing import memberships_of_new
 from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.extent import Extent
 from kronplex.wmgm.fitted import Fitted
+from kronplex.wmgm.holdout import HeldOut
 from kronplex.wmgm.model import kronecker, prediction, weights
 from kronplex.wmgm.model.drawing import draw_graph, draw_labels, nodes_like
 from kronplex.wmgm.model.generator import Model
@@ -24,7 +25,7 @@ from kronplex.wmgm.model.ranking import highest_non_edges
 from kronplex.wmgm.model.variant import Specification
 from kronplex.wmgm.results import schema, wording
 from kronplex.wmgm.results.variational import Variational
-from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
+from kronplex.wmgm.selection.scores import Candidate, Selection
 from kronplex.wmgm.uncertainty.assessment import Assessment
 from kronplex.wmgm.uncertainty.posterior import Posterior
 from kronplex.wmgm.uncertainty.spread import Uncertainty

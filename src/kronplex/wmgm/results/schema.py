@@ -17,9 +17,10 @@ from kronplex._errors import InputError
 from kronplex._types import Array, FilePath
 from kronplex.graph.ids import pack_ids, unpack_ids
 from kronplex.wmgm.extent import Extent
+from kronplex.wmgm.holdout import HeldOut
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.results.variational import Variational
-from kronplex.wmgm.selection.scores import Candidate, HeldOut, Selection
+from kronplex.wmgm.selection.scores import Candidate, Selection
 from kronplex.wmgm.uncertainty.agreement import Reproducibility
 from kronplex.wmgm.uncertainty.assessment import Assessment
 from kronplex.wmgm.uncertainty.posterior import Posterior

@@ -4,9 +4,10 @@ import numpy as np
 
 from kronplex._printing import supported
 from kronplex._types import Array
+from kronplex.wmgm.holdout import HeldOut
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.results.variational import Variational
-from kronplex.wmgm.selection.scores import HeldOut, Selection
+from kronplex.wmgm.selection.scores import Selection
 from kronplex.wmgm.uncertainty.agreement import REPRODUCIBLE
 from kronplex.wmgm.uncertainty.assessment import Assessment
 from kronplex.wmgm.uncertainty.posterior import Posterior
