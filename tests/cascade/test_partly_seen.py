@@ -56,3 +56,12 @@ def test_new_nodes_find_their_class_among_many_families():
     found = kp.wmgm.fit_cascade(old, seed=0, trees=4).place(graph)
     assert adjusted_rand_score(np.arange(960) // 30, found.labels[:960]) > 0.97
     assert found.confidence[960] == 0
+
+
+@pytest.mark.parametrize("count", [1, 10, 20, 40])
+def test_few_proofread_nodes_do_not_rule_out_the_true_number_of_edges(count):
+    graph = kp.wmgm.Model([1.0], [[0.003]], 1, likelihood="binary").sample(3000, seed=0)
+    for first in range(0, 5 * count, count):
+        extent = kp.wmgm.fit_cascade(graph.proofread(range(first, first + count)), 0, 0).extent
+        assert extent.low < graph.n_edges < extent.high <= graph.n_pairs
+        assert count > 10 or str(extent).startswith("at least")

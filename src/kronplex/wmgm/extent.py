@@ -5,13 +5,15 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
+import scipy
 
 from kronplex._printing import supported
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 
 _PAIRS = 400_000
-_NORMAL = 1.96
+_NORMAL, _TAIL = 1.96, 0.025
+_VAGUE = 5  # times the estimate: an interval that reaches further leaves it no meaning
 
 
 @dataclass(frozen=True)
@@ -23,6 +25,11 @@ class Extent:
     high: float
 
     def __str__(self) -> str:
+        if self.high > _VAGUE * self.edges:
+            return (
+                f"at least {self.low:,.0f} edges: too few join the proofread nodes to each other "
+                "to say more"
+            )
         edges, low, high = (
             f"{float(each):,.0f}" for each in supported(self.edges, self.low, self.high)
         )
@@ -47,15 +54,18 @@ def extent_of(
         np.tile(rows, len(steps)),
         np.concatenate([np.roll(rows, step) for step in steps]),
     )
-    unseen = float(chances(sources, targets).mean()) * len(rows) * (len(rows) - 1) / sides
-    plain, error = _by_degrees(graph, outside)
-    low, high = min(unseen, plain / sides), max(unseen, plain / sides)
+    n_pairs = len(rows) * (len(rows) - 1) / sides
+    unseen = float(chances(sources, targets).mean()) * n_pairs
+    plain, error, among = _by_degrees(graph, outside)
     factor = math.exp(_NORMAL * error)
-    return Extent(*(graph.n_edges + each for each in (unseen, low / factor, high * factor)))
+    low, high = min(unseen, plain / sides) / factor, max(unseen, plain / sides)
+    # The estimate divides by a count, and a small one may be many times its mean.
+    high *= max(factor, among / scipy.special.gammaincinv(among, _TAIL)) if among else math.inf
+    return Extent(*(graph.n_edges + each for each in (unseen, low, min(high, n_pairs))))
 
 
-def _by_degrees(graph: Graph, outside: Array) -> tuple[float, float]:
-    """The entries among the other nodes, and the relative error that the choice of nodes gives.
+def _by_degrees(graph: Graph, outside: Array) -> tuple[float, float, int]:
+    """The entries among the other nodes, their relative error, and the linked proofread pairs.
 
     If the proofread nodes are a share f, the entries among them are f², those to and from them
     f(1 − f), and the rest (1 − f)² of the whole.
@@ -70,4 +80,6 @@ def _by_degrees(graph: Graph, outside: Array) -> tuple[float, float]:
         (received - outward) / to_them + (sent - inward) / from_them + (sent + received) / within
     )
     change -= (outward + inward) / estimate
-    return float(estimate), math.sqrt(len(change) * change.var() * outside.mean() + 1 / estimate)
+    error = math.sqrt(len(change) * change.var() * outside.mean() + 1 / estimate)
+    among = matrix[inside][:, inside]
+    return float(estimate), error, (among + among.T).nnz // 2
