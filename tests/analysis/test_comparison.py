@@ -149,3 +149,18 @@ def test_groups_too_small_to_tell_say_so():
     assert "below 0.1" in repr(kp.wmgm.compare(animals(3, 0, rng), animals(3, 0.2, rng)))
     with pytest.raises(ValueError, match="at least two"):
         kp.wmgm.compare([PAPER], animals(3, 0, rng))
+
+
+def test_groups_too_small_to_tell_have_no_intervals():
+    rng = np.random.default_rng(0)
+    models = [random_model(rng, 2) for _ in range(6)]
+    found = kp.wmgm.compare(models[:3], models[3:])
+    assert found.to_pandas()[["low", "high", "joint_low", "joint_high"]].isna().all(axis=None)
+    assert "intervals" not in found.summary()
+    assert "nan" not in str(found)
+
+
+def test_cascades_are_not_taken_for_networks():
+    tree = kp.wmgm.fit_cascade(np.ones((4, 4)), 0)
+    with pytest.raises(ValueError, match="a Fit or a Model, not a Cascade"):
+        kp.wmgm.compare(tree, tree)

@@ -124,6 +124,7 @@ def test_an_estimate_lies_inside_its_interval(graph, options):
         ((0.68471, 0.6807, 0.6887), "0.685 0.681 0.689"),
         ((0.68471, 0.3, 1), "0.7 0.3 1.0"),
         ((0.7, 0.7, 0.7), "0.7 0.7 0.7"),
+        ((1, 1 - 1e-15, 1), "1 1 1"),
     ],
 )
 def test_digits_end_with_the_margin(numbers, shown):

@@ -13,6 +13,7 @@ from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.wmgm.analysis.comparison import compare_groups
 from kronplex.wmgm.analysis.differences import Comparison
+from kronplex.wmgm.fitted import Fitted
 from kronplex.wmgm.fitting import fit
 from kronplex.wmgm.model import weights
 from kronplex.wmgm.model.generator import Model
@@ -100,7 +101,7 @@ def compare(
     """
     groups = [list(each) if isinstance(each, list | tuple) else [each] for each in (first, second)]
     members = groups[0] + groups[1]
-    fitted = [isinstance(each, Fit | Model) for each in members]
+    fitted = [isinstance(each, Fitted | Model) for each in members]
     if not any(fitted):
         members = fit_together(members, **options)
     elif options or not all(fitted):

@@ -107,9 +107,8 @@ def _doubts(side: str, members: Sequence[Fit | Model]) -> list[str]:
 
 def _order(reference: Values, other: Values) -> Array:
     shared = np.allclose(np.sort(reference.lengths), np.sort(other.lengths), rtol=0, atol=1e-12)
-    return align(reference, other, lengths_weight=1e9 if shared else 1)[
-        0
-    ]  # shared lengths name the classes
+    # Shared lengths name the classes.
+    return align(reference, other, lengths_weight=1e9 if shared else 1)[0]
 
 
 def _overall(values: Values) -> Array:
@@ -172,6 +171,7 @@ def _by_permutation(rows: Array, n_first: int, level: float) -> _Tested:
     doubts = []
     if (least := (1 + (2 * n_first == n)) / len(largest)) > 1 - level:
         doubts.append(f"groups this small cannot give a p-value below {least:.2g}")
+        margins = (np.full_like(scales, np.nan),) * 2  # no difference, however large, is ruled out
     return _Tested(*margins, p_values, method, tuple(doubts))
 
 

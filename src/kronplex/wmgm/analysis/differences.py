@@ -16,7 +16,8 @@ _COMPARED = "lengths", "probabilities", "weight_ratios"
 class Difference:
     """One array of parameters in two generators, in the first's order of base classes.
 
-    All but `first` and `second` are None if the errors are unknown.
+    All but `first` and `second` are None if the errors are unknown. The intervals are NaN for
+    groups so small that no difference could be significant.
 
     Attributes
     ----------
@@ -138,7 +139,7 @@ class Comparison(Summarised):
             "model": f"base {len(self.order)}, levels {self.levels}{matched}",
             "distance": f"{self.distance:.2g}",
         }
-        if self.p_value is not None:
+        if self.density.low is not None and not np.isnan(self.density.low):
             lines["intervals"] = f"{self.level:.0%} for all parameters together, from {self.method}"
         rows = self.to_pandas().to_dict("records")
         for name, part in ("density", self.density), ("weight ratio", self.weight_ratio):
