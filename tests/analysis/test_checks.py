@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import networkx as nx
 import numpy as np
 import pytest
@@ -77,3 +79,18 @@ def test_other_data_is_refused():
         kp.wmgm.check(fit, PAPER.sample(30, seed=0))
     with pytest.raises(ValueError, match="needs a Fit"):
         kp.wmgm.check(PAPER, PAPER.sample(30, seed=0))
+
+
+def test_a_triad_that_no_sample_has_is_given_no_ratio():
+    fit, graph = planted(PAPER, 30)
+    samples = np.array([[0, 0, 5], [0, 0, 7]])
+    counts = kp.wmgm.Motifs(("rare", "absent", "usual"), np.array([1, 40, 6]), {"model": samples})
+    line = replace(kp.wmgm.check(fit, graph, samples=2), motifs=counts).summary()["motifs"]
+    assert line.startswith("1 of 3 triads")
+    assert line.endswith("absent, is in the data 40 times, and in no sample")
+
+
+def test_a_graph_without_edges_has_none_to_hold_out():
+    empty = nx.empty_graph(5)
+    with pytest.raises(ValueError, match="too few edges"):
+        kp.wmgm.held_out(kp.wmgm.fit_cascade(empty), empty)

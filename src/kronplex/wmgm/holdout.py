@@ -139,6 +139,8 @@ class Split:
 
 def split(graph: Graph, rng: np.random.Generator, share: float = SHARE) -> Split | None:
     """Hide a share of a graph without masked nodes. None if that leaves too little to score."""
+    if graph.n_edges == 0:
+        return None
     density = graph.n_edges / graph.n_pairs
     if density < _DENSE:
         train, edges = _thin(graph, share, rng)

@@ -120,11 +120,16 @@ class Check(Summarised):
             for name, each in self.distributions.items()
         }
         table = self.motifs.table
-        worst = table.loc[table["z_score"].abs().idxmax()]
+        # A few samples can agree on a rare triad, which is then not infinitely far from them.
+        gaps = (table["observed"] - table["expected"]).abs() / table["sd"].clip(lower=1)
+        worst = table.loc[gaps.idxmax()]
+        how = f"{worst['ratio']:.2f} times as common in the data"
+        if worst["observed"] and not worst["expected"]:
+            how = f"in the data {worst['observed']:,.0f} times, and in no sample"
         lines["motifs"] = (
-            f"{(table['z_score'].abs() > _FAR).sum()} of {len(table)} triads are over {_FAR} "
+            f"{(gaps > _FAR).sum()} of {len(table)} triads are over {_FAR} "
             f"standard deviations from the samples; the furthest, {label_of(worst['motif'])}, is "
-            f"{worst['ratio']:.2f} times as common in the data"
+            f"{how}"
         )
         return lines
 

@@ -67,7 +67,7 @@ def fit_cascade(
 
     grown, gains, held_out = [Tree.root(graph.n_nodes)] * budget.trees, np.empty(0), None
     with thread_limit(threads):
-        hidden = holdout.split(counts, rng) if graph.n_edges else None
+        hidden = holdout.split(counts, rng)
         if hidden is not None:
             grove = Grove(network_of(hidden.train), budget, rngs)
             grown, gains = grow(counts, hidden, grove, levels, rng, progress)
