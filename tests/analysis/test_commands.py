@@ -93,3 +93,14 @@ def test_motifs(run):
     assert list(pd.read_csv("out/motifs.csv")) == list(expected)
     assert "triangle" in run("motifs a a.csv --nulls degrees")
     assert "nulls must be one of" in run("motifs a a.csv --nulls all", 2)
+
+
+def test_networks_given_for_fits_name_the_missing_option(run):
+    assert "add --networks" in run("compare a.csv b.csv", 2)
+
+
+def test_placing_says_when_the_proofread_nodes_were_not_named(run):
+    graph = kp.read_graph("a.csv")
+    kp.wmgm.fit_cascade(graph.proofread(graph.nodes[:30]), 0).save("part.npz")
+    assert "give --proofread" in run("place part.npz a.csv --json")["notes"][-1]
+    assert "--proofread" not in str(run("place a a.csv --json")["notes"])

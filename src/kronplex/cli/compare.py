@@ -3,6 +3,7 @@
 from itertools import combinations
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
+from zipfile import is_zipfile
 
 from typer import Argument, Context, Option
 
@@ -89,6 +90,9 @@ def compare(
             notes += [f"{file}: {note}" for note in fit.notes]
     else:
         refuse(options, "needs --networks")
+        for file in files:
+            if file.is_file() and not is_zipfile(file):
+                raise InputError(f"{file} is not a saved fit: to compare networks, add --networks")
         folder = ResultFolder(out, "compare", basis=files)
         fits = [load_fit(file) for file in files]
 

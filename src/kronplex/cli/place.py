@@ -31,4 +31,10 @@ def place(
     table = result.node_table()
     folder.write({"placed.csv": table})
     facts = {"n_nodes": len(table), "placed": table[table["new"]].to_dict("records")}
-    report(facts, as_json, summary=result.summary(), notes=graph.notes)
+    notes = list(graph.notes)
+    if saved.extent is not None and graph.unobserved is None:
+        notes.append(
+            f"the fitted network was partly proofread, but all pairs of {file} count as observed: "
+            "if they were not, give --proofread"
+        )
+    report(facts, as_json, summary=result.summary(), notes=notes)

@@ -51,7 +51,10 @@ def rewired(graph: Graph, labels: Array, rng: np.random.Generator) -> Graph:
 def copied(graph: Graph, rows: Array) -> Graph:
     """A new node for each of these rows, linked to all copies of that row's partners."""
     if graph.unobserved is not None:
-        raise InputError("a cascade of a graph with unobserved pairs can only sample its own nodes")
+        raise InputError(
+            "a cascade of a graph with unobserved pairs can only sample its own nodes: "
+            "draw new ones from the generator's fit"
+        )
     if (expected := graph.n_edges * (len(rows) / graph.n_nodes) ** 2) > MAX_EDGES:
         raise InputError(f"the sample would have {expected:,.0f} edges; the limit is {MAX_EDGES:,}")
     matrix = graph.to_scipy()[rows][:, rows].sorted_indices()
