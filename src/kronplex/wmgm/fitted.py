@@ -229,7 +229,11 @@ class Fitted(Summarised):
             raise InputError("the graph has none of the fitted nodes, so nothing can be placed")
         labels, confidence = self.labels[rows], self.confidence[rows]
         if new.any():
-            labels[new], confidence[new] = self._classes_of_new(graph, rows)
+            labels[new], sureness = self._classes_of_new(graph, rows)
+            # A new node is no surer of its class than that class's old nodes are.
+            sizes = np.bincount(self.labels, minlength=labels.max() + 1)
+            usual = np.bincount(self.labels, self.confidence, len(sizes)) / sizes.clip(min=1)
+            confidence[new] = np.minimum(sureness, usual[labels[new]])
         return Placement(graph.nodes, labels, confidence, new)
 
     def edge_probability(self, sources: ArrayLike, targets: ArrayLike) -> Array:

@@ -207,10 +207,7 @@ class Cascade(Fitted):
 
     def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
         tree = Tree(self.leaves[rows], self.shapes[0, -1])
-        labels, confirmed = placed(graph, tree, np.flatnonzero(rows < 0))
-        # A new node is no surer of its class than that class's old nodes are.
-        usual = np.bincount(self.leaves, self.confidence) / np.bincount(self.leaves).clip(min=1)
-        return labels, np.minimum(confirmed, usual[labels])
+        return placed(graph, tree, np.flatnonzero(rows < 0))
 
     def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
         """A random graph that one draw of the cascade cannot tell from the data.

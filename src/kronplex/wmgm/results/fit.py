@@ -212,11 +212,7 @@ class Fit(Fitted):
         known = self.memberships[rows]
         known[new] = 0
         found = memberships_of_new(problem, model, known, new)
-        labels = found.argmax(axis=1)
-        # A new node is no surer of its class than that class's old nodes are.
-        sizes = np.bincount(self.labels, minlength=model.n_classes)
-        usual = np.bincount(self.labels, self.confidence, model.n_classes) / np.maximum(sizes, 1)
-        return labels, np.minimum(found.max(axis=1), usual[labels])
+        return found.argmax(axis=1), found.max(axis=1)
 
     def sample(self, seed: int | None = None, *, n: int | None = None) -> Graph:
         """A new graph, whose classes and generator are a draw from the fit.
