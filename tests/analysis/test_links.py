@@ -7,6 +7,7 @@ from planted_fit import PAPER, VARIANTS, planted, variant
 from sklearn.metrics import roc_auc_score
 
 import kronplex as kp
+from kronplex._errors import InputError
 from kronplex.wmgm.model import ranking
 
 
@@ -122,3 +123,9 @@ def test_denoising_changes_the_ranked_edges_only(name):
     np.testing.assert_array_equal(cleaned.to_scipy().toarray(), expected)
     with pytest.raises(ValueError, match="no rate of false edges"):
         kp.wmgm.denoise(fit, graph)
+
+
+def test_sources_must_pair_with_targets():
+    graph = kp.as_graph(1 - np.eye(4))
+    with pytest.raises(InputError, match="3 sources do not pair with 2 targets"):
+        kp.wmgm.link_scores(kp.wmgm.fit_cascade(graph, 0), graph, [0, 1, 2], [2, 3])

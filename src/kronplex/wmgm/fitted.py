@@ -251,14 +251,19 @@ class Fitted(Summarised):
         ndarray
             The chance for each pair.
         """
-        ends = positions(self.nodes, sources), positions(self.nodes, targets)
-        try:
-            u, v = np.broadcast_arrays(*ends)
-        except ValueError:
-            raise InputError(
-                f"{ends[0].size:,} sources do not pair with {ends[1].size:,} targets"
-            ) from None
+        u, v = paired_rows(self.nodes, sources, targets)
         return np.where(u == v, 0.0, self.pair_chances(u.flatten(), v.flatten()).reshape(u.shape))
+
+
+def paired_rows(nodes: Array, sources: ArrayLike, targets: ArrayLike) -> tuple[Array, ...]:
+    """The rows of the sources and of the targets, broadcast to one shape."""
+    ends = positions(nodes, sources), positions(nodes, targets)
+    try:
+        return np.broadcast_arrays(*ends)
+    except ValueError:
+        raise InputError(
+            f"{ends[0].size:,} sources do not pair with {ends[1].size:,} targets"
+        ) from None
 
 
 def digest_of(graph: Graph) -> str:

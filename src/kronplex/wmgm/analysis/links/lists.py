@@ -14,12 +14,11 @@ from kronplex._errors import InputError
 from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph
-from kronplex.graph.ids import positions
 from kronplex.wmgm.analysis.inputs import fitted_edges, own_threads, pair_table
 from kronplex.wmgm.analysis.links.learning import Trial, is_open
 from kronplex.wmgm.analysis.links.rule import FEWEST, LearntRule, ModelRule, learn
 from kronplex.wmgm.analysis.links.validation import compared
-from kronplex.wmgm.fitted import Fitted
+from kronplex.wmgm.fitted import Fitted, paired_rows
 
 MAX_MISSING = 10_000_000
 
@@ -66,9 +65,7 @@ class Links(Summarised):
         ndarray
             The chance for each pair.
         """
-        ends = np.broadcast_arrays(
-            *(positions(self.graph.nodes, ids) for ids in (sources, targets))
-        )
+        ends = paired_rows(self.graph.nodes, sources, targets)
         pairs, graph = np.array(ends, np.int64).reshape(2, -1), self._seen
         found, open_ = np.zeros(pairs.shape[1]), is_open(graph, pairs)
         with own_threads(self._threads):
