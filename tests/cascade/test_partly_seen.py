@@ -65,3 +65,14 @@ def test_few_proofread_nodes_do_not_rule_out_the_true_number_of_edges(count):
         extent = kp.wmgm.fit_cascade(graph.proofread(range(first, first + count)), 0, 0).extent
         assert extent.low < graph.n_edges < extent.high <= graph.n_pairs
         assert count > 10 or str(extent).startswith("at least")
+
+
+def test_new_nodes_are_not_placed_without_the_old_edges(worm):
+    old, new = worm.nodes[:100], worm.nodes[100:120]
+    tree = kp.wmgm.fit_cascade(worm.subgraph(old), 2, 0)
+    with pytest.raises(ValueError, match="whole grown graph"):
+        tree.place(worm.subgraph([*old, *new]).proofread(new))
+
+
+def test_a_tree_without_held_out_gains_prints_none():
+    assert "NaN" not in str(kp.wmgm.fit_cascade(nx.path_graph(3), 1, 0))

@@ -126,3 +126,9 @@ def test_placing_matches_the_oracles_e_step(case):
     assert placed.labels[0] == c.dense.e_step(c.tau, *c.values)[0].argmax()
     found = memberships_of_new(c.problem, model, tau * (np.arange(14) > 0)[:, None], [0])
     np.testing.assert_allclose(found[0], c.dense.e_step(c.tau, *c.values)[0], atol=1e-5)
+
+
+def test_nothing_is_placed_in_a_graph_without_edges():
+    found = fit(1 - np.eye(4), levels=1, degree_corrected=True, method="variational", seed=0)
+    with pytest.raises(ValueError, match="nothing can be placed"):
+        found.place(np.zeros((6, 6)))

@@ -206,6 +206,14 @@ class Cascade(Fitted):
         return pairs[0, best], pairs[1, best], every
 
     def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
+        # The classes' rates are counted afresh in this graph, so it must show what they are like.
+        among_old = graph.subgraph(graph.nodes[rows >= 0]).n_edges
+        if self.levels and 2 * among_old < self.n_edges:
+            raise InputError(
+                f"the graph has {among_old:,} edges among the fitted nodes, which had "
+                f"{self.n_edges:,}: a cascade places new nodes in the whole grown graph, with its "
+                "old edges"
+            )
         tree = Tree(self.leaves[rows], self.shapes[0, -1])
         return placed(graph, tree, np.flatnonzero(rows < 0))
 
@@ -271,7 +279,7 @@ class Cascade(Fitted):
         if self.extent is not None:
             lines["whole graph"] = str(self.extent)
         if self.levels:
-            table = self.level_table()
+            table = self.level_table().dropna(axis=1)  # no gains where no edge could be hidden
             lines["cascade"] = (
                 f"{table['classes'].iloc[-1]:,} classes at depth {self.levels}; predictions "
                 f"average {len(self.draws)} independent trees"

@@ -208,6 +208,8 @@ class Fit(Fitted):
     def _classes_of_new(self, graph: Graph, rows: Array) -> tuple[Array, Array]:
         model, new = self.model, np.flatnonzero(rows < 0)
         categories = weights.categorise(graph, model.likelihood, model.bins)
+        if categories.n_edges == 0:
+            raise InputError("the graph has no edges, so nothing can be placed")
         problem = Problem.of(categories, Specification(model.base, model.levels, model.variant))
         known = self.memberships[rows]
         known[new] = 0
