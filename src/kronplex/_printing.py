@@ -28,7 +28,9 @@ def supported(value: float, low: float, high: float, sign: str = "") -> list[str
     A margin that begins with 1 keeps a second digit, or rounding would change it by half.
     """
     margin = (high - low) / 2
-    if not 1e-12 * abs(value) < margin < math.inf:  # any less is the rounding of a constant
+    if 0 < margin < 1e-10:  # the rounding of a constant
+        return [f"{round(value, 10) + 0:{sign}.4g}"] * 3
+    if not 0 < margin < math.inf:
         return [f"{each:{sign}.4g}" for each in (value, low, high)]
     digits = min(-math.floor(math.log10(margin / 2)), 9)
     return [f"{round(each, digits) + 0:{sign}.{max(digits, 0)}f}" for each in (value, low, high)]

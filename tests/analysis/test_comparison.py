@@ -164,3 +164,11 @@ def test_cascades_are_not_taken_for_networks():
     tree = kp.wmgm.fit_cascade(np.ones((4, 4)), 0)
     with pytest.raises(ValueError, match="a Fit or a Model, not a Cascade"):
         kp.wmgm.compare(tree, tree)
+
+
+def test_lengths_that_were_held_do_not_differ_by_their_rounding():
+    graphs = [PAPER.sample(60, seed=seed) for seed in range(2)]
+    options = {"levels": 1, "restarts": 0, "max_sweeps": 40, "seed": 0}
+    found = kp.wmgm.compare(*graphs, shared_lengths=True, **options)
+    assert found.summary()["lengths[0]"].endswith(": +0 [+0, +0]")
+    assert not found.lengths.value.any()

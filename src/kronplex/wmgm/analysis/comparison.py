@@ -61,6 +61,8 @@ def compare_groups(
     rows = np.array([numbers(order, Values.of(m)) for order, m in zip(orders, models, strict=True)])
     directed = any(each.directed for each in models)
     means = rows[: len(first)].mean(axis=0), rows[len(first) :].mean(axis=0)
+    # What was held fixed has no error either, so its rounding would pass for a difference.
+    means = means[0], np.where(np.isclose(*means, rtol=1e-12, atol=0), *means)
     if sizes == (1, 1):
         statistics = [partial(numbers, order) for order in orders]
         tested = _by_errors(
