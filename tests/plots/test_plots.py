@@ -64,7 +64,7 @@ def test_without_axes_a_figure_is_made_and_a_deep_model_is_cut_short():
 
 
 def test_the_adjacency_pools_every_edge_in_class_order(ax, fit, graph):
-    order, pixels = np.argsort(fit.labels, kind="stable"), np.arange(600) * 500 // 600
+    order, pixels = np.argsort(fit.labels, kind="stable"), np.arange(600) * 200 // 600
     linked = pd.DataFrame(graph.to_scipy().toarray()[np.ix_(order, order)] > 0)
     expected = linked.groupby(pixels).mean().T.groupby(pixels).mean().T
     assert np.allclose(plots.adjacency(fit, graph, ax=ax).images[0].get_array(), expected)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import networkx as nx
 import numpy as np
 import pytest
+import scipy
 from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
@@ -152,10 +153,25 @@ def test_the_spectrum_and_linking_follow_the_resampling(worm_fits):
     found = worm_fits[0]
     assumed = replace(found, assessment=None)
     assert "assume" in assumed.doubts[0]
-    widths = [np.ptp(kp.wmgm.spectrum(each).width_interval) for each in (found, assumed)]
     shares = [np.ptp(kp.wmgm.linking(each).within_share_interval) for each in (found, assumed)]
-    assert widths[0] > 2 * widths[1]
     assert shares[0] > 2 * shares[1]
+
+    def widths(refits):
+        pairs = zip(refits.lengths, refits.probabilities, strict=True)
+        models = [kp.wmgm.Model(*each, levels=3, directed=True) for each in pairs]
+        return np.array([kp.wmgm.spectrum(model).width for model in models])
+
+    refits = found.assessment.resampling
+    gaps, searches = (
+        widths(refits.first_halves) - widths(refits.second_halves),
+        widths(refits.searches),
+    )
+    parts = np.array([np.mean(gaps**2) / 4, np.var(searches, ddof=1) / 2])
+    freedom = parts.sum() ** 2 / np.sum(parts**2 / [len(gaps), len(searches) - 1])
+    spectrum = kp.wmgm.spectrum(found)
+    expected = scipy.stats.t.interval(0.95, freedom, spectrum.width, np.sqrt(parts.sum()))
+    assert spectrum.width_interval == pytest.approx(expected)
+    assert np.ptp(expected) > np.ptp(kp.wmgm.spectrum(assumed).width_interval)
 
 
 def test_the_evidence_is_saved(worm_fits, tmp_path):

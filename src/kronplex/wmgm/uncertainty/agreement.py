@@ -11,7 +11,7 @@ from kronplex._types import Array
 from kronplex.wmgm.model import kronecker
 
 REPRODUCIBLE = 0.8  # the adjusted Rand index from which two divisions count as the same
-_PRIOR_SEARCHES = 2  # the weight that a node's class has beside the node's own record
+_CLASS_WEIGHT, _FIT_WEIGHT = 2, 1  # in searches, beside a node's own record
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -57,8 +57,9 @@ def reproducibility(
         agreement.append(adjusted_rand(labels, other))
         mine, theirs = digits[:, labels], digits[:, other]
         by_level.append([max(adjusted_rand(level, each) for each in theirs) for level in mine])
-    # A few searches can all agree on a node by luck, which its class's record tempers.
-    of_class = np.bincount(labels, kept) / (np.bincount(labels) + 1) / len(others)
-    stability = (kept + _PRIOR_SEARCHES * of_class[labels]) / (len(others) + _PRIOR_SEARCHES)
+    # A few searches can all agree on a node, or a whole class, by luck. Wider records temper that.
+    of_class = np.bincount(labels, kept) / (np.bincount(labels) + 1)
+    prior = (_CLASS_WEIGHT * of_class[labels] + _FIT_WEIGHT * kept.mean()) / len(others)
+    stability = (kept + prior) / (len(others) + _CLASS_WEIGHT + _FIT_WEIGHT)
     means = float(np.mean(agreement)), np.mean(by_level, axis=0)
     return Reproducibility(len(others), *means, stability.astype(np.float32))
