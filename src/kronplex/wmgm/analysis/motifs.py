@@ -72,7 +72,10 @@ class Motifs(Summarised):
         shown = {"observed": [f"{value:,.12g}" for value in self.observed]}
         for null, rows in self.table.groupby("null", sort=False):
             marks = np.where(rows["p_value"] <= SIGNIFICANT, "*", " ")
-            shown[null] = list(map("{:.2f}{} z={:<6.1f}".format, rows.ratio, marks, rows.z_score))
+            shown[null] = [
+                f"{_short(ratio, 2)}{mark} z={_short(z, 1):<5}"
+                for ratio, mark, z in zip(rows.ratio, marks, rows.z_score, strict=True)
+            ]
         count = len(next(iter(self.samples.values())))
         key = f"observed over expected, from {count} random graphs a null; * is p ≤ {SIGNIFICANT}"
         if 1 / (count + 1) > SIGNIFICANT:
@@ -177,3 +180,8 @@ def _named(found: Any) -> dict[str, float]:
         raise InputError("the statistic must give a number, a list of numbers or a mapping to them")
     names = found.keys() if keyed else range(numbers.size) if numbers.ndim else ["statistic"]
     return dict(zip(map(str, names), numbers.ravel().tolist(), strict=True))
+
+
+def _short(value: float, decimals: int) -> str:
+    """Without decimals from 100 on, so that a connectome's table fits a terminal."""
+    return f"{value:.{0 if abs(value) >= 100 else decimals}f}"
