@@ -78,11 +78,18 @@ def test_a_log_is_told_of_long_work_but_not_of_short(monkeypatch):
         assert any(line.endswith(" Searching: 40%") for line in later)
 
 
-def test_matplotlib_is_not_imported_without_a_report(run):
+@pytest.mark.parametrize(
+    ("line", "unneeded"),
+    [
+        ("--help", {"numpy", "numba"}),
+        ("fit graph.csv --levels 3 --restarts 0 --method variational", {"matplotlib", "jinja2"}),
+    ],
+)
+def test_a_command_imports_only_what_it_needs(run, line, unneeded):
     code = (
         "import sys, atexit; from kronplex.cli import main;"
-        "atexit.register(lambda: print({'matplotlib', 'jinja2'} & set(sys.modules)));"
-        "main('fit graph.csv --levels 3 --restarts 0 --method variational'.split())"
+        f"atexit.register(lambda: print({unneeded} & set(sys.modules)));"
+        f"main({line.split()})"
     )
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True)
     assert done.stdout.endswith("set()\n")

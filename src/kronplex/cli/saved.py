@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from kronplex._errors import InputError
-from kronplex._store import sha256_of
 from kronplex.cli.output import progress_bar, tell
 from kronplex.cli.reading import as_keywords
 
@@ -132,6 +131,8 @@ def _asked(read: Any) -> dict[str, Any]:
 
 def _side_file(fit: "wmgm.Fitted", option: str, network: Path, asked: Path | None) -> Path:
     """A fit keeps the name and hash of each further file that was read, but not its folder."""
+    from kronplex._store import sha256_of
+
     name, record = fit.provenance["options"][option], fit.provenance[option]
     for path in [asked] if asked else [Path(name), network.with_name(record["input"])]:
         if path.is_file() and sha256_of(path) == record["sha256"]:
