@@ -1,8 +1,9 @@
 """The pairs of nodes about which a graph says nothing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy import sparse
 
 from kronplex._errors import InputError
 from kronplex._types import Array
@@ -66,6 +67,17 @@ class Unobserved:
             keys = sources * n + targets if directed else low * n + high
             hidden |= np.isin(keys, self.pairs[:, 0] * n + self.pairs[:, 1])
         return hidden
+
+    def band(self) -> sparse.csr_array:
+        """For each pair u < v within reach, whether it was observed, scattered pairs aside."""
+        assert self.reach is not None
+        n = len(self.reach)
+        rows = np.arange(n)
+        counts = self.reach - rows - 1
+        indptr = np.append(0, np.cumsum(counts))
+        targets = np.arange(indptr[-1]) + np.repeat(rows + 1 - indptr[:-1], counts)
+        seen = ~replace(self, pairs=self.pairs[:0]).hides(rows.repeat(counts), targets)
+        return sparse.csr_array((seen, targets, indptr), shape=(n, n))
 
     def n_observed(self, directed: bool) -> int:
         """The number of pairs that were observed."""

@@ -49,7 +49,7 @@ class Layout:
             listed = sparse.csr_array((-ones, tuple(hidden.pairs.T)), shape=listed.shape)
             listed = listed if graph.directed else listed + listed.T
         if hidden is not None and hidden.reach is not None:
-            band = _band(hidden.reach, self.seen, self.inside)
+            band = hidden.band().astype(np.float32)
             self.listed = listed + band + band.T
         else:
             self.listed = listed - sparse.diags_array(
@@ -151,14 +151,3 @@ def _times(matrix: sparse.csr_array, baseline: Baseline) -> sparse.csr_array:
     sources = np.repeat(np.arange(matrix.shape[0], dtype=np.int32), np.diff(matrix.indptr))
     values = (matrix.data * baseline(sources, matrix.indices)).astype(np.float32)
     return sparse.csr_array((values, matrix.indices, matrix.indptr), shape=matrix.shape)
-
-
-def _band(reach: Array, seen: Array, inside: Array) -> sparse.csr_array:
-    """Ones on the pairs u < v within reach, unless an end is masked or neither was proofread."""
-    n = len(reach)
-    counts = reach - np.arange(n) - 1
-    indptr = np.append(0, np.cumsum(counts))
-    targets = np.arange(indptr[-1]) + np.repeat(np.arange(n) + 1 - indptr[:-1], counts)
-    values = (seen.repeat(counts) * seen[targets]).astype(np.float32)
-    values *= np.maximum(inside.repeat(counts), inside[targets])
-    return sparse.csr_array((values, targets, indptr), shape=(n, n))

@@ -68,12 +68,7 @@ def _listed_without_edge(graph: Graph) -> sparse.csr_array:
     scattered = scattered if graph.directed else scattered + scattered.T
     if hidden.reach is None:
         return scattered
-    counts = hidden.reach - np.arange(n) - 1
-    indptr = np.append(0, np.cumsum(counts))
-    targets = np.arange(indptr[-1]) + np.repeat(np.arange(n) + 1 - indptr[:-1], counts)
-    sources = np.arange(n).repeat(counts)
-    seen = ~replace(hidden, pairs=hidden.pairs[:0]).hides(sources, targets)
-    band = sparse.csr_array((seen.astype(np.int64), targets, indptr), shape=(n, n))
+    band = hidden.band().astype(np.int64)
     return band + band.T - scattered - graph.to_scipy().sign()
 
 
