@@ -125,6 +125,11 @@ def _across(operation: Callable[[Any, Any, Any], Any]) -> Any:
     return _unary(fold, types.float32)
 
 
+def _with_partner(distance: int) -> Any:
+    order = [lane ^ distance for lane in range(LANES)]
+    return _unary(lambda builder, vector: builder.fadd(vector, _shuffled(builder, vector, order)))
+
+
 def _power_of_two(builder: Any, exponent: Any) -> Any:
     biased = builder.add(builder.fptosi(exponent, _INTS), _INTS(127))
     return builder.bitcast(builder.shl(biased, _INTS(23)), _FLOATS)
@@ -138,6 +143,7 @@ def _exponent(builder: Any, value: Any) -> Any:
 load, store, add_to, prefetch = map(intrinsic, (_load, _store, _add_to, _prefetch))
 spread = _unary(lambda builder, vector: vector)
 total, largest = _across(_arithmetic("fadd")), _across(_choice(">"))
+plus_next, plus_second, plus_fourth = map(_with_partner, (1, 2, 4))
 maximum, minimum = _binary(_choice(">")), _binary(_choice("<"))
 two_to_the, floor_log2 = _unary(_power_of_two), _unary(_exponent)
 truncated = _unary(lambda builder, vector: builder.sitofp(builder.fptosi(vector, _INTS), _FLOATS))

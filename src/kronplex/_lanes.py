@@ -31,6 +31,8 @@ add_to = _own.add_to  # into a float64 array
 prefetch = _own.prefetch
 spread = _own.spread  # one number in every lane
 total, largest = _own.total, _own.largest  # across the lanes
+# Lane i plus lane i ^ 1, i ^ 2 and i ^ 4.
+plus_next, plus_second, plus_fourth = _own.plus_next, _own.plus_second, _own.plus_fourth
 maximum, minimum = _own.maximum, _own.minimum  # lane by lane
 _truncated, _two_to_the, _floor_log2 = _own.truncated, _own.two_to_the, _own.floor_log2
 

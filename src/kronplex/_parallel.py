@@ -1,10 +1,12 @@
-"""JIT defaults, and the two ways in which work is spread over threads.
+"""JIT defaults, and the ways in which work is spread over threads.
 
-Kernels are serial and release the GIL. `parallel` runs one kernel over fixed blocks of a large
-job; `side_by_side` runs independent jobs. Neither lets the thread count affect a result.
+Kernels are serial and release the GIL. `parallel` runs one kernel over fixed blocks, however short;
+`side_by_side` runs independent jobs; `in_parts` cuts up a job of some milliseconds. None lets the
+thread count affect a result.
 """
 
 import logging
+import operator
 import os
 import re
 import threading
@@ -47,7 +49,7 @@ _PACKAGE = Path(__file__).parent
 
 _CORES: int = numba.config.NUMBA_NUM_THREADS
 _threads = ContextVar("threads", default=_CORES)
-_abandoned: ContextVar[threading.Event | None] = ContextVar("abandoned", default=None)
+_abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 
 
 def _inherited_openmp() -> bool:
@@ -195,7 +197,7 @@ def thread_limit(threads: int | None) -> Iterator[None]:
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """Do independent jobs on one thread each, and return their results in order.
+    """Do independent jobs, which share the threads evenly, and return their results in order.
 
     A long job calls `checkpoint` often, so that Ctrl-C or a failure elsewhere stops it.
     """
@@ -203,11 +205,12 @@ def side_by_side(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Res
     threads = min(_threads.get(), len(jobs))
     if threads < 2:
         return [work(job) for job in jobs]
-    abandoned = threading.Event()
+    abandoned, of_a_job = threading.Event(), _threads.get() // threads
+    signals = *_abandoned.get(), abandoned
 
     def prepare_thread() -> None:
-        _threads.set(1)
-        _abandoned.set(abandoned)
+        _threads.set(of_a_job)
+        _abandoned.set(signals)
 
     with ThreadPoolExecutor(threads, initializer=prepare_thread) as pool:
         try:
@@ -216,8 +219,18 @@ def side_by_side(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Res
             abandoned.set()
 
 
+def together(*calls: Callable[[], Any]) -> list[Any]:
+    """The results of different calls, made side by side."""
+    return side_by_side(operator.call, calls)
+
+
+def in_parts(work: Callable[[int, int], None], most: int) -> None:
+    """Call `work(part, parts)` for a part on each thread. The parts must not affect the result."""
+    parts = max(min(_threads.get(), most), 1)
+    side_by_side(lambda part: work(part, parts), range(parts))
+
+
 def checkpoint() -> None:
     """Stop the calling job if nobody waits for it any more."""
-    abandoned = _abandoned.get()
-    if abandoned is not None and abandoned.is_set():
+    if any(signal.is_set() for signal in _abandoned.get()):
         raise KeyboardInterrupt

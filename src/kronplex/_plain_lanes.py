@@ -44,5 +44,10 @@ def floor_log2(vector: Array) -> Any:
     return np.floor(np.log2(vector)).clip(min=-127)
 
 
+def _with_partner(distance: int) -> Any:
+    return lambda vector: vector + vector[np.arange(LANES) ^ distance]
+
+
+plus_next, plus_second, plus_fourth = map(_with_partner, (1, 2, 4))
 total, largest, maximum, minimum = sum, max, np.maximum, np.minimum
 truncated, two_to_the = np.trunc, np.exp2

@@ -8,7 +8,7 @@ import pytest
 
 import kronplex as kp
 from kronplex.wmgm.cascade import tree as trees
-from kronplex.wmgm.cascade.kernels import sweep
+from kronplex.wmgm.cascade.kernels import drawing, sweep
 from kronplex.wmgm.cascade.layout import Layout
 
 N = 60
@@ -68,8 +68,8 @@ def test_leaves_are_drawn_by_likelihood_times_size_and_empty_ones_never():
     n, rng = 20_000, np.random.default_rng(0)
     logs, sizes = rng.normal(size=16), np.float32(np.arange(16) % 5 * 100)
     labels, families = np.ones(n, np.int32), np.tile(np.int32([0, 1]), (n, 1))
-    scores = np.tile(np.float32(logs).reshape(2, 8), (n, 1))
-    sweep.choose(np.arange(n), families, sizes, 1.0, rng.random(n), scores, labels)
+    scores = np.tile(np.float32(logs), (n, 1))
+    drawing.choose(np.arange(n), families, sizes, 1.0, rng.random((n, 3)), scores, labels)
     shares, expected = np.bincount(labels, minlength=16) / n, sizes * np.exp(logs)
     np.testing.assert_allclose(shares, expected / expected.sum(), atol=0.01)
     assert not shares[sizes == 0].any()
@@ -80,3 +80,34 @@ def test_a_propensity_allows_for_how_much_of_its_node_was_seen():
     half = graph.with_unobserved([(u, v) for u in range(20) for v in range(150, 300)])
     outgoing = Layout(replace(half, weights=None)).baseline(0.5).propensities[0]
     assert outgoing[:20].mean() == pytest.approx(outgoing[20:].mean(), rel=0.08)
+
+
+@pytest.mark.parametrize("directed", [False, True])
+@pytest.mark.parametrize("kind", KINDS)
+def test_a_node_is_not_left_out_of_large_classes(kind, directed):
+    network, tree, counts, exposures = problem(kind, directed, 2)
+    scores, _ = trees.log_likelihoods(network, tree, np.arange(N), np.tile([0, -1], (N, 1)))
+    rates = naive.rates(counts, exposures, *tree)[-1]
+    for u, row in enumerate(scores):
+        expected = naive.log_likelihoods(u, counts, exposures, tree.labels, rates, rates, directed)
+        np.testing.assert_allclose(row[:8:2], expected, atol=2e-3)
+
+
+@pytest.mark.parametrize("depth", [2, 4, 6])
+def test_the_number_of_parts_changes_nothing(depth, monkeypatch):
+    network, tree, *_ = problem("unobserved", True, depth)
+
+    def results(parts):
+        def in_parts(work, most):
+            for part in reversed(range(parts)):
+                work(part, parts)
+
+        monkeypatch.setattr(trees, "in_parts", in_parts)
+        rng, pairs = np.random.default_rng(0), np.indices((N, N)).reshape(2, -1)
+        swept = trees.swept(
+            network, trees.halved(network, tree, False, 3, rng), network.linked, rng
+        )
+        return *swept, trees.rates(network, swept, pairs)
+
+    for parts in 3, 16:
+        np.testing.assert_equal(results(parts), results(1))

@@ -103,7 +103,8 @@ class Split:
 
     def score(self, chances: Callable[[Array, Array], Array]) -> PairScore:
         """Score a function of source and target rows, which was fitted to the training graph."""
-        present, absent = chances(*self.edges), chances(*self.non_edges)
+        pairs = np.hstack([self.edges, self.non_edges])
+        present, absent = np.split(chances(*pairs), [len(self.weights)])
         losses = (
             -self.density * np.log(np.clip(present / self.kept, *_CLIP)),
             -(1 - self.density) * np.log1p(-np.clip(absent / self.kept, *_CLIP)),

@@ -8,7 +8,7 @@ import numpy as np
 
 from kronplex._checks import as_seed, whole_number
 from kronplex._errors import InputError
-from kronplex._parallel import side_by_side, thread_limit
+from kronplex._parallel import side_by_side, thread_limit, together
 from kronplex._types import Array, Progress, silent
 from kronplex._version import __version__
 from kronplex.graph.convert import as_graph
@@ -16,6 +16,7 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm import holdout
 from kronplex.wmgm.cascade import consensus
 from kronplex.wmgm.cascade.growth import MAX_LEVELS, Budget, Grove, counts_of, grow, network_of
+from kronplex.wmgm.cascade.kernels.strips import Network
 from kronplex.wmgm.cascade.prediction import Predictor
 from kronplex.wmgm.cascade.result import Cascade
 from kronplex.wmgm.cascade.tree import Tree, reshaped
@@ -69,16 +70,19 @@ def fit_cascade(
     with thread_limit(threads):
         hidden = holdout.split(counts, rng)
         if hidden is not None:
-            grove = Grove(network_of(hidden.train), budget, rngs)
-            grown, gains = grow(counts, hidden, grove, levels, rng, progress)
+            grown, gains = grow(counts, hidden, budget, rngs, levels, rng, progress)
             held_out = _scores(hidden, grown)
-            del grove, hidden
+            del hidden
         if levels or grown[0].depth:
-            grove = Grove(network_of(counts), budget, rngs)
+            kinds = [counts] if graph.weights is None else [counts, replace(graph, weights=None)]
+            networks = side_by_side(network_of, kinds)
+            grove = Grove(networks[0], budget, rngs)
             while grown[0].depth < (levels or 0):  # too few edges to hide any
                 grown = grove.deeper(grown)
             draws = grove.draws(grown)
-            leaves, dispersion = _reported(grove, draws), _dispersion(graph, grove, draws)
+            leaves, dispersion = together(
+                lambda: _reported(grove, draws), lambda: _dispersion(networks[-1], draws)
+            )
         else:
             draws, leaves, dispersion = [grown[:1]], grown[0].labels, np.empty(0)
         last = [each[-1] for each in draws]
@@ -122,11 +126,8 @@ def _reported(grove: Grove, draws: list[list[Tree]]) -> Array:
     return leaves
 
 
-def _dispersion(graph: Graph, grove: Grove, draws: list[list[Tree]]) -> Array:
-    """The variance of each level's own multipliers, for the edges whatever their weights."""
-    network = grove.network
-    if graph.weights is not None:
-        network = network_of(replace(graph, weights=None))
+def _dispersion(network: Network, draws: list[list[Tree]]) -> Array:
+    """The variance of each level's own multipliers, in a network without weights."""
 
     def variances(each: list[Tree]) -> Array:
         return 1 / reshaped(network, reshaped(network, each[-1])).shapes

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kronplex._parallel import side_by_side
+from kronplex._parallel import side_by_side, together
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph
 from kronplex.wmgm.cascade.kernels.strips import Network
@@ -32,6 +32,7 @@ class Budget(NamedTuple):
     trees: int
     sweeps: int  # of a level
     mended: int  # the deepest level that is regrouped
+    burn_in: int  # sweeps of the whole graph before the draws
     draws: int  # of a tree
 
     @classmethod
@@ -42,8 +43,8 @@ class Budget(NamedTuple):
             entries /= max(1 - hidden.outside.mean() ** 2, 1e-9)  # as for the whole graph
         work = entries + 8 * len(linked_rows(graph))  # a node costs about as much as 8 entries
         if work < 60_000:
-            return cls(16, 6, 5, 3)
-        return cls(6, 3, 5, 3) if work < 1_000_000 else cls(4, 2, 3, 2)
+            return cls(16, 6, 5, 1, 3)
+        return cls(6, 3, 5, 1, 3) if work < 1_000_000 else cls(4, 2, 3, 0, 2)
 
 
 class Grown(NamedTuple):
@@ -77,9 +78,6 @@ class Grove:
     budget: Budget
     rngs: list[np.random.Generator]
 
-    def roots(self) -> list[Tree]:
-        return [Tree.root(self.network.propensities.shape[1])] * self.budget.trees
-
     def deeper(self, trees: list[Tree]) -> list[Tree]:
         def grow(number: int) -> Tree:
             tree = self._split(trees[number], number)
@@ -93,7 +91,8 @@ class Grove:
 
     def draws(self, trees: list[Tree]) -> list[list[Tree]]:
         def draw(number: int) -> list[Tree]:
-            return self._sweeps(trees[number], self.budget.draws + 1, self.rngs[number])[1:]
+            *_, burn_in, kept = self.budget
+            return self._sweeps(trees[number], burn_in + kept, self.rngs[number])[burn_in:]
 
         return side_by_side(draw, range(len(trees)))
 
@@ -108,25 +107,28 @@ class Grove:
     def _split(self, tree: Tree, number: int) -> Tree:
         # Partners find communities within a class, and their classes find its cell types.
         by_node = tree.depth < 3 or (tree.depth + number) % 2 == 1
-        iterations = max(self.budget.sweeps, 3) * (3 if tree.depth < 3 else 1)
+        iterations = 3 * self.budget.sweeps if tree.depth < 3 else max(self.budget.sweeps, 3)
         tree = halved(self.network, tree, by_node, iterations, self.rngs[number])
         return self._sweeps(tree, self.budget.sweeps, self.rngs[number])[-1]
 
     def _sweeps(self, tree: Tree, count: int, rng: np.random.Generator) -> list[Tree]:
         linked, visited = self.network.linked, []
+        isolated = np.delete(np.arange(len(tree.labels)), linked)
         for _ in range(count):
-            tree = swept(self.network, tree, linked[rng.random(len(linked)) < _MOVING], rng)
+            tree = swept(
+                self.network, tree, linked.compress(rng.random(len(linked)) < _MOVING), rng
+            )
             # A node without edges could be anywhere, so it joins another at random.
-            labels = tree.labels[rng.choice(linked, len(tree.labels))]
-            labels[linked] = tree.labels[linked]
-            visited.append(tree := tree._replace(labels=labels))
+            tree.labels[isolated] = tree.labels[rng.choice(linked, len(isolated))]
+            visited.append(tree)
         return visited
 
 
 def grow(
     graph: Graph,
     hidden: Split,
-    grove: Grove,
+    budget: Budget,
+    rngs: list[np.random.Generator],
     levels: int | None,
     rng: np.random.Generator,
     progress: Progress,
@@ -136,10 +138,10 @@ def grow(
     Few hidden edges cannot show a gain, so a small graph is also split in other ways.
     """
     most = deepest(hidden.train) if levels is None else levels
-    trials, fewer = [_stages(grove, hidden)], grove.budget._replace(trees=4)
+    trials, fewer = [_stages(hidden, budget, rngs)], budget._replace(trees=4)
     for _ in range(0 if levels is not None else min(_AMPLE_HIDDEN // len(hidden.weights), 7)):
         if (other := split(graph, rng)) is not None and other.ranks == hidden.ranks:
-            trials.append(_stages(Grove(network_of(other.train), fewer, rng.spawn(4)), other))
+            trials.append(_stages(other, fewer, rng.spawn(4)))
     stages, losses, best = [], [], 0
     for depth in range(most + 1):
         progress("Growing trees", depth / (most + 1))
@@ -158,9 +160,12 @@ def grow(
     return Grown(stages[levels], (values[0] - values) / np.log(2))
 
 
-def _stages(grove: Grove, hidden: Split) -> Iterator[tuple[list[Tree], Loss]]:
+def _stages(
+    hidden: Split, budget: Budget, rngs: list[np.random.Generator]
+) -> Iterator[tuple[list[Tree], Loss]]:
     """The trees at each depth, the best predictor first, and their loss together."""
-    judge, trees = _judge(hidden), grove.roots()
+    network, judge = together(lambda: network_of(hidden.train), lambda: _judge(hidden))
+    grove, trees = Grove(network, budget, rngs), [Tree.root(hidden.train.n_nodes)] * budget.trees
     yield trees, judge(trees[:1])[0]
     while True:
         trees = grove.deeper(trees)

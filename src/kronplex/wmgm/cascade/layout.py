@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import sparse
 
 from kronplex._types import Array
@@ -84,22 +85,21 @@ class Layout:
         listed = self.listed - spent * self.counts.sign() if spent else self.listed
         matrices = self.counts, _times(listed, baseline)
         parts = [m.T.tocsr() if side else m for m in matrices for side in range(sides)]
-        offsets = np.cumsum([0, *(part.nnz for part in parts[:-1])])
-        indptr = np.array([part.indptr for part in parts], np.int64) + offsets[:, None]
-        partners = np.concatenate([p.indices for p in parts], dtype=np.uint32, casting="unsafe")
-        values = np.concatenate([part.data for part in parts], dtype=np.float32)
-        values *= scale
-        product = self._terms(baseline.propensities) * np.sqrt(scale)
-        linked = linked_rows(self.graph)
-        indptr = indptr.reshape(2, sides, -1)
-        return Network(indptr, partners, values, product.astype(np.float32), linked)
+        counts = np.column_stack([np.diff(part.indptr) for part in parts])
+        bounds = sliding_window_view(np.append(0, counts.cumsum()), len(parts) + 1)[:: len(parts)]
+        joined = sparse.hstack(parts, "csr", np.float32)
+        partners = joined.indices.astype(np.uint32)
+        partners %= self.n
+        joined.data *= scale
+        product = (self._terms(baseline.propensities) * np.sqrt(scale)).astype(np.float32, "C")
+        return Network(bounds.copy(), partners, joined.data, product, linked_rows(self.graph))
 
     def _terms(self, propensities: Array) -> Array:
-        """(2, n, 2): any source with a proofread target, and a proofread source with another."""
+        """(n, 2, 2): any source with a proofread target, and a proofread source with another."""
         inside, seen = self.inside, self.seen * (not self.banded)
         parts = np.array([[seen, seen * inside], [seen * inside, seen * (1 - inside)]])
-        terms: Array = (parts * propensities[:, None]).transpose(0, 2, 1)
-        return np.ascontiguousarray(terms)
+        terms: Array = (parts * propensities[:, None]).transpose(2, 0, 1)
+        return terms
 
     def _reached(self, listed: sparse.csr_array, propensities: Array) -> Array:
         """(2, n) the propensities of each node's observed partners."""

@@ -31,7 +31,16 @@ class Predictor:
 
     def each(self, trees: Sequence[Tree], sources: Array, targets: Array) -> list[Array]:
         """What each tree expects of these rows."""
-        return side_by_side(lambda tree: self._expected(tree, sources, targets), trees)
+        pairs = np.array([sources, targets], np.int64)
+        if not self.directed:  # or rounding would tell the two directions apart
+            pairs = np.array([pairs.min(axis=0), pairs.max(axis=0)])
+        baseline = self.baseline(*pairs)
+
+        def expected(tree: Tree) -> Array:
+            rate: Array = baseline * rates(self.network, tree, pairs)
+            return np.minimum(rate / (1 + self.spent * rate), 1) if self.spent else rate
+
+        return side_by_side(expected, trees)
 
     def mean(self, trees: Sequence[Tree], sources: Array, targets: Array) -> Array:
         """What they expect on average."""
@@ -39,10 +48,3 @@ class Predictor:
         for first in range(0, len(trees), 8):  # so that few answers are held at once
             summed += sum(self.each(trees[first : first + 8], sources, targets))
         return summed / len(trees)
-
-    def _expected(self, tree: Tree, sources: Array, targets: Array) -> Array:
-        pairs = np.array([sources, targets], np.int64)
-        if not self.directed:  # or rounding would tell the two directions apart
-            pairs = np.array([pairs.min(axis=0), pairs.max(axis=0)])
-        rate = self.baseline(*pairs) * rates(self.network, tree, pairs)
-        return np.minimum(rate / (1 + self.spent * rate), 1) if self.spent else rate

@@ -5,9 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from kronplex._lanes import LANES, aligned_zeros
-from kronplex._parallel import checkpoint
+from kronplex._parallel import checkpoint, in_parts
 from kronplex._types import Array
-from kronplex.wmgm.cascade.kernels import halving, strips, sweep
+from kronplex.wmgm.cascade.kernels import drawing, halving, strips, sweep
 from kronplex.wmgm.cascade.kernels.strips import FAMILY_LEVELS, Network, Tables
 
 BOLDEST = 1.0
@@ -16,6 +16,7 @@ lost. Trees that keep their faint splits, and are then averaged, predict far bet
 
 _SHAPES = 0.1, 1e4  # the range of α
 _NOBODY = np.empty(0, np.int64)
+_A_PART = 100_000  # entries that are worth a thread
 
 
 class Tree(NamedTuple):
@@ -36,36 +37,48 @@ def rates(network: Network, tree: Tree, pairs: Array) -> Array:
     tables, found = _tables(network, tree), np.empty(pairs.shape[1], np.float32)
     families = _padded(tree)[pairs[0]] >> FAMILY_LEVELS
     asked = grouped(families, len(tables.starts) - 2)
-    strips.look_up(network, tables, pairs, *asked, _strip(tables), found)
+
+    def look_up(*part: int) -> None:
+        strips.look_up(*part, network, tables, pairs, *asked, _strips(tables, 1)[0], found)
+
+    in_parts(look_up, _most_parts(network))
     return found
 
 
 def cells(network: Network, tree: Tree) -> Array:
     """(2, Q, Q) the counts and exposures between the leaves of a shallow tree."""
-    n_leaves = 1 << tree.depth
-    # Three levels that split nothing make a family of each leaf.
-    tables = _tables(network, Tree(tree.labels * LANES, np.ones(tree.depth + FAMILY_LEVELS)))
-    sums: Array = tables.coarse[:, n_leaves:, n_leaves:].astype(np.float64)
-    sums[strips.EXPOSURE] += np.einsum("rt,st->rs", *tables.masses[:, n_leaves : 2 * n_leaves])
+    tables, leaves = _tables(network, tree, True), slice(1 << tree.depth, 2 << tree.depth)
+    sums: Array = tables.coarse[:, leaves, leaves].astype(np.float64)
+    sums[strips.EXPOSURE] += np.einsum("rt,st->rs", *tables.masses[:, leaves])
     return sums.clip(min=0)
 
 
 def halved(
     network: Network, tree: Tree, by_node: bool, iterations: int, rng: np.random.Generator
 ) -> Tree:
-    """One level deeper. Nodes are compared by their partners, or else by their classes."""
-    n, n_sides = len(tree.labels), network.indptr.shape[1]
-    keys = np.arange(n, dtype=np.int32) if by_node else tree.labels
+    """One level deeper. Nodes are compared by their partners, or else by their classes.
+
+    Even halves keep a few outliers from using up a branch. Sweeps then move the boundary.
+    """
+    keys = tree.labels[: 0 if by_node else None].astype(np.uint16)
     order, starts = grouped(tree.labels[network.linked], 1 << tree.depth)
-    members = network.linked[order]
-    room, width = network.indptr[0, -1, -1] + 1, n_sides * (int(keys.max()) + 1)
-    rows = np.zeros(n + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
-    halving.profiles(network, keys, members, *rows, np.full(width, -1))
+    members, most = network.linked[order], np.diff(starts).max()
+    room = int(np.bincount(tree.labels, network.bounds[:, -1] - network.bounds[:, 0]).max()) + 1
+    width = 2 * (len(tree.labels) if by_node else 1 << tree.depth)
     scores = rng.standard_normal(len(members), np.float32)
-    scores -= _class_means(scores, tree.labels[members])
-    halving.leading_directions(*rows, starts, iterations, np.zeros(width, np.float32), scores)
+
+    def find(*part: int) -> None:
+        rows = np.zeros(most + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
+        profiles = halving.Profiles(*rows, np.empty(most, np.float32), np.zeros(width, np.float32))
+        halving.leading_directions(
+            *part, network, keys, members, starts, iterations, profiles, scores
+        )
+
+    in_parts(find, min(_most_parts(network), 1 << tree.depth))
     labels = 2 * tree.labels
-    labels[members] += scores > 0
+    places = tree.labels[members] + np.arctan(scores, dtype=np.float64) / 4
+    medians = np.sort(places).take((starts[:-2] + starts[1:-1]) // 2, mode="clip")
+    labels[members] += places >= medians[tree.labels[members]]
     return Tree(labels, np.append(tree.shapes, BOLDEST))
 
 
@@ -78,43 +91,48 @@ def swept(
     would spend classes on what the propensities already say.
     """
     labels, n_leaves = _padded(tree), max(1 << tree.depth, LANES)
-    lots = rng.random((len(movers), sweep.OFFERS, 2))
-    families = np.empty((len(movers), sweep.OFFERS), np.int32)
-    sweep.offer(network, labels, movers, lots, families)
+    lots, families = rng.random((len(movers), 3), np.float32), np.empty((len(movers), 2), np.int32)
+    drawing.offer(network, labels, movers, lots, families)
     scores, moments = log_likelihoods(network, tree, movers, families)
     if sharpness > 1:
         scores += _degree_likelihoods(network, labels, n_leaves, movers, families)
     sizes = np.bincount(labels[network.linked], minlength=n_leaves).astype(np.float32)
-    sweep.choose(movers, families, sizes, float(sharpness), lots[:, 0, 0].copy(), scores, labels)
+    drawing.choose(movers, families, sizes, float(sharpness), lots, scores, labels)
     return Tree(labels >> _padding(tree), np.minimum(_shapes(tree, moments), BOLDEST))
 
 
 def reshaped(network: Network, tree: Tree) -> Tree:
     """The tree with α estimated anew."""
-    nothing = np.empty((0, sweep.OFFERS), np.int32)
-    _, moments = log_likelihoods(network, tree, _NOBODY, nothing)
+    _, moments = log_likelihoods(network, tree, _NOBODY, np.empty((0, 2), np.int32))
     return tree._replace(shapes=_shapes(tree, moments))
 
 
 def log_likelihoods(
     network: Network, tree: Tree, movers: Array, families: Array
 ) -> tuple[Array, Array]:
-    """Those of each leaf of each family on offer; and the sums that estimate α."""
-    tables = _tables(network, tree)
-    width = tables.masses.shape[1]
-    scratch = sweep.Scratch(
-        _strip(tables),
-        np.zeros((width, 2), np.float32),
-        np.empty(width, np.uint32),
-        np.full(width, -1, np.int32),
-        np.zeros((2, sweep.LEFT_OUT, LANES), np.float32),
-        np.zeros((2, sweep.LEFT_OUT, LANES), np.float32),
-    )
+    """(movers, 16) those of the leaves of the two families on offer; and the sums for α."""
+    tables, sides = _tables(network, tree), network.bounds.shape[1] // 2
+    width, n_families = tables.masses.shape[1], len(tables.starts) - 2
+    rows, starts = grouped(families.ravel(), n_families)
+    rows = rows[: starts[-1]]
+    # A node's own edges add about 2Q²/n to the log chance of its leaf.
+    offers = sweep.Offers(rows, movers[rows >> 1], starts, 2 * 4**tree.depth > len(network.linked))
     scores = np.zeros((families.size, LANES), np.float32)
-    moments = np.zeros((2, len(tables.shapes)))
-    offers = grouped(families.ravel(), len(tables.starts) - 2)
-    sweep.score(network, tables, movers, *offers, scratch, scores, moments)
-    return scores, moments
+    moments = np.zeros((n_families, 2, len(tables.shapes)))
+
+    def score(*part: int) -> None:
+        scratch = sweep.Scratch(
+            _strips(tables, sides),
+            np.zeros((sides, 2, width), np.float32),
+            np.empty((sides, width), np.uint16),
+            np.full((sides, width), -1, np.int32),
+            np.zeros((sides, 2, sweep.LEFT_OUT, LANES), np.float32),
+            np.zeros((2, sweep.LEFT_OUT, LANES), np.float32),
+        )
+        sweep.score(*part, network, tables, offers, scratch, scores, moments)
+
+    in_parts(score, _most_parts(network))
+    return scores.reshape(-1, 2 * LANES), moments.sum(axis=0)
 
 
 def _degree_likelihoods(
@@ -123,14 +141,14 @@ def _degree_likelihoods(
     """Negative binomial ones, about each offered leaf's mean degree, in the shape of the scores."""
     found, classes = np.zeros((*families.shape, LANES), np.float32), labels[network.linked]
     sizes = np.bincount(classes, minlength=n_leaves)
-    for degrees in np.diff(network.indptr[strips.COUNT]):
+    for degrees in np.diff(network.bounds).T[: network.bounds.shape[1] // 2]:
         means = (np.bincount(classes, degrees[network.linked], n_leaves) + 0.5) / (sizes + 0.5)
         own = means[classes]
         excess = max((np.square(degrees[network.linked] - own) - own).sum() / (own @ own), 1e-3)
         spread = np.log1p(excess * means)
         slopes, offsets = np.reshape([np.log(means) - spread, spread / excess], (2, -1, LANES))
         found += degrees[movers, None, None] * slopes[families] - offsets[families]
-    return found.reshape(-1, LANES)
+    return found.reshape(-1, 2 * LANES)
 
 
 def _shapes(tree: Tree, moments: Array) -> Array:
@@ -149,23 +167,30 @@ def _padded(tree: Tree) -> Array:
     return tree.labels << _padding(tree)
 
 
-def _tables(network: Network, tree: Tree) -> Tables:
+def _tables(network: Network, tree: Tree, whole: bool = False) -> Tables:
+    """`coarse` goes down to the leaves if it is to be `whole`, or if that saves time."""
     checkpoint()
     labels, n_leaves = _padded(tree), 1 << (tree.depth + _padding(tree))
     n_families = n_leaves // LANES
+    width = 2 * (n_leaves if whole or 16 * n_leaves**2 < len(network.values) else n_families)
     tables = Tables(
-        (labels + n_leaves).view(np.uint32),
+        (labels + n_leaves).astype(np.uint16),
         np.array([1, *tree.shapes, *[1e12] * _padding(tree)], np.float32),
         *grouped(labels >> FAMILY_LEVELS, n_families),
         np.zeros((2, 2 * n_leaves, 2), np.float32),
-        np.zeros((2, 2 * n_families, 2 * n_families), np.float32),
+        np.zeros((2, width, width), np.float32),
     )
+    in_parts(lambda *part: strips.add_rows(*part, network, tables), _most_parts(network))
     strips.add_up(network, tables)
     return tables
 
 
-def _strip(tables: Tables) -> Array:
-    return aligned_zeros(4, tables.masses.shape[1], LANES)
+def _strips(tables: Tables, sides: int) -> Array:
+    return aligned_zeros(sides, tables.masses.shape[1], 4, LANES)
+
+
+def _most_parts(network: Network) -> int:
+    return len(network.values) // _A_PART
 
 
 def grouped(keys: Array, n_keys: int) -> tuple[Array, Array]:
@@ -173,8 +198,3 @@ def grouped(keys: Array, n_keys: int) -> tuple[Array, Array]:
     order, starts = np.empty(len(keys), np.int64), np.zeros(n_keys + 2, np.int64)
     strips.group(keys, starts, order)
     return order, starts
-
-
-def _class_means(values: Array, labels: Array) -> Array:
-    means: Array = np.bincount(labels, values)[labels] / np.bincount(labels)[labels]
-    return means

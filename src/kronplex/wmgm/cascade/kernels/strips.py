@@ -6,7 +6,7 @@ numbered as in a heap: the root is 1, and the children of h are 2h and 2h + 1. I
 higher level, each lane speaks for its leaf's ancestor at that level.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,6 +18,8 @@ from kronplex._lanes import (
     log,
     maximum,
     minimum,
+    plus_next,
+    plus_second,
     prefetch,
     spread,
     store,
@@ -25,6 +27,7 @@ from kronplex._lanes import (
 )
 from kronplex._parallel import jit_inline, jit_inner, jit_lean
 from kronplex._types import Array
+from kronplex.wmgm.model.kernels.neighbours import span
 
 FAMILY_LEVELS = 3
 AHEAD = 4  # nodes
@@ -38,25 +41,26 @@ class Network(NamedTuple):
     """Counts and exposures of pairs. Side 0 lists a node's targets, and side 1 its sources.
 
     A pair's exposure is the dot product of its ends' propensities, plus what is listed for it. Two
-    terms suffice to give none to the pairs among nodes that were not proofread.
+    terms suffice to give none to the pairs among nodes that were not proofread. All that is listed
+    for a node lies together, because nodes are visited in the order of their classes.
     """
 
-    indptr: Array  # (2, sides, n + 1), for COUNT and EXPOSURE
+    bounds: Array  # (n, 2·sides + 1) of a node's entries: COUNT on each side, then EXPOSURE
     partners: Array  # uint32
     values: Array  # float32
-    propensities: Array  # (2, n, 2) float32: by side, node and term
+    propensities: Array  # (n, 2, 2) float32: by node, side and term
     linked: Array  # the nodes that have an edge
 
 
 class Tables(NamedTuple):
     """What strips are made from, for a tree of Q leaves in F families."""
 
-    leaves: Array  # (n,) uint32, from Q to 2Q − 1
+    leaves: Array  # (n,) uint16, from Q to 2Q − 1
     shapes: Array  # (depth + 1,) float32: α of each level, from the root on
     members: Array  # (n,) nodes in the order of their families
     starts: Array  # (F + 2,) where each family begins among them
     masses: Array  # (2, 2Q, 2) float32: the propensities of each class
-    coarse: Array  # (2, 2F, 2F) float32: the listed sums between classes down to the families
+    coarse: Array  # (2, 2C, 2C) float32: the listed sums between classes, down to C = F or Q
 
 
 @jit_lean
@@ -72,28 +76,58 @@ def group(keys: Array, starts: Array, order: Array) -> None:
             starts[keys[place] + 1] += 1
 
 
+@jit_inline
+def n_sides(network: Network) -> int:
+    return int(network.bounds.shape[1] // 2)
+
+
+@jit_inline
+def entries(network: Network, statistic: int, side: int, u: int) -> Any:
+    at = statistic * n_sides(network) + side
+    return span(network.bounds[u, at], network.bounds[u, at + 1])
+
+
+@jit_inline
+def fetch(network: Network, soon: int, later: int) -> None:
+    """Start loading one node's entries, and the bounds of the next one's."""
+    prefetch(network.bounds, (later, 0))
+    prefetch(network.propensities, (later, 0, 0))
+    for line in range(4):
+        prefetch(network.partners, (network.bounds[soon, 0] + 16 * line,))
+        prefetch(network.values, (network.bounds[soon, 0] + 16 * line,))
+
+
+@jit_lean
+def add_rows(part: int, parts: int, network: Network, tables: Tables) -> None:
+    """Fill a part of the lowest rows of `coarse`."""
+    leaves, coarse = tables.leaves, tables.coarse
+    up = FAMILY_LEVELS * (coarse.shape[1] < tables.masses.shape[1])
+    for u in range(len(leaves)):
+        if parts == 1 or (leaves[u] >> up) % parts == part:
+            for statistic in range(2):
+                row = coarse[statistic, leaves[u] >> up]
+                for entry in entries(network, statistic, 0, u):
+                    row[np.uint64(leaves[network.partners[entry]] >> up)] += network.values[entry]
+
+
 @jit_lean
 def add_up(network: Network, tables: Tables) -> None:
-    """Fill `masses` and `coarse`."""
-    indptr, partners, values, propensities, _ = network
+    """Fill `masses`, and the higher levels of `coarse`."""
     leaves, masses, coarse = tables.leaves, tables.masses, tables.coarse
     for u in range(len(leaves)):
-        for statistic in range(2):
-            for side in range(2):
-                masses[side, leaves[u], statistic] += propensities[side, u, statistic]
-            row = coarse[statistic, leaves[u] >> FAMILY_LEVELS]
-            for entry in range(indptr[statistic, 0, u], indptr[statistic, 0, u + 1]):
-                at = np.uint64(entry)
-                row[np.uint64(leaves[partners[at]] >> FAMILY_LEVELS)] += values[at]
+        for side in range(2):
+            for term in range(2):
+                masses[side, leaves[u], term] += network.propensities[u, side, term]
     for statistic in range(2):
         for h in range(masses.shape[1] - 1, 1, -1):
             for side in range(2):
                 masses[side, h >> 1, statistic] += masses[side, h, statistic]
         width = coarse.shape[1] // 2
         while width > 1:
-            for r in range(width, 2 * width):
-                for s in range(width, 2 * width):
-                    coarse[statistic, r >> 1, s >> 1] += coarse[statistic, r, s]
+            for r in span(width, 2 * width):
+                above, row = coarse[statistic, r >> np.uint64(1)], coarse[statistic, r]
+                for s in range(width // 2, width):
+                    above[s] += row[2 * s] + row[2 * s + 1]
             width //= 2
 
 
@@ -113,64 +147,79 @@ def lane_masses(masses: Array, side: int, family: int, up: int, term: int) -> La
 
 
 @jit_inline
-def fetch(network: Network, statistic: int, side: int, u: int) -> None:
-    """Start loading a node's row. Nodes come in the order of their classes, and rows are short."""
-    entry = network.indptr[statistic, side, u]
-    for line in range(2):
-        prefetch(network.partners, (entry + 16 * line,))
-        prefetch(network.values, (entry + 16 * line,))
+def _add_members(network: Network, tables: Tables, side: int, family: int, strip: Array) -> None:
+    leaves, members, last = tables.leaves, tables.members, len(tables.members) - 1
+    for place in range(tables.starts[family], tables.starts[family + 1]):
+        u = members[place]
+        fetch(network, members[min(place + AHEAD, last)], members[min(place + 2 * AHEAD, last)])
+        lane = load(KIN, (0, leaves[u] % LANES, 0))
+        for statistic in range(2):
+            for entry in entries(network, statistic, side, u):
+                at = leaves[network.partners[entry]], statistic, 0
+                store(strip, at, load(strip, at) + lane * network.values[entry])
+
+
+@jit_inline
+def _add_family(network: Network, tables: Tables, side: int, family: int, strip: Array) -> None:
+    """Fill the listed sums below the level of the families: from `coarse`, if that has them."""
+    n_leaves, coarse = len(strip) // 2, tables.coarse
+    if coarse.shape[1] == len(strip):
+        for lane in range(LANES):
+            own = n_leaves + LANES * family + lane
+            for leaf in range(n_leaves, 2 * n_leaves):
+                r, s = (leaf, own) if side else (own, leaf)
+                for statistic in range(2):
+                    strip[leaf, statistic, lane] = coarse[statistic, r, s]
+    else:
+        for leaf in range(n_leaves, 2 * n_leaves):
+            for statistic in range(2):
+                store(strip, (leaf, statistic, 0), spread(0.0))
+        _add_members(network, tables, side, family, strip)
+    for h in range(n_leaves // 4, n_leaves // 2):
+        for statistic in range(2):
+            cousins = spread(0.0)
+            for child in range(2 * h, 2 * h + 2):
+                both = load(strip, (2 * child, statistic, 0))
+                twins = plus_next(both + load(strip, (2 * child + 1, statistic, 0)))
+                store(strip, (child, statistic, 0), twins)
+                cousins += twins
+            store(strip, (h, statistic, 0), plus_second(cousins))
 
 
 @jit_inner
 def fill_strip(network: Network, tables: Tables, side: int, family: int, strip: Array) -> None:
-    """Fill the (4, 2Q, 8) counts, exposures and rates of a family's rows, or of its columns."""
-    indptr, partners, values, _, _ = network
-    leaves, shapes, members, starts, masses, coarse = tables
-    n_leaves, depth = masses.shape[1] // 2, len(shapes) - 1
-    for statistic in range(2):
-        sums = strip[statistic]
-        for h in range(n_leaves // 4, 2 * n_leaves):
-            store(sums, (h, 0), spread(0.0))
-        for place in range(starts[family], starts[family + 1]):
-            u = members[place]
-            fetch(network, statistic, side, members[min(place + AHEAD, len(members) - 1)])
-            lane = leaves[u] % LANES
-            alone, twins = load(KIN, (0, lane, 0)), load(KIN, (1, lane, 0))
-            cousins = load(KIN, (2, lane, 0))
-            for entry in range(indptr[statistic, side, u], indptr[statistic, side, u + 1]):
-                leaf, value = leaves[partners[np.uint64(entry)]], values[np.uint64(entry)]
-                store(sums, (leaf, 0), load(sums, (leaf, 0)) + alone * value)
-                store(sums, (leaf >> 1, 0), load(sums, (leaf >> 1, 0)) + twins * value)
-                store(sums, (leaf >> 2, 0), load(sums, (leaf >> 2, 0)) + cousins * value)
+    """Fill the (2Q, 4, 8) counts, exposures and rates of a family's rows, or of its columns.
 
-    store(strip, (RATE, 0, 0), spread(1.0))
+    Only leaves have log rates. In their place, columns 0 and 1 get each term's sum of the leaves'
+    rates times their masses.
+    """
+    _add_family(network, tables, side, family, strip)
+    shapes, masses, coarse = tables.shapes, tables.masses, tables.coarse
+    n_leaves, depth, theirs = len(strip) // 2, len(shapes) - 1, masses[1 - side]
+    store(strip, (0, RATE, 0), spread(1.0))
+    of_first = of_second = spread(0.0)
     for level in range(depth + 1):
-        up = depth - level
+        up, shape = depth - level, shapes[level]
         own, first = (n_leaves + LANES * family) >> up, lane_masses(masses, side, family, up, 0)
         second = lane_masses(masses, side, family, up, 1)
-        for h in range(1 << level, 2 << level):
-            if up < FAMILY_LEVELS:
-                count, listed = load(strip, (COUNT, h, 0)), load(strip, (EXPOSURE, h, 0))
-            else:
-                r, s = (h, own) if side else (own, h)
-                count, listed = spread(coarse[COUNT, r, s]), spread(coarse[EXPOSURE, r, s])
-            exposure = listed + first * masses[1 - side, h, 0] + second * masses[1 - side, h, 1]
-            rate = refined(load(strip, (RATE, h >> 1, 0)), count, exposure, shapes[level])
-            store(strip, (COUNT, h, 0), count)
-            store(strip, (EXPOSURE, h, 0), exposure)
-            store(strip, (RATE, h, 0), rate)
-
-
-@jit_inner
-def fill_logs(tables: Tables, side: int, strip: Array) -> tuple[Lanes, Lanes]:
-    """Fill the leaves' log rates, and return each term's sums of rates times masses."""
-    n_leaves, first, second = strip.shape[1] // 2, spread(0.0), spread(0.0)
-    for h in range(n_leaves, 2 * n_leaves):
-        rate = load(strip, (RATE, h, 0))
-        store(strip, (LOG_RATE, h, 0), log(rate))
-        first += rate * tables.masses[1 - side, h, 0]
-        second += rate * tables.masses[1 - side, h, 1]
-    return first, second
+        for h in range(1 << level, 2 << level if up >= FAMILY_LEVELS else 0):
+            r, s = (h, own) if side else (own, h)
+            for statistic in range(2):
+                store(strip, (h, statistic, 0), spread(coarse[statistic, r, s]))
+        for h in span(1 << level, 2 << level):
+            exposure = load(strip, (h, EXPOSURE, 0)) + first * theirs[h, 0] + second * theirs[h, 1]
+            parent = load(strip, (h >> np.uint64(1), RATE, 0))
+            rate = refined(parent, load(strip, (h, COUNT, 0)), exposure, shape)
+            store(strip, (h, EXPOSURE, 0), exposure)
+            store(strip, (h, RATE, 0), rate)
+            if up == 0:
+                store(strip, (h, LOG_RATE, 0), log(rate))
+                of_first, of_second = (
+                    of_first + rate * theirs[h, 0],
+                    of_second + rate * theirs[h, 1],
+                )
+    store(strip, (0, LOG_RATE, 0), of_first)
+    store(strip, (1, LOG_RATE, 0), of_second)
 
 
 @jit_inner
@@ -183,15 +232,15 @@ def add_moments(shapes: Array, strip: Array, moments: Array) -> None:
     for level in range(1, len(shapes)):
         excess = scale = spread(0.0)
         for parent in range(1 << (level - 1), 1 << level):
-            whole = load(strip, (COUNT, parent, 0))
+            whole = load(strip, (parent, COUNT, 0))
             if largest(whole) > 1:
                 others = maximum(whole - 1.0, 0.0)
                 noise = 1.0 + others * (1 / (4 * shapes[level] + 1))
                 weight = 1.0 / (noise * noise)
-                exposure = maximum(load(strip, (EXPOSURE, parent, 0)), 1e-20)
+                exposure = maximum(load(strip, (parent, EXPOSURE, 0)), 1e-20)
                 for h in range(2 * parent, 2 * parent + 2):
-                    share = minimum(maximum(load(strip, (EXPOSURE, h, 0)), 0.0) / exposure, 1.0)
-                    gap = load(strip, (COUNT, h, 0)) - whole * share
+                    share = minimum(maximum(load(strip, (h, EXPOSURE, 0)), 0.0) / exposure, 1.0)
+                    gap = load(strip, (h, COUNT, 0)) - whole * share
                     variance = whole * share * (1.0 - share)
                     excess += weight * (gap * gap - variance)
                     scale += weight * others * variance
@@ -201,6 +250,8 @@ def add_moments(shapes: Array, strip: Array, moments: Array) -> None:
 
 @jit_lean
 def look_up(
+    part: int,
+    parts: int,
     network: Network,
     tables: Tables,
     pairs: Array,
@@ -210,10 +261,10 @@ def look_up(
     rates: Array,
 ) -> None:
     """The rates of (2, m) pairs, which `group` has sorted by their sources' families."""
-    for family in range(len(starts) - 2):
+    for family in range(part, len(starts) - 2, parts):
         if starts[family] < starts[family + 1]:
             fill_strip(network, tables, 0, family, strip)
         for place in range(starts[family], starts[family + 1]):
             pair = asked[place]
             source, target = tables.leaves[pairs[0, pair]], tables.leaves[pairs[1, pair]]
-            rates[pair] = strip[RATE, target, source % LANES]
+            rates[pair] = strip[target, RATE, source % LANES]

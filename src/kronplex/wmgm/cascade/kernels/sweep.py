@@ -1,252 +1,200 @@
-"""Drawing nodes' leaves afresh, each from among its own family and another.
+"""Weighing nodes' leaves afresh, each among its own family and another.
 
 A node's log chance for a leaf is the log of the leaf's size, plus Σ count·log ω − Σ exposure·ω over
-the node's pairs. In its own family, the ω of its edges are those of the graph without it, so that
-it cannot vote for the leaf that it is in.
+the node's pairs. In its own family, the ω of its edges may be those of the graph without it, so
+that it cannot vote for the leaf that it is in.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from kronplex._lanes import (
-    LANES,
-    Lanes,
-    exp,
-    largest,
-    load,
-    log,
-    maximum,
-    prefetch,
-    spread,
-    store,
-    total,
-)
+from kronplex import _lanes as lanes
+from kronplex._lanes import LANES, Lanes, load, maximum, spread, store
 from kronplex._parallel import jit_inline, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.cascade.kernels.strips import (
     AHEAD,
     COUNT,
     EXPOSURE,
-    FAMILY_LEVELS,
     KIN,
     LOG_RATE,
     RATE,
     Network,
     Tables,
     add_moments,
+    entries,
     fetch,
-    fill_logs,
     fill_strip,
     lane_masses,
+    n_sides,
 )
 
 LEFT_OUT = 4
 """The lowest levels, from which a node is left out. Higher cells hardly feel one node."""
 
-OFFERS = 2
-"""The families that a node chooses among. The first is its own."""
+
+class Offers(NamedTuple):
+    """Row 2i offers mover i its own family, and row 2i + 1 another."""
+
+    rows: Array  # in the order of their families
+    nodes: Array  # the mover of each of those
+    starts: Array  # (F + 2,) where each family begins among them
+    leave_out: bool  # whether a node is left out of its own family
 
 
 class Scratch(NamedTuple):
-    strip: Array  # (4, 2Q, 8)
-    own: Array  # (2Q, 2): a node's counts and listed exposures with each class; all 0 between nodes
-    touched: Array  # (Q + 1,) uint32: the leaves among them
-    last: Array  # (2Q,) the node that last touched each leaf
-    mirrored: Array  # (2, LEFT_OUT, 8): the node's part in the columns of its own classes
-    lanes: Array  # (2, LEFT_OUT, 8): the lanes' masses
-
-
-@jit_lean
-def offer(network: Network, labels: Array, movers: Array, lots: Array, families: Array) -> None:
-    """Offer each mover the family of a node with a neighbour in common; −1 if it is its own."""
-    indptr, partners = network.indptr[COUNT], network.partners
-    last = len(indptr) - 1
-    for i in range(len(movers)):
-        u = movers[i]
-        families[i, 0] = labels[u] >> FAMILY_LEVELS
-        outgoing = indptr[0, u + 1] - indptr[0, u]
-        degree = outgoing + last * (indptr[last, u + 1] - indptr[last, u])
-        for k in range(1, OFFERS):
-            families[i, k] = -1
-            if degree:
-                place = int(lots[i, k, 0] * degree)
-                side = int(place >= outgoing)
-                v = partners[indptr[side, u] + place - side * outgoing]
-                first, stop = indptr[last - side, v], indptr[last - side, v + 1]
-                w = partners[first + int(lots[i, k, 1] * (stop - first))]
-                families[i, k] = labels[w] >> FAMILY_LEVELS
-                for earlier in range(k):
-                    if families[i, earlier] == families[i, k]:
-                        families[i, k] = -1
+    strips: Array  # (sides, 2Q, 4, 8)
+    own: Array  # (sides, 2, 2Q): a node's listed sums with each class; all 0 between nodes
+    touched: Array  # (sides, Q + 1) uint16: the leaves among them
+    last: Array  # (sides, 2Q) the node that last touched each leaf
+    masses: Array  # (sides, 2, LEFT_OUT, 8): the lanes' masses, by term
+    saved: Array  # (2, LEFT_OUT, 8): the columns of a node's own classes
 
 
 @jit_inline
 def _listed(
-    network: Network, leaves: Array, statistic: int, side: int, u: int, table: Array
+    network: Network, leaves: Array, statistic: int, side: int, u: int, strip: Array, row: int
 ) -> Lanes:
-    """The sum of a node's listed values, each times the table's row for its partner."""
-    indptr, partners, values, _, _ = network
+    """The sum of a node's listed values, each times the strip's row for its partner."""
     found = spread(0.0)
-    for entry in range(indptr[statistic, side, u], indptr[statistic, side, u + 1]):
-        found += load(table, (leaves[partners[np.uint64(entry)]], 0)) * values[np.uint64(entry)]
+    for entry in entries(network, statistic, side, u):
+        found += load(strip, (leaves[network.partners[entry]], row, 0)) * network.values[entry]
     return found
 
 
 @jit_inline
 def _tally(network: Network, leaves: Array, side: int, u: int, scratch: Scratch) -> int:
-    """Fill `own`, `touched` and `mirrored` for a node, and count the leaves that it touches."""
-    indptr, partners, values, _, _ = network
-    _, own, touched, last, mirrored, _ = scratch
-    n_touched, other, home = 0, indptr.shape[1] - 1 - side, leaves[u]
-    for statistic in range(2):
-        for entry in range(indptr[statistic, side, u], indptr[statistic, side, u + 1]):
-            leaf = leaves[partners[np.uint64(entry)]]
-            own[leaf, statistic] += values[np.uint64(entry)]
-            touched[np.uint64(n_touched)] = leaf
-            n_touched += last[leaf] != u
-            last[leaf] = u
-        near = spread(0.0)
-        for entry in range(indptr[statistic, other, u], indptr[statistic, other, u + 1]):
-            v = partners[np.uint64(entry)]
-            counts = ((leaves[v] ^ home) < LANES) & (v != u)
-            value = values[np.uint64(entry)] * np.float32(counts)
-            near += load(KIN, (0, leaves[v] % LANES, 0)) * value
-        store(mirrored, (statistic, 0, 0), near)
-        for up in range(1, LEFT_OUT):
-            pooled = spread(0.0)
-            for lane in range(0, LANES, 1 << up):
-                kin = load(KIN, (up, lane, 0))
-                pooled += kin * total(kin * near)
-            store(mirrored, (statistic, up, 0), pooled)
+    """Fill `own` and `touched` for a node, and count the leaves that it has edges with."""
+    own, touched, last = scratch.own[side], scratch.touched[side], scratch.last[side]
+    n_touched = 0
+    for entry in entries(network, COUNT, side, u):
+        leaf = leaves[network.partners[entry]]
+        own[COUNT, leaf] += network.values[entry]
+        touched[np.uint64(n_touched)] = leaf
+        n_touched += last[leaf] != u
+        last[leaf] = u
     for i in range(n_touched):
-        leaf = touched[i]
         for up in range(1, LEFT_OUT):
-            own[np.uint64(leaf >> up), COUNT] += own[leaf, COUNT]
-            own[np.uint64(leaf >> up), EXPOSURE] += own[leaf, EXPOSURE]
+            own[COUNT, np.uint64(touched[i] >> up)] += own[COUNT, touched[i]]
+    for entry in entries(network, EXPOSURE, side, u):
+        for up in range(LEFT_OUT):
+            own[EXPOSURE, np.uint64(leaves[network.partners[entry]] >> up)] += network.values[entry]
     return n_touched
 
 
 @jit_inline
-def _without_itself(network: Network, tables: Tables, side: int, u: int, scratch: Scratch) -> Lanes:
+def _clear(
+    network: Network, leaves: Array, side: int, u: int, n_touched: int, scratch: Scratch
+) -> None:
+    own, touched = scratch.own[side], scratch.touched[side]
+    for i in range(n_touched):
+        for up in range(LEFT_OUT):
+            own[COUNT, np.uint64(touched[i] >> up)] = 0
+    for entry in entries(network, EXPOSURE, side, u):
+        for up in range(LEFT_OUT):
+            own[EXPOSURE, np.uint64(leaves[network.partners[entry]] >> up)] = 0
+
+
+@jit_inline
+def _take_from_columns(network: Network, home: int, side: int, u: int, scratch: Scratch) -> None:
+    """Take the pairs that have a node at their far end out of the columns of its own classes."""
+    strip, masses, far = scratch.strips[side], scratch.masses[side], network.propensities[u]
+    for statistic in range(2):
+        leaves = load(scratch.own, (n_sides(network) - 1 - side, statistic, home & -LANES))
+        twins = lanes.plus_next(leaves)
+        cousins = lanes.plus_second(twins)
+        pooled = leaves, twins, cousins, lanes.plus_fourth(cousins)
+        for up in range(LEFT_OUT):
+            taken, column = pooled[up], load(strip, (home >> up, statistic, 0))
+            for term in range(2 * statistic):
+                taken += load(masses, (term, up, 0)) * far[1 - side, term]
+            store(scratch.saved, (statistic, up, 0), column)
+            store(strip, (home >> up, statistic, 0), column - taken)
+
+
+@jit_inline
+def _without_itself(
+    network: Network, tables: Tables, side: int, u: int, n_touched: int, scratch: Scratch
+) -> Lanes:
     """Σ count·log ω over a node's edges on one side, for the leaves of its own family."""
-    strip, own, touched, last, mirrored, lanes = scratch
-    home, shapes, masses = tables.leaves[u], tables.shapes, tables.masses[1 - side]
-    near, far = network.propensities[side, u], network.propensities[1 - side, u]
-    n_touched, found = _tally(network, tables.leaves, side, u, scratch), spread(0.0)
-    for up in range(LEFT_OUT):
-        mirror, kin = load(mirrored, (EXPOSURE, up, 0)), load(KIN, (up, home % LANES, 0))
-        for term in range(2):
-            mirror += (load(lanes, (term, up, 0)) - kin * near[term]) * far[term]
-        store(mirrored, (EXPOSURE, up, 0), mirror)
-    first, second, depth = near[0], near[1], len(shapes) - 1
+    strip, own, touched = scratch.strips[side], scratch.own[side], scratch.touched[side]
+    home, shapes, masses = int(tables.leaves[u]), tables.shapes, tables.masses[1 - side]
+    first, second = network.propensities[u, side, 0], network.propensities[u, side, 1]
+    _take_from_columns(network, home, side, u, scratch)
+    found, depth = spread(0.0), len(shapes) - 1
     for i in range(n_touched):
         leaf = touched[i]
-        if own[leaf, COUNT] == 0:
-            continue
         # As in `refined`, but for 1/ω, so that no division waits for the one before.
-        inverse = 1.0 / load(strip, (RATE, leaf >> LEFT_OUT, 0))
+        inverse = 1.0 / load(strip, (leaf >> LEFT_OUT, RATE, 0))
         for step in range(LEFT_OUT):
-            above = np.uint64(LEFT_OUT - 1 - step)
-            h, kin = np.uint64(leaf) >> above, load(KIN, (above, home % LANES, 0))
-            at_home, shape = (
-                np.float32(h == np.uint64(home) >> above),
-                shapes[np.uint64(depth) - above],
-            )
-            count = load(strip, (COUNT, h, 0)) - kin * own[h, COUNT]
-            count -= load(mirrored, (COUNT, above, 0)) * at_home
-            mine = own[h, EXPOSURE] + first * masses[h, 0] + second * masses[h, 1]
-            exposure = load(strip, (EXPOSURE, h, 0)) - kin * mine
-            exposure -= load(mirrored, (EXPOSURE, above, 0)) * at_home
+            up = LEFT_OUT - 1 - step
+            h, kin = np.uint64(leaf >> up), load(KIN, (up, home % LANES, 0))
+            count = load(strip, (h, COUNT, 0)) - kin * own[COUNT, h]
+            mine = own[EXPOSURE, h] + first * masses[h, 0] + second * masses[h, 1]
+            exposure, shape = load(strip, (h, EXPOSURE, 0)) - kin * mine, shapes[depth - up]
             inverse = (maximum(exposure, 0.0) + inverse * shape) * (
                 1.0 / (maximum(count, 0.0) + shape)
             )
-        found -= log(inverse) * own[leaf, COUNT]
-    for i in range(n_touched):
-        last[touched[i]] = -1
+        found -= lanes.log(inverse) * own[COUNT, leaf]
+    for statistic in range(2):
         for up in range(LEFT_OUT):
-            h = np.uint64(touched[i] >> up)
-            own[h, COUNT] = own[h, EXPOSURE] = 0
+            store(strip, (home >> up, statistic, 0), load(scratch.saved, (statistic, up, 0)))
+    return found
+
+
+@jit_inline
+def _weigh(network: Network, tables: Tables, u: int, leave_out: bool, scratch: Scratch) -> Lanes:
+    """A node's log likelihood in each leaf of the family whose strips are filled."""
+    leaves, sides, found = tables.leaves, n_sides(network), spread(0.0)
+    for side in range(sides):
+        strip = scratch.strips[side]
+        found -= _listed(network, leaves, EXPOSURE, side, u, strip, RATE)
+        for term in range(2):
+            found -= load(strip, (term, LOG_RATE, 0)) * network.propensities[u, side, term]
+        if not leave_out:
+            found += _listed(network, leaves, COUNT, side, u, strip, LOG_RATE)
+    if leave_out:
+        outgoing = incoming = 0
+        for side in range(sides):
+            outgoing, incoming = incoming, _tally(network, leaves, side, u, scratch)
+        touched = outgoing if sides == 2 else incoming, incoming
+        for side in range(sides):
+            found += _without_itself(network, tables, side, u, touched[side], scratch)
+        for side in range(sides):
+            _clear(network, leaves, side, u, touched[side], scratch)
     return found
 
 
 @jit_lean
 def score(
+    part: int,
+    parts: int,
     network: Network,
     tables: Tables,
-    movers: Array,
-    offers: Array,
-    starts: Array,
+    offers: Offers,
     scratch: Scratch,
     scores: Array,
     moments: Array,
 ) -> None:
-    """Add up the (movers · OFFERS, 8) log likelihoods of offers, which `group` has sorted."""
-    strip, leaves = scratch.strip, tables.leaves
-    for family in range(len(starts) - 2):
+    """Fill a part of the (offers, 8) log likelihoods, and of the families' sums that estimate α."""
+    rows, nodes, starts, leave_out = offers
+    n_families, last = len(starts) - 2, len(nodes) - 1
+    sharing = max(parts // n_families, 1)  # parts that take shares of one family
+    for job in range(part, n_families * sharing, parts):
+        family, share = divmod(job, sharing)
         if tables.starts[family] == tables.starts[family + 1]:
             continue
-        for side in range(network.indptr.shape[1]):
-            fill_strip(network, tables, side, family, strip)
-            if side == 0:
-                add_moments(tables.shapes, strip, moments)
-            if starts[family] == starts[family + 1]:
-                break
-            first, second = fill_logs(tables, side, strip)
+        begin, count = starts[family], starts[family + 1] - starts[family]
+        for side in range(n_sides(network) if count else 1):
+            fill_strip(network, tables, side, family, scratch.strips[side])
+            if side == 0 and share == 0:
+                add_moments(tables.shapes, scratch.strips[0], moments[family])
             for up in range(LEFT_OUT):
                 for term in range(2):
                     masses = lane_masses(tables.masses, side, family, up, term)
-                    store(scratch.lanes, (term, up, 0), masses)
-            for place in range(starts[family], starts[family + 1]):
-                row = offers[place]
-                u = movers[row // OFFERS]
-                later = offers[min(place + AHEAD, starts[-1] - 1)]
-                prefetch(scores, (later, 0))
-                for each in range(network.indptr.shape[1]):
-                    if each == side or later % OFFERS == 0:
-                        fetch(network, COUNT, each, movers[later // OFFERS])
-                        fetch(network, EXPOSURE, each, movers[later // OFFERS])
-                if row % OFFERS:
-                    found = _listed(network, leaves, COUNT, side, u, strip[LOG_RATE])
-                else:
-                    found = _without_itself(network, tables, side, u, scratch)
-                found -= _listed(network, leaves, EXPOSURE, side, u, strip[RATE])
-                found -= first * network.propensities[side, u, 0]
-                found -= second * network.propensities[side, u, 1]
-                store(scores, (row, 0), load(scores, (row, 0)) + found)
-
-
-@jit_lean
-def choose(
-    movers: Array,
-    families: Array,
-    sizes: Array,
-    sharpness: float,
-    lots: Array,
-    scores: Array,
-    labels: Array,
-) -> None:
-    """Draw each mover's leaf. An empty leaf stays empty. `scores` is overwritten."""
-    for i in range(len(movers)):
-        u, highest, mass = movers[i], np.float32(-1e30), np.float32(0)
-        for k in range(OFFERS):
-            row, found = OFFERS * i + k, spread(-1e30)
-            if families[i, k] >= 0:
-                size = load(sizes, (LANES * families[i, k],))
-                if k == 0:
-                    size -= load(KIN, (0, labels[u] % LANES, 0)) * 0.9
-                found = load(scores, (row, 0)) + log(maximum(size, 0.1))
-                found -= maximum(0.05 - size, 0.0) * 1e30
-            store(scores, (row, 0), found)
-            highest = max(highest, largest(found))
-        for row in range(OFFERS * i, OFFERS * (i + 1)):
-            found = (load(scores, (row, 0)) - highest) * sharpness
-            chances = maximum(exp(found) - 1e-15, 0.0)
-            store(scores, (row, 0), chances)
-            mass += total(chances)
-        left = mass * lots[i]
-        for k in range(OFFERS):
-            for lane in range(LANES):
-                if left >= 0 and scores[OFFERS * i + k, lane] > 0:
-                    labels[u] = LANES * families[i, k] + lane
-                    left -= scores[OFFERS * i + k, lane]
+                    store(scratch.masses, (side, term, up, 0), masses)
+        for at in range(begin + count * share // sharing, begin + count * (share + 1) // sharing):
+            fetch(network, nodes[min(at + AHEAD, last)], nodes[min(at + 2 * AHEAD, last)])
+            alone = leave_out and rows[at] % 2 == 0
+            store(scores, (rows[at], 0), _weigh(network, tables, nodes[at], alone, scratch))
