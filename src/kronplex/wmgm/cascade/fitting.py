@@ -12,7 +12,6 @@ from kronplex._parallel import side_by_side, thread_limit, together
 from kronplex._types import Array, Progress, silent
 from kronplex._version import __version__
 from kronplex.graph.convert import as_graph
-from kronplex.graph.core import Graph
 from kronplex.wmgm import holdout
 from kronplex.wmgm.cascade import consensus
 from kronplex.wmgm.cascade.growth import MAX_LEVELS, Budget, Grove, counts_of, grow, network_of

@@ -38,8 +38,8 @@ def rates(network: Network, tree: Tree, pairs: Array) -> Array:
     families = _padded(tree)[pairs[0]] >> FAMILY_LEVELS
     asked = grouped(families, len(tables.starts) - 2)
 
-    def look_up(*part: int) -> None:
-        strips.look_up(*part, network, tables, pairs, *asked, _strips(tables, 1)[0], found)
+    def look_up(part: int, parts: int) -> None:
+        strips.look_up(part, parts, network, tables, pairs, *asked, _strips(tables, 1)[0], found)
 
     in_parts(look_up, _most_parts(network))
     return found
@@ -67,11 +67,11 @@ def halved(
     width = 2 * (len(tree.labels) if by_node else 1 << tree.depth)
     scores = rng.standard_normal(len(members), np.float32)
 
-    def find(*part: int) -> None:
+    def find(part: int, parts: int) -> None:
         rows = np.zeros(most + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
         profiles = halving.Profiles(*rows, np.empty(most, np.float32), np.zeros(width, np.float32))
         halving.leading_directions(
-            *part, network, keys, members, starts, iterations, profiles, scores
+            part, parts, network, keys, members, starts, iterations, profiles, scores
         )
 
     in_parts(find, min(_most_parts(network), 1 << tree.depth))
@@ -120,7 +120,7 @@ def log_likelihoods(
     scores = np.zeros((families.size, LANES), np.float32)
     moments = np.zeros((n_families, 2, len(tables.shapes)))
 
-    def score(*part: int) -> None:
+    def score(part: int, parts: int) -> None:
         scratch = sweep.Scratch(
             _strips(tables, sides),
             np.zeros((sides, 2, width), np.float32),
@@ -129,7 +129,7 @@ def log_likelihoods(
             np.zeros((sides, 2, sweep.LEFT_OUT, LANES), np.float32),
             np.zeros((2, sweep.LEFT_OUT, LANES), np.float32),
         )
-        sweep.score(*part, network, tables, offers, scratch, scores, moments)
+        sweep.score(part, parts, network, tables, offers, scratch, scores, moments)
 
     in_parts(score, _most_parts(network))
     return scores.reshape(-1, 2 * LANES), moments.sum(axis=0)
@@ -180,7 +180,9 @@ def _tables(network: Network, tree: Tree, whole: bool = False) -> Tables:
         np.zeros((2, 2 * n_leaves, 2), np.float32),
         np.zeros((2, width, width), np.float32),
     )
-    in_parts(lambda *part: strips.add_rows(*part, network, tables), _most_parts(network))
+    in_parts(
+        lambda part, parts: strips.add_rows(part, parts, network, tables), _most_parts(network)
+    )
     strips.add_up(network, tables)
     return tables
 
