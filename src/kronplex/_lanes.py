@@ -1,7 +1,8 @@
-"""Eight float32 numbers at a time, as a type that kernels can do arithmetic on.
+"""Eight or sixteen float32 numbers at a time, as a type that kernels can do arithmetic on.
 
 Numba does not vectorise short rows, gathers or `exp` by itself. LLVM lowers these operations to
-whatever the processor has. Rows that they touch are padded to a multiple of `LANES`.
+whatever the processor has. Rows that they touch are padded to a multiple of `LANES`, or of `LINE`
+for wide vectors. The two widths do not mix in one operation.
 
 `exp`, `one_minus_exp` and `log` also take one float64, so that a formula is written once for both.
 """
@@ -16,6 +17,7 @@ from numba.extending import overload
 
 from kronplex import _intrinsics, _plain_lanes
 from kronplex._intrinsics import LANES as LANES
+from kronplex._intrinsics import LINE as LINE
 from kronplex._parallel import INLINE, jit_inline
 from kronplex._types import Array
 
@@ -23,18 +25,23 @@ Lanes: TypeAlias = Any
 
 EXP_FLOOR = -40.0  # products of two such exponentials are still normal numbers, which are fast
 _LN2 = math.log(2)
+# Added to a small float32, this leaves the nearest whole number in its lowest bits, with the bias
+# of an exponent.
+_ROUNDER = 1.5 * 2**23 + 127
 _CACHE_LINE = 64
 
 _own: Any = _plain_lanes if numba.config.DISABLE_JIT else _intrinsics
-load, store = _own.load, _own.store  # eight numbers from array[row, column] on
+load, load_wide, store = _own.load, _own.load_wide, _own.store  # from array[row, column] on
 add_to = _own.add_to  # into a float64 array
 prefetch = _own.prefetch
-spread = _own.spread  # one number in every lane
+spread, spread_wide = _own.spread, _own.spread_wide  # one number in every lane
 total, largest = _own.total, _own.largest  # across the lanes
+totals = _own.totals  # of eight wide vectors, as a narrow one
 # Lane i plus lane i ^ 1, i ^ 2 and i ^ 4.
 plus_next, plus_second, plus_fourth = _own.plus_next, _own.plus_second, _own.plus_fourth
 maximum, minimum = _own.maximum, _own.minimum  # lane by lane
-_truncated, _two_to_the, _floor_log2 = _own.truncated, _own.two_to_the, _own.floor_log2
+_into_exponent = _own.into_exponent  # the float whose exponent field is the lowest bits of another
+_floor_log2 = _own.floor_log2
 
 
 def padded(length: int, multiple: int = LANES) -> int:
@@ -53,10 +60,10 @@ def aligned_zeros(*shape: int) -> Array:
 def _exp_parts(x: Lanes) -> tuple[Lanes, Lanes]:
     """(a, b) with exp(x) = a·(1 + b), where a is a power of two and b is small."""
     x = maximum(x, EXP_FLOOR)
-    exponent = _truncated(x * (1 / _LN2) + 128.5) - 128.0
-    r = x - exponent * _LN2
+    rounded = x * (1 / _LN2) + _ROUNDER
+    r = x - (rounded - _ROUNDER) * _LN2
     rest = (0.5 + r * (1 / 6)) + (r * r) * (1 / 24 + r * (1 / 120) + (r * r) * (1 / 720))
-    return _two_to_the(exponent), r + (r * r) * rest
+    return _into_exponent(rounded), r + (r * r) * rest
 
 
 def _or_plainly(plain: Any) -> Callable[[Callable[[Lanes], Lanes]], Callable[[Lanes], Lanes]]:
@@ -64,7 +71,7 @@ def _or_plainly(plain: Any) -> Callable[[Callable[[Lanes], Lanes]], Callable[[La
 
     def register(on_vector: Any) -> Any:
         choose = overload(plain, jit_options=INLINE, strict=False)
-        choose(lambda x: on_vector if x == _intrinsics.VECTOR else plain)
+        choose(lambda x: on_vector if isinstance(x, _intrinsics.Vector) else plain)
         return plain if _own is _intrinsics else lambda x: (on_vector if np.ndim(x) else plain)(x)
 
     return register
@@ -88,7 +95,7 @@ def one_minus_exp(x: Lanes) -> Lanes:
 def log(x: Lanes) -> Lanes:
     """The logarithm of positive numbers, by the series of atanh."""
     exponent = _floor_log2(x * math.sqrt(2))
-    scale = _two_to_the(exponent)
+    scale = _into_exponent(exponent + _ROUNDER)
     z = (x - scale) / (x + scale)
     square = z * z
     return exponent * _LN2 + z * (2.0 + square * (2 / 3 + square * (2 / 5 + square * (2 / 7))))

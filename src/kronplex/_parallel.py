@@ -52,20 +52,19 @@ _threads = ContextVar("threads", default=_CORES)
 _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 
 
-def _inherited_openmp() -> bool:
-    """Whether OpenMP was started before this module: perhaps by the parent of a forked process."""
+def _threading_layer() -> str | None:
     try:
-        return bool(numba.threading_layer() == "omp")
+        return str(numba.threading_layer())
     except ValueError:  # not started
-        return False
+        return None
 
 
-# Numba's thread pools abort when two callers enter at once, or when a forked child enters.
-_pool_in_use = threading.Lock()
-if _inherited_openmp():
-    _pool_in_use.acquire()
+# Numba's pools abort when a forked child enters, and its simplest one when two callers do at once.
+_pool_in_use, _forked = threading.Lock(), threading.Event()
+if _threading_layer() == "omp":  # started before this module, so perhaps by a parent process
+    _forked.set()
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=lambda: _pool_in_use.acquire(blocking=False))
+    os.register_at_fork(after_in_child=_forked.set)
 
 
 class FirstCompilation(event.Listener):  # type: ignore[misc]
@@ -143,6 +142,19 @@ def _every_block(n_blocks: int, arguments: tuple[Any, ...]) -> None:
         _kernel(np.int64(block), *pointed_at(shared))  # type: ignore[name-defined]  # noqa: F821
 
 
+def _some_blocks(part: int, parts: int, n_blocks: int, arguments: tuple[Any, ...]) -> None:
+    for block in range(part, n_blocks, parts):
+        _kernel(block, *arguments)  # type: ignore[name-defined]  # noqa: F821
+
+
+def _driver(loop: Any, kernel: Any, **options: Any) -> Any:
+    source = getattr(kernel, "py_func", kernel)
+    # The kernel is bound as a global because Numba cannot cache a closure over one.
+    bound = FunctionType(loop.__code__, globals() | {"_kernel": kernel})
+    bound.__qualname__ = f"{source.__module__}.{source.__name__}.{loop.__name__}"
+    return _compile(bound, source, **options)
+
+
 def parallel(
     kernel: Callable[Concatenate[int, Arguments], None],
 ) -> Callable[Concatenate[int, Arguments], None]:
@@ -151,29 +163,28 @@ def parallel(
     The blocks run in any order, so each must write only to its own part of the output. Where
     Numba's pool cannot be entered, Python threads share them out.
     """
-    source: Any = getattr(kernel, "py_func", kernel)
-    # The kernel is bound as a global because Numba cannot cache a closure over one.
-    loop = FunctionType(_every_block.__code__, globals() | {"_kernel": kernel})
-    loop.__qualname__ = f"{source.__module__}.{source.__name__}"
-    threaded = _compile(loop, source, parallel=True)
+    threaded, serial = _driver(_every_block, kernel, parallel=True), _driver(_some_blocks, kernel)
+
+    def in_pool(threads: int, n_blocks: int, arguments: tuple[Any, ...]) -> None:
+        before = numba.get_num_threads()
+        numba.set_num_threads(threads)
+        threaded(n_blocks, arguments)
+        numba.set_num_threads(before)
 
     def run(n_blocks: int, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> None:
         threads = min(_threads.get(), n_blocks)
-        if threads < 2 or numba.config.DISABLE_JIT or not _pool_in_use.acquire(blocking=False):
-
-            def share(first: int) -> None:
-                for block in range(first, n_blocks, threads):
-                    kernel(block, *arguments, **named)
-
-            side_by_side(share, range(threads))
-            return
-        try:
-            before = numba.get_num_threads()
-            numba.set_num_threads(threads)
-            threaded(n_blocks, arguments, **named)
-            numba.set_num_threads(before)
-        finally:
-            _pool_in_use.release()
+        has_pool = threads > 1 and not (numba.config.DISABLE_JIT or _forked.is_set())
+        if n_blocks == 1:  # which spares a small job the compiling of a loop
+            kernel(0, *arguments, **named)
+        elif has_pool and _threading_layer() in ("omp", "tbb"):
+            in_pool(threads, n_blocks, arguments)
+        elif has_pool and _pool_in_use.acquire(blocking=False):
+            try:
+                in_pool(threads, n_blocks, arguments)
+            finally:
+                _pool_in_use.release()
+        else:
+            in_parts(lambda part, parts: serial(part, parts, n_blocks, arguments), threads)
 
     return run
 

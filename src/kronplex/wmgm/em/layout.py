@@ -11,9 +11,12 @@ from dataclasses import replace
 import numpy as np
 from scipy import sparse
 
+from kronplex._lanes import LANES, aligned_zeros
+from kronplex._parallel import side_by_side
 from kronplex._types import Array
 from kronplex.graph.bins import rank
 from kronplex.graph.core import Graph
+from kronplex.wmgm.em.kernels.level_pairs import BATCH, Octets, fill_octets
 from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, GraphArrays, Links, ModelArrays
 from kronplex.wmgm.model import kronecker, weights
 from kronplex.wmgm.model.adjacency import degree_propensities, entries_from, is_banded
@@ -39,6 +42,21 @@ def lay_out(graph: Graph, degree_corrected: bool) -> GraphArrays:
     views = np.zeros(graph.n_nodes, np.uint8) if outside is None else outside.astype(np.uint8)
     scales = propensities.astype(np.float32)
     return GraphArrays(sides, n_sides, pair_share, features, scales, 1 + int(views.any()), views)
+
+
+def in_octets(graph: GraphArrays) -> tuple[Octets, Octets]:
+    """The listed pairs of both sides, as the many-level iteration takes them."""
+
+    def of_side(links: Links) -> Octets:
+        starts = np.append(0, np.cumsum(np.diff(links.indptr) // LANES + 1, dtype=np.int64))
+        count = int(starts[-1])
+        others = np.zeros(LANES * (count + BATCH), np.uint32)
+        octets = Octets(starts, np.empty(count, np.uint32), others, aligned_zeros(LANES * count))
+        fill_octets(links, graph.features[WEIGHT], graph.views, octets)
+        return octets
+
+    sides = side_by_side(of_side, graph.sides[: graph.n_sides])
+    return sides[0], sides[-1]
 
 
 def lists_unobserved(graph: Graph) -> bool:
