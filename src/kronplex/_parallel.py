@@ -23,6 +23,7 @@ from typing import Any, Concatenate, ParamSpec, TypeVar, cast
 import numba
 import numpy as np
 from numba.core import event
+from threadpoolctl import threadpool_limits
 
 from kronplex._checks import whole_number
 from kronplex._intrinsics import pointed_at, pointer_to
@@ -196,13 +197,39 @@ def row_blocks(indptr: Array, n_blocks: int, row_cost: float = 1.0) -> Array:
     return bounds
 
 
+class _SerialBlas:
+    """Holds BLAS to one thread while any caller is inside. Its limit is that of the process."""
+
+    def __init__(self) -> None:
+        self.lock, self.callers = threading.Lock(), 0
+
+    def __enter__(self) -> None:
+        with self.lock:
+            if self.callers == 0:
+                self.limits = threadpool_limits(1, "blas")
+            self.callers += 1
+
+    def __exit__(self, *error: object) -> None:
+        with self.lock:
+            self.callers -= 1
+            if self.callers == 0:
+                self.limits.restore_original_limits()
+
+
+_serial_blas = _SerialBlas()
+
+
 @contextmanager
 def thread_limit(threads: int | None) -> Iterator[None]:
-    """Use at most this many threads inside the block; None keeps the present limit."""
+    """Use at most this many threads inside the block; None keeps the present limit.
+
+    BLAS gets none of its own: they would spin beside ours, and their number would change its sums.
+    """
     limit = _threads.get() if threads is None else whole_number("threads", threads, 1)
     token = _threads.set(min(limit, _CORES))
     try:
-        yield
+        with _serial_blas:
+            yield
     finally:
         _threads.reset(token)
 

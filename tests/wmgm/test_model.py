@@ -94,7 +94,7 @@ def test_signatures_and_products_rebuild_the_power(base, levels, directed, seed)
     table = power(values[cells], levels)
     np.testing.assert_allclose(values[factors].prod(axis=1)[groups], table)
     rows = rng.random((5, base**levels))
-    np.testing.assert_allclose(kronecker.times_power(rows, values[cells], levels), rows @ table)
+    np.testing.assert_allclose(kronecker.multiplier(values[cells], levels)(rows), rows @ table)
 
 
 @given(st.floats(1e-6, 1e6), st.integers(0, 99))

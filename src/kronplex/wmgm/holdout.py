@@ -3,10 +3,13 @@
 Of a sparse graph, a share of the edges is hidden. That thins every chance by one factor, which
 the scores allow for; the non-edges are a uniform sample. Of a dense graph, a share of the pairs is
 made unobserved, as thinning would blur chances near 1.
+
+Where a few nodes have most of the edges, uniform pairs seldom join two of them, and a model could
+overrate such pairs unpunished. The losses then also take a sample of pairs drawn by degree.
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +17,13 @@ import numpy as np
 from kronplex._scores import auc
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.wmgm.model.adjacency import degree_propensities, degrees, entries_from, linked
+from kronplex.wmgm.model.adjacency import (
+    degree_propensities,
+    degrees,
+    entries_from,
+    is_banded,
+    linked,
+)
 
 SHARE = 0.1
 FEWEST_SCORED = 5
@@ -22,6 +31,7 @@ FEWEST_SCORED = 5
 _MOST_SCORED = 50_000  # of the edges, and of the non-edges
 _MOST_TRIED = 5_000_000  # pairs, of which only some may have been observed
 _DENSE = 0.05
+_UNEVEN = 10  # the mean square of a pair's degree product over its mean, from which that is done
 _NEGLIGIBLE = 1e-4  # of a loss: two fits of one optimum differ by less, but consistently
 _CLIP = 1e-12, 0.999
 
@@ -95,6 +105,8 @@ class Split:
     non_edges: Array
     density: float  # of the whole graph
     kept: float  # the factor by which the training graph's chances are thinned
+    likely: Array = field(default_factory=lambda: np.zeros((2, 0), int))  # non-edges, by degree
+    importance: Array | float = 1.0  # of `non_edges` and `likely`, in a mean over all non-edges
 
     @property
     def ranks(self) -> bool:
@@ -103,21 +115,20 @@ class Split:
 
     def score(self, chances: Callable[[Array, Array], Array]) -> PairScore:
         """Score a function of source and target rows, which was fitted to the training graph."""
-        pairs = np.hstack([self.edges, self.non_edges])
+        pairs = np.hstack([self.edges, self.non_edges, self.likely])
         present, absent = np.split(chances(*pairs), [len(self.weights)])
         losses = (
             -self.density * np.log(np.clip(present / self.kept, *_CLIP)),
-            -(1 - self.density) * np.log1p(-np.clip(absent / self.kept, *_CLIP)),
+            -(1 - self.density) * np.log1p(-np.clip(absent / self.kept, *_CLIP)) * self.importance,
         )
-        return PairScore(
-            auc(present, absent), Loss(losses[: 1 + self.ranks]), self._bits(present, absent)
-        )
+        ranking = auc(present, absent[: len(self.non_edges[0])])
+        return PairScore(ranking, Loss(losses[: 1 + self.ranks]), self._bits(present, absent))
 
     def _bits(self, present: Array, absent: Array) -> float:
         if not self.ranks:
             return 0.0
         hidden = self.density * (1 - self.kept if self.kept < 1 else 1)
-        present, absent = present.clip(min=_CLIP[0]), absent.clip(min=_CLIP[0])
+        present, absent = present.clip(min=_CLIP[0]), absent.clip(min=_CLIP[0]) * self.importance
         average = np.average([present.mean(), absent.mean()], weights=[hidden, 1 - self.density])
         return float(np.log2(present / average).mean())
 
@@ -156,9 +167,30 @@ def split(graph: Graph, rng: np.random.Generator, share: float = SHARE) -> Split
     edges = edges[:, :_MOST_SCORED]
     entries = entries_from(graph, *edges)
     weights = np.ones(len(entries)) if graph.weights is None else graph.weights[entries]
-    hidden = Split(train, edges, weights, non_edges, density, kept)
+    likely, importance = _likely_non_edges(graph, non_edges, rng)
+    hidden = Split(train, edges, weights, non_edges, density, kept, likely, importance)
     enough = min(len(weights), train.n_edges) >= FEWEST_SCORED
     return hidden if enough and (hidden.ranks or graph.weights is not None) else None
+
+
+def _likely_non_edges(
+    graph: Graph, uniform: Array, rng: np.random.Generator
+) -> tuple[Array, Array]:
+    """Non-edges drawn by degree, if those are uneven, and the importance of both samples."""
+    n, count = graph.n_nodes, uniform.shape[1]
+    outgoing, incoming = (each / each.mean() for each in degrees(graph))
+    uneven = np.mean(outgoing**2) * np.mean(incoming**2) > _UNEVEN
+    if not uneven or graph.n_edges >= _DENSE * graph.n_pairs or is_banded(graph):
+        return uniform[:, :0], np.ones(count)
+    drawn = count // 4
+    sources = np.searchsorted(graph.indptr, rng.integers(len(graph.indices), size=drawn), "right")
+    pairs = np.array([sources - 1, rng.choice(graph.indices, drawn)])
+    pairs = pairs[:, (pairs[0] != pairs[1]) & ~linked(graph, pairs)]
+    if graph.unobserved is not None:
+        pairs = pairs[:, ~graph.unobserved.hides(pairs[0], pairs[1], graph.directed)]
+    sources, targets = np.hstack([uniform, pairs])
+    share = (graph.n_pairs - graph.n_edges) * (1 if graph.directed else 2) / n**2
+    return pairs, len(sources) / (count + drawn * share * outgoing[sources] * incoming[targets])
 
 
 def _with_like_ends(graph: Graph, train: Graph, pairs: Array, rng: np.random.Generator) -> Array:

@@ -1,16 +1,12 @@
 """What the analyses are given, brought to the fitted model's own terms."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from threadpoolctl import threadpool_limits
 
 from kronplex._errors import InputError
-from kronplex._parallel import thread_limit
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
@@ -40,13 +36,6 @@ def graph_of(fit: Fitted, data: Any) -> Graph:
         )
     # An edge list does not name the isolated nodes, so the fit may know of more.
     return replace(with_nodes(graph, fit.nodes).subgraph(fit.nodes), notes=graph.notes)
-
-
-@contextmanager
-def own_threads(threads: int | None) -> Iterator[None]:
-    """`thread_limit`, without the threads of BLAS, whose number would change its sums."""
-    with thread_limit(threads), threadpool_limits(1, "blas"):
-        yield
 
 
 def fitted_edges(fit: Fitted, graph: Graph) -> Graph:

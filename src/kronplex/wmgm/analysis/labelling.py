@@ -10,11 +10,11 @@ from scipy.special import logit, logsumexp
 
 from kronplex._checks import as_seed
 from kronplex._errors import InputError
-from kronplex._parallel import side_by_side
+from kronplex._parallel import side_by_side, thread_limit
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.analysis.annotations import joined
-from kronplex.wmgm.analysis.inputs import graph_of, own_threads
+from kronplex.wmgm.analysis.inputs import graph_of
 from kronplex.wmgm.analysis.perceptrons import Committee, fold_count, regression
 from kronplex.wmgm.analysis.products import Product, alike, scaled, tempered
 from kronplex.wmgm.cascade.fitting import fit_cascade
@@ -77,7 +77,7 @@ def predict_annotations(
     # Each kind is dealt evenly, or its shortage among the voters would tell what is hidden.
     dealt = labelled[np.lexsort((rng.random(len(labelled)), codes[labelled]))]
     hidings[dealt] = np.arange(len(dealt)) % _HIDINGS
-    with own_threads(threads):
+    with thread_limit(threads):
         candidates, columns = _ballots(_polls(fitted, data, rng), codes, hidings)
         scores = _scores(candidates, columns, codes, hidings, rng)
     predicted = candidates[np.arange(len(codes)), scores.argmax(axis=1)]

@@ -15,6 +15,10 @@ from kronplex.wmgm.em.run import Run
 
 _ROUNDING = 2e-7  # of the bound, in float32
 _SMALLEST_STEP = 1 / 64
+# Stirring overshoots each node's update. Steps of 2 or more would never settle.
+_HOT_STEPS, _COOLING_STEPS = np.linspace(1.9, 1.7, 20).tolist(), [1.4, 1.0, 1.0]
+_CREEPING = 0.5  # an iteration that gains less than the one before, but over this share of it
+_CALM, _WILD = 1e-5, 0.1  # changes of the bound, as a share of it, that end the stirring
 
 
 @dataclass(eq=False)
@@ -26,6 +30,7 @@ class Ascent:
     gain: float = math.inf  # of the last iteration, at a full step
     step: float = 1.0
     stalled: bool = False  # the last iteration was given up, as even its shortest step fell
+    may_stir: bool = False
 
     @property
     def bound(self) -> float:
@@ -46,21 +51,47 @@ class Ascent:
     def climb(self, max_iterations: int, tolerance: float, rival: float = -math.inf) -> "Ascent":
         """Iterate until an iteration gains less than `tolerance`, relative to the bound.
 
-        Stops early where the gains are too small to overtake `rival`.
+        Stops early where the gains are too small to overtake `rival`. A run that `may_stir` does so
+        once, when it begins to creep.
         """
         while len(self.trace) < max_iterations:
             before, count = self.bound, min(self.run.batch, max_iterations - len(self.trace))
             self.trace += self._advance(count, learn=True).tolist()
-            self.gain = (self.bound - before) / count / self.step
-            if self.ended_at(tolerance) or self.bound + 30 * self.gain < rival:
+            earlier, self.gain = self.gain, (self.bound - before) / count / self.step
+            if self.ended_at(tolerance):
+                break
+            room = max_iterations - len(self.trace) > len(_HOT_STEPS + _COOLING_STEPS)
+            if self.may_stir and room and _CREEPING * earlier < self.gain < earlier:
+                self._stir()
+            elif self.bound + 30 * self.gain < rival:
                 break
         return self
 
+    def _stir(self) -> None:
+        """Iterate at steps that overshoot, and keep the outcome if it is higher.
+
+        On a real graph, plain steps creep along a ridge, and end on the first of many low peaks.
+        Long ones run along it, and shake the nodes out of poor classes.
+        """
+        run, restore, bounds = self.run, self.run.saved(len(_HOT_STEPS)), [self.bound]
+        for step in _HOT_STEPS:
+            bounds += run.iterate(1, step, learn=True).tolist()
+            change, loss = np.ptp(bounds[-4:]), self.bound - bounds[-1]
+            if not (change > _CALM * abs(self.bound) and loss < _WILD * abs(self.bound)):
+                break
+        for step in _COOLING_STEPS:
+            bounds += run.iterate(1, step * self.step, learn=True).tolist()
+        self.trace += [self.bound] * (len(bounds) - 2)
+        if bounds[-1] > self.bound:
+            run.bound = bounds[-1]
+        else:
+            restore()
+        self.trace.append(self.bound)
+        self.may_stir, self.gain = False, math.inf
+
     def _advance(self, count: int, learn: bool) -> Array:
         """Nodes that move together can overshoot: take such a sweep back, and halve its step."""
-        run = self.run
-        arrays = [] if run.monotone else [*run.state, *run.parameters]
-        saved = [array.copy() for array in arrays]
+        run, restore = self.run, self.run.saved(count)
         while True:
             checkpoint()
             trace = run.iterate(count, self.step, learn)
@@ -68,8 +99,7 @@ class Ascent:
             if not self.stalled:
                 run.bound, self.step = float(trace[-1]), min(1.25 * self.step, 1.0)
                 return trace
-            for array, old in zip(arrays, saved, strict=True):
-                array[...] = old
+            restore()
             if self.step <= _SMALLEST_STEP:
                 return np.full(count, run.bound)
             self.step /= 2

@@ -1,17 +1,16 @@
 """The evidence lower bound of any memberships under any model."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 import scipy
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from kronplex._checks import as_numbers, of_kind
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
+from kronplex.wmgm.em.kernels.listed_terms import Likely, listed_terms
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.kernels.sums import add_pairs
 from kronplex.wmgm.em.problem import Problem
@@ -53,43 +52,42 @@ def elbo(data: Any, model: Model, memberships: ArrayLike) -> float:
         raise InputError("each node's memberships must be shares that sum to 1")
     categories, seen = observed(weights.categorise(graph, model.likelihood, model.bins))
     problem = Problem.of(categories, Specification(model.base, model.levels, model.variant))
-    return exact_bound(problem, problem.parameters_of(model), rows[seen])
+    return exact_bound(problem, problem.parameters_of(model), rows[seen].astype(float, copy=False))
 
 
 def exact_bound(problem: Problem, parameters: Parameters, memberships: Array) -> float:
     """Eq. 3 through the Q×Q tables, with products in the memberships' own precision."""
-    coefficients = problem.coefficients(parameters)
-    sizes = memberships.sum(axis=0, dtype=np.float64)
-    graph, pairs = problem.graph_arrays, np.zeros(coefficients.shape[1])
-    all_pairs, views = graph.pair_share > 0, np.array([sizes, sizes])
-    views[1] -= memberships[graph.views > 0].sum(axis=0, dtype=np.float64)
-    add_pairs(problem.model_arrays.signatures, views, views, float(all_pairs), pairs)
-    pair_terms = float(pairs @ coefficients[PAIRS])
+    coefficients, graph = problem.coefficients(parameters), problem.graph_arrays
+    likely, signatures = _likely(memberships), problem.model_arrays.signatures
+    proofread = np.repeat(graph.views == 0, np.diff(likely.indptr))
+    sizes = np.array(
+        [
+            np.bincount(likely.classes, each, problem.n_classes)
+            for each in (likely.shares, likely.shares * proofread)
+        ]
+    )
+    pairs, all_pairs = np.zeros(coefficients.shape[1]), graph.pair_share > 0
+    add_pairs(signatures, sizes, sizes, float(all_pairs), pairs)
+    pair_terms, n_blocks = float(pairs @ coefficients[PAIRS]), problem.costs.slots
     for statistic in [PAIRS] * all_pairs + problem.edge_statistics:
-        table = coefficients[statistic].astype(memberships.dtype)[problem.model_arrays.signatures]
-        for rows, others in _partners(problem, statistic, memberships):
-            pair_terms += float(((rows @ table) * others).sum(dtype=np.float64))
-    chunks = kronecker.row_chunks(*memberships.shape)
-    entropy = sum(scipy.special.entr(memberships[chunk]).sum(dtype=np.float64) for chunk in chunks)
-    prior = scipy.special.xlogy(sizes, kronecker.power(parameters.lengths, problem.levels)).sum()
-    return float(prior + entropy + pair_terms * problem.graph_arrays.n_sides / 2)
+        table = coefficients[statistic].astype(memberships.dtype)[signatures]
+        by_block = np.empty(n_blocks)
+        listed_terms(n_blocks, problem.blocks(n_blocks), graph, likely, statistic, table, by_block)
+        pair_terms += by_block.sum()
+    entropy = scipy.special.entr(likely.shares).sum(dtype=np.float64)
+    prior = scipy.special.xlogy(sizes[0], kronecker.power(parameters.lengths, problem.levels)).sum()
+    return float(prior + entropy + pair_terms * graph.n_sides / 2)
 
 
-def _partners(
-    problem: Problem, statistic: int, memberships: Array
-) -> Iterator[tuple[Array, Array]]:
-    """Chunks of memberships, each with the sums over the nodes that a statistic pairs them with."""
-    links, feature = problem.graph_arrays.sides[0], problem.graph_arrays.features[statistic]
-    n, n_classes = memberships.shape
-    for chunk in kronecker.row_chunks(n, max(n_classes, len(links.indices) // n)):
-        rows = memberships[chunk]
-        if statistic == PAIRS:  # the sum over all pairs counted a proofread node with itself
-            yield rows, -rows * (problem.graph_arrays.views[chunk, None] == 0)
-            continue
-        offsets = links.indptr[chunk.start : chunk.stop + 1]
-        entries = slice(offsets[0], offsets[-1])
-        values = np.ones(offsets[-1] - offsets[0], memberships.dtype)
-        if len(links.codes):
-            values *= feature[links.codes[entries]]
-        parts = values, links.indices[entries], offsets - offsets[0]
-        yield rows, sparse.csr_array(parts, shape=(len(rows), n)) @ memberships
+def _likely(memberships: Array) -> Likely:
+    """Of a node's many classes, all but a few are lost in the rounding of the others."""
+    least, n_classes = np.finfo(memberships.dtype).eps / 16, memberships.shape[1]
+
+    def of_chunk(chunk: slice) -> tuple[Array, ...]:
+        kept = memberships[chunk] > least
+        classes = np.flatnonzero(kept) % n_classes
+        return kept.sum(axis=1), classes.astype(np.uint16), memberships[chunk][kept]
+
+    chunks = kronecker.by_chunks(of_chunk, *memberships.shape)
+    counts, classes, shares = map(np.concatenate, zip(*chunks, strict=True))
+    return Likely(np.append(0, counts.cumsum()), classes, shares)

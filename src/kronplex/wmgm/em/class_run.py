@@ -1,5 +1,7 @@
 """One run of the exact EM iteration: its memory, and the order of its kernels."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from kronplex._lanes import EXP_FLOOR, aligned_zeros, padded
@@ -9,9 +11,9 @@ from kronplex.wmgm.em.kernels import class_steps, class_sweep
 from kronplex.wmgm.em.kernels.m_step import score_orders
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.problem import Problem
-from kronplex.wmgm.em.run import Run
+from kronplex.wmgm.em.run import Run, copied
 from kronplex.wmgm.model import kronecker
-from kronplex.wmgm.model.kernels.likelihood import N_STATISTICS
+from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS
 
 
 class ClassRun(Run):
@@ -36,18 +38,24 @@ class ClassRun(Run):
             np.zeros(problem.base),
         )
 
-        n_slots = 1 if self.monotone else MOST_SLOTS
-        stacked = (self._graph.n_sides * len(problem.edge_statistics) + 1) * width
+        n_slots, n_statistics = 1 if self.monotone else MOST_SLOTS, len(problem.edge_statistics)
+        stacked = (self._graph.n_sides * n_statistics + 1) * width
+        bounds = np.array([0, n]) if self.monotone else problem.blocks(PHASES * n_slots)
+        offsets = np.full(3, -1)
+        offsets[np.array(problem.edge_statistics) - EDGES] = width * np.arange(n_statistics)
         self.work = class_sweep.ClassWork(
             statistics=np.array(problem.edge_statistics),
+            offsets=offsets,
             pair_share=self._graph.pair_share,
-            bounds=np.array([0, n]) if self.monotone else problem.blocks(PHASES * n_slots),
+            bounds=bounds,
             identity=np.arange(q),
             pair_places=np.arange(q * q, dtype=np.int32).reshape(q, q),
             coefficients=np.zeros((N_STATISTICS, n_signatures)),
             tables=aligned_zeros(stacked, width),
             log_prior=np.full(width, -1e30, np.float32),
             fresh=rows if self.monotone else aligned_zeros(n, width),
+            settled=problem.listed.settled(None if self.monotone else tuple(bounds[::n_slots])),
+            scalars=aligned_zeros(n_slots, 2, class_sweep.CHUNK),
             gathered=aligned_zeros(n_slots, class_sweep.CHUNK, stacked),
             earlier=aligned_zeros(n_slots, class_sweep.CHUNK, stacked),
             sizes=aligned_zeros(n_slots, self._graph.n_views, width),
@@ -68,6 +76,19 @@ class ClassRun(Run):
         class_steps.iterate_in_place(self._graph, self._model, *arrays, step, learn, trace)
         return trace
 
+    def saved(self, iterations: int) -> Callable[[], None]:
+        if self.monotone:  # never taken back
+            return lambda: None
+        if iterations > 1:
+            return super().saved(iterations)
+        restore = copied(*self.state[1:], *self.parameters)
+
+        def take_back() -> None:
+            restore()
+            self.state.memberships[:] = self.work.fresh
+
+        return take_back
+
     def _maximise(self, step: float) -> None:
         sums, sizes, order = self.state.sums, self.state.sizes[0], self.work.identity
         score_orders(self._model, self.parameters, sums, sizes, order[None], np.empty(1))
@@ -77,7 +98,7 @@ class ClassRun(Run):
 
     def _update(self, phase: int, step: float) -> None:
         class_sweep.update_phase(MOST_SLOTS, phase, self._graph, self.state, self.work, step)
-        class_steps.publish_phase(phase, self._graph.views, self.state, self.work)
+        class_sweep.publish_phase(MOST_SLOTS, phase, self.state, self.work)
 
     def _finish(self, step: float) -> float:
         # An edge within a phase is counted during the next, so the last needs one call more.

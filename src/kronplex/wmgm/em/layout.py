@@ -7,6 +7,7 @@ those are listed and there is no such term.
 """
 
 from dataclasses import replace
+from functools import cached_property, lru_cache, partial
 
 import numpy as np
 from scipy import sparse
@@ -24,7 +25,7 @@ from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, UNOBSERV
 from kronplex.wmgm.model.variant import Specification
 
 
-def lay_out(graph: Graph, degree_corrected: bool) -> GraphArrays:
+def _lay_out(graph: Graph, degree_corrected: bool) -> GraphArrays:
     """The arrays of a graph whose weights are categories, and which has no masked nodes."""
     banded = is_banded(graph)
     listed, categories = _encode(graph)
@@ -44,19 +45,35 @@ def lay_out(graph: Graph, degree_corrected: bool) -> GraphArrays:
     return GraphArrays(sides, n_sides, pair_share, features, scales, 1 + int(views.any()), views)
 
 
-def in_octets(graph: GraphArrays) -> tuple[Octets, Octets]:
-    """The listed pairs of both sides, as the many-level iteration takes them."""
+class Listed:
+    """A graph's arrays, and those that only one kind of run needs, made when first asked for."""
 
-    def of_side(links: Links) -> Octets:
-        starts = np.append(0, np.cumsum(np.diff(links.indptr) // LANES + 1, dtype=np.int64))
-        count = int(starts[-1])
-        others = np.zeros(LANES * (count + BATCH), np.uint32)
-        octets = Octets(starts, np.empty(count, np.uint32), others, aligned_zeros(LANES * count))
-        fill_octets(links, graph.features[WEIGHT], graph.views, octets)
-        return octets
+    def __init__(self, graph: Graph, degree_corrected: bool) -> None:
+        self.arrays = _lay_out(graph, degree_corrected)
+        self._sides = self.arrays.sides[: self.arrays.n_sides]
+        self.settled = lru_cache(maxsize=2)(partial(_settled, self._sides))
 
-    sides = side_by_side(of_side, graph.sides[: graph.n_sides])
-    return sides[0], sides[-1]
+    @cached_property
+    def octets(self) -> tuple[Octets, Octets]:
+        sides = side_by_side(partial(_in_octets, self.arrays), self._sides)
+        return sides[0], sides[-1]
+
+
+def _settled(sides: tuple[Links, ...], phases: tuple[int, ...] | None) -> Array:
+    """(sides, n) the end of each node's entries that point before its phase, or else before it."""
+    if phases is None:
+        return np.array([links.lower for links in sides])
+    starts = np.repeat(phases[:-1], np.diff(phases))
+    return np.array([entries_from(links, np.arange(len(starts)), starts) for links in sides])
+
+
+def _in_octets(graph: GraphArrays, links: Links) -> Octets:
+    starts = np.append(0, np.cumsum(np.diff(links.indptr) // LANES + 1, dtype=np.int64))
+    count = int(starts[-1])
+    others = np.zeros(LANES * (count + BATCH), np.uint32)
+    octets = Octets(starts, np.empty(count, np.uint32), others, aligned_zeros(LANES * count))
+    fill_octets(links, graph.features[WEIGHT], graph.views, octets)
+    return octets
 
 
 def lists_unobserved(graph: Graph) -> bool:

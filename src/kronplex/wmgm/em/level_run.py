@@ -76,7 +76,7 @@ class LevelRun(Run):
             scalars=np.zeros((n_slots, LINE)),
         )
         self._pairs = PairWork(
-            sides=problem.octets(),
+            sides=problem.listed.octets,
             base=base,
             n_marginals=n_marginals,
             n_laws=1 + self._model.weighted,
@@ -139,7 +139,7 @@ class LevelRun(Run):
         share = false / (false + graph.n_pairs - graph.n_edges + SMALLEST_SHARE)
         maximise_parameters(model, self.parameters, digit_counts, successes, failures, share)
         for new, old in zip(self.parameters, before, strict=True):
-            new += (1 - step) * (old - new)
+            new += max(1 - step, 0) * (old - new)
 
     def _begin(self) -> None:
         problem, model, work, fields = self.problem, self._model, self.work, self._fields

@@ -1,8 +1,6 @@
 """A graph and the model that is to be fitted to it."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import cache, partial
 
 import numpy as np
 
@@ -11,10 +9,9 @@ from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.em.costs import Costs
 from kronplex.wmgm.em.kernels import newton
-from kronplex.wmgm.em.kernels.level_pairs import Octets
-from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, GraphArrays, Parameters
+from kronplex.wmgm.em.kernels.structs import EDGE_LAW, WEIGHT_LAW, Parameters
 from kronplex.wmgm.em.kernels.sums import SMALLEST_SHARE, fill_coefficients
-from kronplex.wmgm.em.layout import in_octets, index_model, lay_out, lists_unobserved
+from kronplex.wmgm.em.layout import Listed, index_model, lists_unobserved
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.generator import Model
 from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, UNOBSERVED, WEIGHT
@@ -26,15 +23,9 @@ MAX_MEMBERSHIPS = 2**30  # nodes × classes, at 4 bytes each
 class Problem:
     """What stays the same throughout a search. `of` makes one."""
 
-    def __init__(
-        self,
-        graph: Graph,
-        specification: Specification,
-        arrays: GraphArrays,
-        octets: Callable[[], tuple[Octets, Octets]],
-    ) -> None:
-        self.octets = octets  # laid out at the first call, as only many-level runs need them
-        self.graph, self.n_nodes, self.graph_arrays = graph, graph.n_nodes, arrays
+    def __init__(self, graph: Graph, specification: Specification, listed: Listed) -> None:
+        self.graph, self.n_nodes, self.listed = graph, graph.n_nodes, listed
+        self.graph_arrays = arrays = listed.arrays
         self.specification, self.variant = specification, specification.variant
         self.base, self.levels = specification.base, specification.levels
         self.n_classes = specification.n_classes
@@ -51,8 +42,7 @@ class Problem:
     @classmethod
     def of(cls, graph: Graph, specification: Specification) -> "Problem":
         """Lay out a graph whose weights are categories, and which has no masked nodes."""
-        arrays = lay_out(graph, specification.variant.degree_corrected)
-        return cls(graph, specification, arrays, cache(partial(in_octets, arrays)))
+        return cls(graph, specification, Listed(graph, specification.variant.degree_corrected))
 
     @property
     def n_parameters(self) -> int:
@@ -67,7 +57,7 @@ class Problem:
         """The same graph and variant, with another M and K. Another M frees what was fixed."""
         kept = replace(self.specification, levels=levels)
         new = kept if base == self.base else Specification(base, levels, self.variant)
-        return Problem(self.graph, new, self.graph_arrays, self.octets)
+        return Problem(self.graph, new, self.listed)
 
     def blocks(self, n_blocks: int) -> Array:
         """Bounds of node ranges of equal work."""
@@ -136,8 +126,12 @@ class Problem:
             return np.arange(self.base)
         order = np.argsort(-probabilities.diagonal(), kind="stable")
         columns = kronecker.classes(order[self.model_arrays.digits], self.base)
-        for chunk in kronecker.row_chunks(*memberships.shape):
+
+        def reorder(chunk: slice) -> None:
             memberships[chunk] = memberships[chunk].take(columns, axis=1)
+
+        if (np.diff(order) < 0).any():
+            kronecker.by_chunks(reorder, *memberships.shape)
         return order
 
     def _unless_fixed(self, lengths: Array, probabilities: Array) -> tuple[Array, Array]:

@@ -1,6 +1,7 @@
 """What the search asks of a run, whichever iteration it makes."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from typing import Self
 
 import numpy as np
@@ -10,6 +11,17 @@ from kronplex._types import Array
 from kronplex.wmgm.em.costs import PHASES
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.problem import Problem
+
+
+def copied(*arrays: Array) -> Callable[[], None]:
+    """A call that gives some arrays their present values back."""
+    copies = [array.copy() for array in arrays]
+
+    def restore() -> None:
+        for array, copy in zip(arrays, copies, strict=True):
+            array[...] = copy
+
+    return restore
 
 
 class Run(ABC):
@@ -53,6 +65,10 @@ class Run(ABC):
     def elbo(self, memberships: Array) -> float:
         """The paper's Eq. 3, given the run's own memberships."""
         return self.bound
+
+    def saved(self, iterations: int) -> Callable[[], None]:
+        """A call that takes the next so many iterations back."""
+        return copied(*self.state, *self.parameters)
 
     def iterate(self, count: int, step: float, learn: bool) -> Array:
         """Do `count` iterations (an M-step if `learn`, then an E-step) and return their bounds."""

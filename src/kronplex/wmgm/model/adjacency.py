@@ -1,5 +1,7 @@
 """Degrees and lookups that the models and their scores share."""
 
+from typing import Protocol
+
 import numpy as np
 
 from kronplex._types import Array
@@ -7,6 +9,16 @@ from kronplex.graph.core import Graph
 from kronplex.wmgm.model.kernels.neighbours import first_entries
 
 _BALANCING_ROUNDS = 500  # with few proofread nodes, each round gains little
+
+
+class Rows(Protocol):
+    """CSR arrays with sorted rows."""
+
+    @property
+    def indptr(self) -> Array: ...
+
+    @property
+    def indices(self) -> Array: ...
 
 
 def degrees(graph: Graph) -> Array:
@@ -42,10 +54,10 @@ def degree_propensities(graph: Graph) -> Array:
     return np.asarray(found * np.sqrt(n_entries / (found[0] @ reached(found)[0])))
 
 
-def entries_from(graph: Graph, nodes: Array, targets: Array) -> Array:
+def entries_from(graph: Rows, nodes: Array, targets: Array) -> Array:
     """The first entry in each node's row that does not point below its target."""
     entries, pairs = np.empty(len(nodes), np.int64), np.array([nodes, targets], np.int64)
-    first_entries(graph.indptr, graph.indices, pairs[0], pairs[1], entries)
+    first_entries(graph.indptr, graph.indices.view(np.int32), pairs[0], pairs[1], entries)
     return entries
 
 

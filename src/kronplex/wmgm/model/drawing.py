@@ -54,11 +54,14 @@ def nodes_like(n_fitted: int, n: int, rng: np.random.Generator) -> Array:
 
 def draw_labels(memberships: Array, rng: np.random.Generator) -> Array:
     """A class for each node, drawn from its memberships."""
-    labels = np.empty(len(memberships), np.int64)
-    for chunk in kronecker.row_chunks(*memberships.shape):
+    uniforms = rng.random((len(memberships), 1))
+
+    def draw(chunk: slice) -> Array:
         up_to = memberships[chunk].cumsum(axis=1)
-        labels[chunk] = (up_to < rng.random((len(up_to), 1)) * up_to[:, -1:]).sum(axis=1)
-    return labels
+        labels: Array = (up_to < (uniforms[chunk] * up_to[:, -1:]).astype(up_to.dtype)).sum(axis=1)
+        return labels
+
+    return np.concatenate(kronecker.by_chunks(draw, *memberships.shape))
 
 
 def draw_graph(

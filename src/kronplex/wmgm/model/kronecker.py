@@ -3,13 +3,18 @@
 A class is a number of K digits in base M. Level 0 is the most significant, as in `numpy.kron`.
 """
 
+from collections.abc import Callable
 from functools import lru_cache, reduce
+from typing import TypeVar
 
 import numpy as np
 
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
+from kronplex._parallel import side_by_side
 from kronplex._types import Array
+
+Result = TypeVar("Result")
 
 MAX_BASE = 256
 MAX_CLASSES = 4096
@@ -78,25 +83,35 @@ def signatures(base: int, levels: int, directed: bool) -> tuple[Array, Array]:
 
 
 def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
-    """Slices of rows that keep a temporary with this many columns to a few megabytes."""
-    size = max((1 << 20) // n_columns, 1)
+    """Slices of rows that keep a temporary with this many columns to a megabyte or two."""
+    size = max((1 << 18) // n_columns, 1)
     return [slice(start, start + size) for start in range(0, n_rows, size)]
 
 
-def times_power(rows: Array, generator: Array, levels: int) -> Array:
-    """rows @ power(generator, levels), through two smaller powers where it is large."""
-    if rows.shape[1] <= 64:
-        return rows @ power(generator, levels)
-    high, low = power(generator, levels // 2), power(generator, levels - levels // 2)
-    grids = (rows.reshape(-1, len(low)) @ low).reshape(-1, len(high), len(low))
-    product: Array = (high.T @ grids).reshape(rows.shape)
-    return product
+def by_chunks(work: Callable[[slice], Result], n_rows: int, n_columns: int) -> list[Result]:
+    """Do something for each of `row_chunks`, side by side."""
+    return side_by_side(work, row_chunks(n_rows, n_columns))
+
+
+def multiplier(generator: Array, levels: int) -> Callable[[Array], Array]:
+    """The function rows @ power(generator, levels), through two smaller powers if it is large."""
+    if len(generator) ** levels <= 64:
+        return power(generator, levels).__rmatmul__
+    high, low = power(generator.T, levels // 2), power(generator, levels - levels // 2)
+
+    def times(rows: Array) -> Array:
+        grids = (rows.reshape(-1, len(low)) @ low).reshape(-1, len(high), len(low))
+        product: Array = (high @ grids).reshape(rows.shape)
+        return product
+
+    return times
 
 
 def marginals(memberships: Array, base: int, levels: int) -> Array:
     """(n, K, M): the chance of each base class at each level."""
-    flat: Array = np.einsum("nq,qd->nd", memberships, indicators(base, levels))
-    return flat.reshape(-1, levels, base)
+    table = indicators(base, levels)
+    flat = by_chunks(lambda chunk: memberships[chunk] @ table, *memberships.shape)
+    return np.concatenate(flat).reshape(-1, levels, base)
 
 
 def memberships(marginals: Array) -> Array:

@@ -1,7 +1,6 @@
 """What a generator expects of pairs of nodes, given the nodes' memberships."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -15,8 +14,7 @@ def pair_means(
     generator: Array, levels: int, memberships: Array, sources: Array, targets: Array
 ) -> Array:
     """τ_u T τ_v for these rows, where T is a Kronecker power of the generator."""
-    times = partial(kronecker.times_power, generator=generator, levels=levels)
-    return table_means(times, memberships, sources, targets)
+    return table_means(kronecker.multiplier(generator, levels), memberships, sources, targets)
 
 
 def table_means(
@@ -27,9 +25,12 @@ def table_means(
     rows, indptr = np.unique(sources[order], return_index=True)
     indptr, targets = np.append(indptr, len(order)), targets.astype(np.int64)
     means = np.empty(len(order))
-    for chunk in kronecker.row_chunks(len(rows), memberships.shape[1]):
+
+    def fill(chunk: slice) -> None:
         fields = times(memberships[rows[chunk]])
         pair_products(fields, indptr[chunk.start :], order, targets, memberships, means)
+
+    kronecker.by_chunks(fill, len(rows), memberships.shape[1])
     return means
 
 
@@ -66,6 +67,6 @@ def expected_links(model: Model, classes: Array) -> float:
     if classes.ndim == 1:
         masses = np.array([np.bincount(classes, side, model.n_classes) for side in weights])
     else:
-        masses = np.einsum("sn,nq->sq", weights.astype(np.float32), classes).astype(np.float64)
-    true = (kronecker.times_power(masses[:1], model.probabilities, model.levels) * masses[1]).sum()
+        masses = (weights.astype(np.float32) @ classes).astype(np.float64)
+    true = (kronecker.multiplier(model.probabilities, model.levels)(masses[:1]) * masses[1]).sum()
     return float(true + (n * n - true) * model.false_edge_rate)

@@ -34,7 +34,7 @@ class _End:
 
     def fields(self, rows: Array) -> Array:
         """These nodes' rates with a node of each class, and of propensity 1, at the other end."""
-        return kronecker.times_power(self.masses(rows), self._generator, self._levels)
+        return kronecker.multiplier(self._generator, self._levels)(self.masses(rows))
 
     def ranked(self, rows: Array, partners: "_End", among: Array) -> tuple[Array, Array]:
         """The rows by falling bound on their rate with any of these partners, and the bounds."""

@@ -18,6 +18,8 @@ from kronplex.wmgm.em.run import Run
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.search import starts
 
+_CERTAIN = 0.05  # nats of entropy a node
+
 
 @cache
 def _pairs(count: int) -> tuple[Array, ...]:
@@ -96,6 +98,23 @@ def placed(problem: Problem, run: Run, rng: np.random.Generator, tries: int) -> 
     _, order = max(map(improved, firsts), key=lambda each: each[0])
     scores_of(order[None])
     return begin(problem, parameters, run.memberships()[:, order])
+
+
+def leaves_nothing(run: Run) -> bool:
+    """Whether an exact run's classes are all used and nearly certain, and fit their places.
+
+    They fit if free blocks of the same classes gain less than Schwarz's penalty. At a poor optimum,
+    classes are empty or misplaced, or the nodes are in doubt.
+    """
+    problem, (_, (sizes, *_), sums, *_) = run.problem, run.state
+    free = problem.resized(problem.n_classes, 1)
+    scores, order = np.empty((2, 1)), np.arange(problem.n_classes)[None]
+    blocks = starts.random_parameters(free, np.random.default_rng(0), starts.MIXED)
+    score_orders(problem.model_arrays, run.parameters.copy(), sums, sizes, order, scores[0])
+    score_orders(free.model_arrays, blocks, sums, sizes, order, scores[1])
+    (own, of_free), more = scores[:, 0], free.n_parameters - problem.n_parameters
+    certain = run.bound - own < _CERTAIN * problem.n_nodes
+    return bool(sizes.min() > 1 and certain and of_free - own < more * np.log(problem.n_nodes) / 2)
 
 
 def through_free_blocks(

@@ -12,6 +12,7 @@ from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.drawing import draw_labels
 from kronplex.wmgm.model.kernels.likelihood import N_STATISTICS
+from kronplex.wmgm.model.kernels.neighbours import LOOK_AHEAD
 from kronplex.wmgm.uncertainty.kernels.label_sweep import Labelling
 from kronplex.wmgm.uncertainty.kernels.parameter_draws import Unknowns
 from kronplex.wmgm.uncertainty.kernels.sweeps import Alignment, Draws, sweep
@@ -30,7 +31,7 @@ class Chain:
         n_signatures, n_sides = len(problem.model_arrays.factors), problem.graph_arrays.n_sides
         q = problem.n_classes
         block = problem.base**problem.costs.levels_a_pass
-        width = padded(q - block + padded(block))  # room to load past the last block
+        rows, signatures = _table_rows(problem, block)
         self.state = Labelling(
             labels=draw_labels(memberships, rng).astype(np.uint16),
             skips=_skips(memberships),
@@ -39,14 +40,18 @@ class Chain:
             counts=np.zeros((n_signatures, N_STATISTICS), np.int64),
             features=problem.graph_arrays.features.T.astype(np.int64, order="C"),
             digit_counts=np.zeros(problem.base),
-            identity=np.arange(q),
+            order=np.zeros(problem.n_nodes + LOOK_AHEAD, np.uint32),
+            ends=np.zeros(len(rows) + 2, np.int64),
             block=block,
             rotations=_rotations(problem),
             coefficients=np.zeros((N_STATISTICS, n_signatures)),
-            tables=aligned_zeros(3, n_sides, q, width),
-            log_prior=aligned_zeros(width),
+            rows=rows,
+            signatures=signatures,
+            tables=aligned_zeros(3, *signatures.shape[:2], padded(block)),
+            log_prior=aligned_zeros(q + padded(block)),  # with room to load past the last block
+            spare=np.zeros(q),
             masses=np.zeros((4, problem.graph_arrays.n_views, q)),
-            fields=aligned_zeros(problem.graph_arrays.n_views, n_sides, width),
+            fields=aligned_zeros(problem.graph_arrays.n_views, n_sides, padded(block)),
             logits=aligned_zeros(padded(block)),
         )
         self.unknowns = _unknowns(problem)
@@ -64,6 +69,20 @@ class Chain:
 
 def joined(parts: Iterable[Draws]) -> Draws:
     return Draws(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _table_rows(problem: Problem, block: int) -> tuple[Array, Array]:
+    """Pairs of blocks whose high levels have one signature share their rows of the tables."""
+    model, n_blocks = problem.model_arrays, problem.n_classes // block
+    rows, signatures = [], []
+    for by_class in (model.signatures, model.turned)[: problem.graph_arrays.n_sides]:
+        by_block = by_class.reshape(n_blocks, block, n_blocks, block).transpose(0, 2, 3, 1)
+        _, first, kinds = np.unique(by_block[:, :, 0, 0], return_index=True, return_inverse=True)
+        rows.append((kinds[:, :, None] * block + np.arange(block)).reshape(n_blocks, -1))
+        signatures.append(by_block[np.divmod(first, n_blocks)].reshape(-1, block))
+    return np.stack(rows, axis=1).astype(np.uint32, order="C"), np.array(
+        signatures, np.uint32, order="C"
+    )
 
 
 def _skips(memberships: Array) -> Array:

@@ -36,7 +36,7 @@ def sample_posterior(
         lambda own: Chain(problem, problem.parameters_of(model), memberships, own),
         rng.spawn(n_chains),
     )
-    visits, lock = np.zeros_like(memberships), threading.Lock()
+    visits, lock = np.zeros(memberships.shape, np.float32), threading.Lock()
 
     def run_round(spacing: int, chain: Chain) -> tuple[Draws, Array]:
         kept, whole = [], []

@@ -11,10 +11,11 @@ from scipy.special import expit
 
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
+from kronplex._parallel import thread_limit
 from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph
-from kronplex.wmgm.analysis.inputs import fitted_edges, own_threads, pair_table
+from kronplex.wmgm.analysis.inputs import fitted_edges, pair_table
 from kronplex.wmgm.analysis.links.learning import Trial, is_open
 from kronplex.wmgm.analysis.links.rule import FEWEST, LearntRule, ModelRule, learn
 from kronplex.wmgm.analysis.links.validation import compared
@@ -68,7 +69,7 @@ class Links(Summarised):
         ends = paired_rows(self.graph.nodes, sources, targets)
         pairs, graph = np.array(ends, np.int64).reshape(2, -1), self._seen
         found, open_ = np.zeros(pairs.shape[1]), is_open(graph, pairs)
-        with own_threads(self._threads):
+        with thread_limit(self._threads):
             found[open_] = self._chances(self._rule.log_odds(pairs[:, open_]))
             if (hidden := graph.unobserved) is not None:
                 unseen = hidden.hides(pairs[0], pairs[1], graph.directed) & (pairs[0] != pairs[1])
@@ -210,7 +211,7 @@ class Links(Summarised):
 
     @cached_property
     def _learning(self) -> tuple[ModelRule, Trial | None, Array]:
-        with own_threads(self._threads):
+        with thread_limit(self._threads):
             return learn(self.fitted, self._seen, self._seed, self._progress)
 
     @property
@@ -240,7 +241,7 @@ class Links(Summarised):
     def _likeliest(self, count: int) -> tuple[Array, Array, bool]:
         rule = self._rule
         self._progress("Ranking pairs", 0)
-        with own_threads(self._threads):
+        with thread_limit(self._threads):
             pairs, exact = rule.candidates(count)
             pairs = pairs[:, is_open(self.graph, pairs)]
             log_odds = rule.log_odds(pairs)
@@ -251,7 +252,7 @@ class Links(Summarised):
     def _by_doubt(self) -> tuple[Array, ...]:
         """The edges, their weights and their chances, in rising order of those."""
         sources, targets, values = self._seen.edges()
-        with own_threads(self._threads):
+        with thread_limit(self._threads):
             log_odds = self._rule.of_edges(np.array([sources, targets], np.int64), self._progress)
         order = np.lexsort((values, log_odds))
         return tuple(column[order] for column in (sources, targets, values, expit(log_odds)))

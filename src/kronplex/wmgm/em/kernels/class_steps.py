@@ -1,6 +1,5 @@
 """The serial steps around the exact sweep, and whole iterations of a graph of one block."""
 
-from kronplex._lanes import LANES, load, spread, store
 from kronplex._parallel import jit, jit_lean
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels import class_sweep, sums
@@ -8,25 +7,6 @@ from kronplex.wmgm.em.kernels.class_sweep import ENTROPY_ROW, SIZE_ROW, ClassSta
 from kronplex.wmgm.em.kernels.m_step import learn_from_sums
 from kronplex.wmgm.em.kernels.structs import FIRST, GraphArrays, ModelArrays, Parameters
 from kronplex.wmgm.model.kernels.likelihood import PAIRS
-
-
-@jit_lean
-def publish_phase(phase: int, views: Array, state: ClassState, work: ClassWork) -> None:
-    """Let the next phases see this one's new memberships."""
-    n_slots, rows, changes = len(work.totals), state.memberships, work.sizes[0]
-    first, stop = work.bounds[phase * n_slots], work.bounds[(phase + 1) * n_slots]
-    for column in range(0, rows.shape[1], LANES):
-        of_all = of_proofread = spread(0.0)
-        for node in range(first, stop):
-            new = load(work.fresh, (node, column))
-            change = new - load(rows, (node, column))
-            of_all, of_proofread = of_all + change, of_proofread + change * (1 - views[node])
-            store(rows, (node, column), new)
-        store(changes, (len(changes) - 1, column), of_proofread)
-        store(changes, (0, column), of_all)
-    for view in range(len(changes)):
-        for q in range(state.sizes.shape[1]):
-            state.sizes[view, q] += changes[view, q]
 
 
 @jit_lean

@@ -21,6 +21,7 @@ from kronplex.wmgm.model.kernels.neighbours import look_ahead, span
 
 CHUNK = 64  # nodes whose sums are taken together, in float32
 SIZE_ROW, ENTROPY_ROW = -2, -1  # of the totals, after the outer products
+_PEAK, _MASS = range(2)
 
 
 class ClassState(NamedTuple):
@@ -33,6 +34,7 @@ class ClassState(NamedTuple):
 
 class ClassWork(NamedTuple):
     statistics: Array  # those that have a channel; the C channels go by side, then by these
+    offsets: Array  # (3,) of the channel of each sum of `_gather` within a side, or −1
     pair_share: float  # the graph's
     bounds: Array  # (phases·slots + 1,) the blocks' first nodes
     identity: Array  # (Q,)
@@ -41,8 +43,10 @@ class ClassWork(NamedTuple):
     tables: Array  # ((C + 1)·W, W) float32
     log_prior: Array  # (W,) float32
     fresh: Array  # (n, W) where a phase writes; the memberships themselves if there is one block
+    settled: Array  # (sides, n) where each node's entries that point before its phase end
     gathered: Array  # (slots, CHUNK, (C + 1)·W) float32: the channels, then s − τ
     earlier: Array  # the same, over settled neighbours only, then τ if it is its own partner
+    scalars: Array  # (slots, 2, CHUNK) float32: the largest logit of each node, and its sum
     sizes: Array  # (slots, views, W) float32: s as a block sees it
     totals: Array  # (slots, (C + 1)·W + 2, W)
 
@@ -50,39 +54,29 @@ class ClassWork(NamedTuple):
 @jit_inline
 def _gather(
     links: Links, features: Array, start: int, stop: int, rows: Array, column: int
-) -> tuple[Lanes, ...]:
-    """Sum the rows that some entries point to, with the features of each statistic."""
+) -> tuple[Lanes, Lanes, Lanes]:
+    """Sum the rows that some entries point to: for edges, their weights and unobserved pairs."""
     indices, ahead = links.indices, look_ahead(links.indices, stop)
-    nothing = edges = weight = unobserved = spread(0.0)
+    edges = weight = unobserved = spread(0.0)
     if len(links.codes) == 0:
         for entry in span(start, stop):
             lanes.prefetch(rows, (indices[entry + ahead], column))
             edges += load(rows, (indices[entry], column))
-        return nothing, edges, edges, edges * features[UNOBSERVED, 1]
+        return edges, edges, edges * features[UNOBSERVED, 1]
     for entry in span(start, stop):
         lanes.prefetch(rows, (indices[entry + ahead], column))
         row, code = load(rows, (indices[entry], column)), links.codes[entry]
         edges += row * features[EDGES, code]
         weight += row * features[WEIGHT, code]
         unobserved += row * features[UNOBSERVED, code]
-    return nothing, edges, weight, unobserved
+    return edges, weight, unobserved
 
 
 @jit_inline
-def _settled(links: Links, node: int, phase_start: int) -> int:
-    """The end of a node's entries that point before its phase."""
-    stop = links.lower[node]
-    while stop > links.indptr[node] and links.indices[stop - 1] >= phase_start:
-        stop -= 1
-    return int(stop)
-
-
-@jit_inline
-def _keep(
-    sums: tuple[Lanes, ...], statistics: Array, out: Array, row: int, at: int, width: int
-) -> None:
-    for channel in range(len(statistics)):
-        store(out, (row, at + channel * width), sums[statistics[channel]])
+def _keep(sums: tuple[Lanes, ...], offsets: Array, out: Array, row: int, at: int) -> None:
+    for i in range(3):
+        if offsets[i] >= 0:
+            store(out, (row, at + offsets[i]), sums[i])
 
 
 @jit_inline
@@ -113,23 +107,6 @@ def _add_sizes_and_entropy(totals: Array, rows: Array) -> None:
 
 
 @jit_inline
-def _softmax(work: ClassWork, gathered: Array, out: Array) -> None:
-    """Fill the rows of `out` with unnormalised memberships. Two loops keep nodes overlapping."""
-    width = len(work.log_prior)
-    for node in range(len(gathered)):
-        for column in range(0, width, LANES):
-            logits = lanes.weighted_rows(gathered[node], work.tables, column)
-            store(out, (node, column), logits + load(work.log_prior, (column,)))
-    for node in range(len(gathered)):
-        peak = load(out, (node, 0))
-        for column in range(LANES, width, LANES):
-            peak = lanes.maximum(peak, load(out, (node, column)))
-        top = lanes.largest(peak)
-        for column in range(0, width, LANES):
-            store(out, (node, column), lanes.exp(load(out, (node, column)) - top))
-
-
-@jit_inline
 def _count_waiting(slot: int, phase: int, graph: GraphArrays, rows: Array, work: ClassWork) -> None:
     """Count a block's edges to nodes below it in its own phase, now that both ends are new."""
     block, earlier, width = phase * len(work.totals) + slot, work.earlier[slot], rows.shape[1]
@@ -138,13 +115,62 @@ def _count_waiting(slot: int, phase: int, graph: GraphArrays, rows: Array, work:
         stop = min(first + CHUNK, work.bounds[block + 1])
         for side in range(graph.n_sides):
             links = graph.sides[side]
-            for node in range(first, stop):
-                start, end = _settled(links, node, work.bounds[block - slot]), links.lower[node]
-                for column in range(0, width, LANES):
-                    sums = _gather(links, graph.features, start, end, rows, column)
-                    at = side * side_width + column
-                    _keep(sums, work.statistics, earlier, node - first, at, width)
+            starts, ends = work.settled[side, first:stop], links.lower[first:stop]
+            for column in range(0, width, LANES):
+                for i in range(len(starts)):
+                    sums = _gather(links, graph.features, starts[i], ends[i], rows, column)
+                    _keep(sums, work.offsets, earlier, i, side * side_width + column)
         _add_products(work.totals[slot], earlier, graph.n_sides * side_width, rows[first:stop])
+
+
+@jit_inline
+def _gather_channels(
+    first: int,
+    stop: int,
+    graph: GraphArrays,
+    rows: Array,
+    work: ClassWork,
+    gathered: Array,
+    earlier: Array,
+) -> None:
+    width = rows.shape[1]
+    for side in range(graph.n_sides):
+        links = graph.sides[side]
+        bounds, middles = links.indptr[first:], work.settled[side, first:stop]
+        for column in range(0, width, LANES):
+            at = side * len(work.statistics) * width + column
+            for i in range(len(middles)):
+                a = _gather(links, graph.features, bounds[i], middles[i], rows, column)
+                b = _gather(links, graph.features, middles[i], bounds[i + 1], rows, column)
+                _keep(a, work.offsets, earlier, i, at)
+                _keep((a[0] + b[0], a[1] + b[1], a[2] + b[2]), work.offsets, gathered, i, at)
+
+
+@jit_inline
+def _softmax(
+    work: ClassWork, gathered: Array, before: Array, step: float, out: Array, scalars: Array
+) -> None:
+    """Fill the rows of `out` with unnormalised memberships, and note their sums.
+
+    A step above 1 goes beyond the update, in the logarithms.
+    """
+    width, peaks, masses = len(work.log_prior), scalars[_PEAK], scalars[_MASS]
+    for column in range(0, width, LANES):
+        for node in range(len(before)):
+            logits = lanes.weighted_rows(gathered[node], work.tables, column)
+            logits += load(work.log_prior, (column,))
+            if step > 1:
+                logits = logits * step + lanes.log(load(before, (node, column))) * (1 - step)
+            store(out, (node, column), logits)
+    for column in range(0, width, LANES):
+        for node in range(len(before)):
+            top = lanes.largest(load(out, (node, column)))
+            peaks[node] = max(top, peaks[node]) if column else top
+    for column in range(0, width, LANES):
+        for node in range(len(before)):
+            terms = lanes.exp(load(out, (node, column)) - peaks[node])
+            store(out, (node, column), terms)
+            masses[node] = lanes.total(terms) + masses[node] if column else lanes.total(terms)
 
 
 @jit_inline
@@ -153,45 +179,39 @@ def _update_nodes(
     stop: int,
     place: int,
     slot: int,
-    phase_start: int,
     graph: GraphArrays,
     rows: Array,
     work: ClassWork,
     step: float,
 ) -> None:
-    """Update some nodes at once, using the slot's rows from `place` on."""
-    gathered, earlier = work.gathered[slot, place:], work.earlier[slot, place:]
-    sizes, width = work.sizes[slot], rows.shape[1]
-    own = gathered.shape[1] - width
-    for side in range(graph.n_sides):
-        links = graph.sides[side]
-        for node in range(first, stop):
-            start, end = links.indptr[node], links.indptr[node + 1]
-            middle = _settled(links, node, phase_start)
-            for column in range(0, width, LANES):
-                at = side * len(work.statistics) * width + column
-                settled = _gather(links, graph.features, start, middle, rows, column)
-                rest = _gather(links, graph.features, middle, end, rows, column)
-                both = rest[0], settled[1] + rest[1], settled[2] + rest[2], settled[3] + rest[3]
-                _keep(settled, work.statistics, earlier, node - first, at, width)
-                _keep(both, work.statistics, gathered, node - first, at, width)
-                view = graph.views[node]
-                others = load(sizes, (view, column)) - load(rows, (node, column)) * (1 - view)
-                store(gathered, (node - first, own + column), others)
+    """Update some nodes at once, using the slot's rows from `place` on.
 
-    _softmax(work, gathered[: stop - first], earlier[:, own:])
-    for node in range(first, stop):
-        mass = spread(0.0)
-        for column in range(0, width, LANES):
-            mass += load(earlier, (node - first, own + column))
-        share = np.float32(step) / lanes.total(mass)
-        for column in range(0, width, LANES):
-            before = load(rows, (node, column))
-            after = before * (1 - step) + load(earlier, (node - first, own + column)) * share
-            store(work.fresh, (node, column), after)
-            store(earlier, (node - first, own + column), after * (1 - graph.views[node]))
-            for view in range(graph.n_views - graph.views[node]):
-                store(sizes, (view, column), load(sizes, (view, column)) + (after - before))
+    Each step is a loop over the nodes of its own, so that no node waits for the one before.
+    """
+    gathered, earlier = work.gathered[slot, place:], work.earlier[slot, place:]
+    before, after, views = rows[first:stop], work.fresh[first:stop], graph.views[first:stop]
+    sizes, width, scalars = work.sizes[slot], rows.shape[1], work.scalars[slot]
+    own = gathered.shape[1] - width
+    _gather_channels(first, stop, graph, rows, work, gathered, earlier)
+    for column in range(0, width, LANES):
+        for i in range(len(views)):
+            itself = spread(0.0) if views[i] else load(before, (i, column))
+            store(gathered, (i, own + column), load(sizes, (views[i], column)) - itself)
+
+    _softmax(work, gathered, before, step, earlier[:, own:], scalars)
+    share, kept = np.float32(min(step, 1)), np.float32(max(1 - step, 0))
+    for column in range(0, width, LANES):
+        of_all = of_proofread = spread(0.0)
+        for i in range(len(views)):
+            old = load(before, (i, column))
+            new = old * kept + load(earlier, (i, own + column)) * (share / scalars[_MASS, i])
+            store(after, (i, column), new)
+            store(earlier, (i, own + column), spread(0.0) if views[i] else new)
+            of_all += new - old
+            of_proofread += spread(0.0) if views[i] else new - old
+        for view in range(graph.n_views):
+            change = of_proofread if view else of_all
+            store(sizes, (view, column), load(sizes, (view, column)) + change)
 
 
 @jit_inline
@@ -200,8 +220,7 @@ def update_block(
 ) -> None:
     """Move the memberships of one block by `step` of the way to their update, and sum them up."""
     block, rows, totals = phase * len(work.totals) + slot, state.memberships, work.totals[slot]
-    in_place = len(work.bounds) == 2
-    together, phase_start = (1, len(rows)) if in_place else (CHUNK, work.bounds[block - slot])
+    together = 1 if len(work.bounds) == 2 else CHUNK
     for view in range(graph.n_views):
         for q in range(state.sizes.shape[1]):
             work.sizes[slot, view, q] = state.sizes[view, q]
@@ -209,7 +228,7 @@ def update_block(
         stop = min(first + CHUNK, work.bounds[block + 1])
         for node in range(first, stop, together):
             last = min(node + together, stop)
-            _update_nodes(node, last, node - first, slot, phase_start, graph, rows, work, step)
+            _update_nodes(node, last, node - first, slot, graph, rows, work, step)
         _add_products(totals, work.earlier[slot], len(work.tables), work.fresh[first:stop])
         _add_sizes_and_entropy(totals, work.fresh[first:stop])
 
@@ -224,3 +243,20 @@ def update_phase(
         _count_waiting(slot, phase - 1, graph, state.memberships, work)
     if phase * len(work.totals) < len(work.bounds) - 1:
         update_block(slot, phase, graph, state, work, step)
+
+
+@parallel
+@jit_lean
+def publish_phase(slot: int, phase: int, state: ClassState, work: ClassWork) -> None:
+    """Let the next phases see this one's new memberships, and keep the old ones in their place."""
+    block, rows = phase * len(work.totals) + slot, state.memberships
+    for column in range(0, rows.shape[1], LANES):
+        for node in range(work.bounds[block], work.bounds[block + 1]):
+            old = load(rows, (node, column))
+            store(rows, (node, column), load(work.fresh, (node, column)))
+            store(work.fresh, (node, column), old)
+    for view in range(len(state.sizes) if slot == 0 else 0):
+        for q in range(state.sizes.shape[1]):
+            found = np.float32(state.sizes[view, q])
+            for each in range(len(work.sizes)):
+                state.sizes[view, q] += work.sizes[each, view, q] - found

@@ -11,7 +11,7 @@ LOOK_AHEAD = 24  # entries between asking for a neighbour's row and reading it
 
 
 @jit_inline
-def span(start: int, stop: int) -> Any:
+def span(start: Any, stop: Any) -> Any:
     """A range of unsigned numbers, which index without a test for being negative."""
     return range(np.uint64(start), np.uint64(stop))
 

@@ -1,8 +1,10 @@
 """The Gibbs sweep: a new class for each node in turn, given the others.
 
-A pass redraws the lowest levels of every label, whose classes lie side by side in the tables, so
-that an edge costs one load for any Q. The tables do not change when the levels are reordered, so
-the next pass reaches other levels by rotating the labels' digits.
+A pass redraws the lowest levels of every label. The classes that share the other levels are a
+*block*, which lies side by side in the tables, so that an edge costs one load for any Q. The nodes
+take their turns block by block, and only the present block's term of all pairs is kept up to date.
+The tables do not change when the levels are reordered, so the next pass reaches other levels by
+rotating the labels' digits.
 
 A node whose class is all but certain is redrawn only every few sweeps. Its period is fixed in
 advance, so the chain keeps its posterior. While few nodes move, the counts follow each move.
@@ -22,7 +24,7 @@ from kronplex.wmgm.em.kernels.newton import add_to_cells
 from kronplex.wmgm.em.kernels.structs import FIRST, GraphArrays, Links, ModelArrays, Parameters
 from kronplex.wmgm.model.kernels import likelihood
 from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, PAIRS, UNOBSERVED, WEIGHT
-from kronplex.wmgm.model.kernels.neighbours import span
+from kronplex.wmgm.model.kernels.neighbours import LOOK_AHEAD, span
 
 FURTHER_HITS = 4  # with degree correction: the Poisson counts behind the edges, less one each
 SWEEPS, MOVED = range(2)  # of the clock: sweeps made, and the entries of the last one's movers
@@ -36,14 +38,18 @@ class Labelling(NamedTuple):
     counts: Array  # (signatures, statistics) int64, which add up faster than floats
     features: Array  # (codes, statistics) int64
     digit_counts: Array  # (M,)
-    identity: Array  # (Q,)
+    order: Array  # (n + LOOK_AHEAD,) uint32, the nodes in their turns
+    ends: Array  # (blocks + 2,) of each block's turns
     block: int  # the number of classes that a pass chooses among
     rotations: Array  # (passes, Q) uint16, applied after each pass; together, the identity
     coefficients: Array  # (statistics, signatures)
-    tables: Array  # (3, sides, Q, padded Q) float32: n, e and w, a row for the neighbour's class
+    rows: Array  # (blocks, sides, Q) uint32: the row of the tables for each class of a neighbour
+    signatures: Array  # (sides, rows, block) those that the tables are filled from
+    tables: Array  # (3, sides, rows, padded block) float32: n, e and w
     log_prior: Array  # (padded Q,) float32
     masses: Array  # (4, views, Q) sums of outgoing and incoming propensities, products and ones
-    fields: Array  # (views, sides, padded Q) float32, the term of all pairs
+    spare: Array  # (Q,)
+    fields: Array  # (views, sides, padded block) float32, the term of all pairs
     logits: Array  # (padded block,) float32
 
 
@@ -51,46 +57,59 @@ class Labelling(NamedTuple):
 def fill_tables(model: ModelArrays, parameters: Parameters, state: Labelling) -> None:
     sums.fill_coefficients(model, parameters, state.coefficients)
     sums.fill_log_prior(model, parameters, state.log_prior)
-    state.tables[:] = 0
-    for statistic in range(WEIGHT + 1 if model.weighted else EDGES + 1):
-        for side in range(state.tables.shape[1]):
-            table = state.tables[statistic, side]
-            sums.add_to_table(model, state.coefficients[statistic], side, state.identity, table)
+    n_sides, n_rows, block = state.signatures.shape
+    for number in range(n_sides * (WEIGHT + 1 if model.weighted else EDGES + 1)):
+        statistic, side = divmod(number, n_sides)
+        for row in range(n_rows):
+            for q in range(block):
+                value = state.coefficients[statistic, state.signatures[side, row, q]]
+                state.tables[statistic, side, row, q] = value
 
 
 @jit_inline
-def _weigh_classes(graph: GraphArrays, state: Labelling) -> None:
+def _weigh(node: int, label: int, sign: float, graph: GraphArrays, masses: Array) -> None:
+    outgoing, incoming = graph.propensities[0, node], graph.propensities[1, node]
+    for view in range(graph.n_views - graph.views[node]):
+        masses[0, view, label] += sign * outgoing
+        masses[1, view, label] += sign * incoming
+        masses[2, view, label] += sign * outgoing * incoming
+        masses[3, view, label] += sign
+
+
+@jit_inline
+def weigh_classes(graph: GraphArrays, state: Labelling) -> None:
     state.masses[:] = 0
     for node in range(len(state.labels)):
-        outgoing, incoming = graph.propensities[0, node], graph.propensities[1, node]
-        for view in range(graph.n_views - graph.views[node]):
-            state.masses[0, view, state.labels[node]] += outgoing
-            state.masses[1, view, state.labels[node]] += incoming
-            state.masses[2, view, state.labels[node]] += outgoing * incoming
-            state.masses[3, view, state.labels[node]] += 1
+        _weigh(node, state.labels[node], 1.0, graph, state.masses)
 
 
 @jit_inline
-def _add_to_field(state: Labelling, view: int, side: int, h: int, mass: float) -> None:
+def _add_to_field(state: Labelling, view: int, side: int, row: int, mass: float) -> None:
     for at in range(0, state.fields.shape[2], LANES):
-        change = mass * load(state.tables, (PAIRS, side, h, at))
+        change = mass * load(state.tables, (PAIRS, side, row, at))
         store(state.fields, (view, side, at), load(state.fields, (view, side, at)) + change)
 
 
 @jit_inline
 def _listed_terms(
-    node: int, side: int, at: int, graph: GraphArrays, model: ModelArrays, state: Labelling
+    node: int,
+    side: int,
+    rows: Array,
+    at: int,
+    graph: GraphArrays,
+    model: ModelArrays,
+    state: Labelling,
 ) -> Lanes:
     """What a node's listed pairs on one side add to the logits of eight classes."""
     links, tables, features, result = graph.sides[side], state.tables, graph.features, spread(0)
     entries = span(links.indptr[node], links.indptr[node + 1])
     if not (model.weighted or model.degree_corrected) and len(links.codes) == 0:
         for entry in entries:
-            result += load(tables, (EDGES, side, state.labels[links.indices[entry]], at))
+            result += load(tables, (EDGES, side, rows[state.labels[links.indices[entry]]], at))
         return result
     for entry in entries:
         other = links.indices[entry]
-        h, code = state.labels[other], links.codes[entry] if len(links.codes) else np.uint8(1)
+        h, code = rows[state.labels[other]], links.codes[entry] if len(links.codes) else np.uint8(1)
         terms = features[EDGES, code] * load(tables, (EDGES, side, h, at))
         terms += features[WEIGHT, code] * load(tables, (WEIGHT, side, h, at))
         if model.degree_corrected:
@@ -135,47 +154,92 @@ def _choose(logits: Array, count: int, uniform: float) -> int:
 
 
 @jit_inline
-def redraw_block(
-    graph: GraphArrays, model: ModelArrays, state: Labelling, follow: bool, rng: np.random.Generator
-) -> None:
-    """One pass over the nodes. If `follow`, the counts are kept up to date."""
-    propensities, n_fields = graph.propensities, graph.n_sides * (graph.pair_share > 0)
-    _weigh_classes(graph, state)
-    state.fields[:] = 0
-    for side in range(n_fields):
-        for view in range(graph.n_views):
-            for h in range(len(model.digits)):
-                _add_to_field(state, view, side, h, state.masses[1 - side, view, h])
+def _take_turns(state: Labelling) -> None:
+    """Sort the nodes that are due by their blocks, which the pass does not change."""
+    order, ends, labels, clock = state.order, state.ends, state.labels, state.clock[SWEEPS]
+    if len(state.rows) == 1:
+        due = 0
+        for node in range(len(labels)):
+            order[np.uint64(due)] = node
+            due += (node + clock) & state.skips[node] == 0
+        ends[1] = due
+        return
+    ends[:] = 0
+    block = np.uint32(state.block)
+    for node in range(len(labels)):
+        ends[labels[node] // block + 2] += (node + clock) & state.skips[node] == 0
+    for at in range(2, len(ends)):
+        ends[at] += ends[at - 1]
+    for node in range(len(labels)):
+        if (node + clock) & state.skips[node] == 0:
+            order[ends[labels[node] // block + 1]] = node
+            ends[labels[node] // block + 1] += 1
 
-    for node in range(len(state.labels)):
-        if (node + state.clock[SWEEPS]) & state.skips[node]:
-            continue
-        old, view = int(state.labels[node]), int(graph.views[node])
-        first = old - old % state.block
-        for column in range(0, state.block, LANES):
-            at = first + column
-            logits = load(state.log_prior, (at,))
-            for side in range(graph.n_sides):
-                logits += _listed_terms(node, side, at, graph, model, state)
-            for side in range(n_fields):
-                itself = propensities[1 - side, node] * (1 - view)
-                own = itself * load(state.tables, (PAIRS, side, old, at))
-                logits += propensities[side, node] * (load(state.fields, (view, side, at)) - own)
-            store(state.logits, (column,), logits)
-        new = first + _choose(state.logits, state.block, rng.random())
-        state.labels[node] = new
-        for side in range(graph.n_sides if new != old else 0):
+
+@jit_inline
+def _redraw(
+    node: int,
+    first: int,
+    rows: Array,
+    graph: GraphArrays,
+    model: ModelArrays,
+    state: Labelling,
+    follow: bool,
+    uniform: float,
+) -> None:
+    """Draw a node's class among the block from `first` on."""
+    propensities, n_fields = graph.propensities, graph.n_sides * (graph.pair_share > 0)
+    old, view = int(state.labels[node]), int(graph.views[node])
+    for at in range(0, state.block, LANES):
+        logits = load(state.log_prior, (first + at,))
+        for side in range(graph.n_sides):
+            logits += _listed_terms(node, side, rows[side], at, graph, model, state)
+        for side in range(n_fields):
+            itself = propensities[1 - side, node] * (1 - view)
+            own = itself * load(state.tables, (PAIRS, side, rows[side, old], at))
+            logits += propensities[side, node] * (load(state.fields, (view, side, at)) - own)
+        store(state.logits, (at,), logits)
+    new = first + _choose(state.logits, state.block, uniform)
+    if new == old:
+        return
+    state.labels[node] = new
+    for sign in range(-1, 2, 2):
+        label = new if sign > 0 else old
+        _weigh(node, label, sign, graph, state.masses)
+        for side in range(graph.n_sides):
             links, signatures = graph.sides[side], model.turned if side else model.signatures
             start, stop = links.indptr[node], links.indptr[node + 1]
-            state.clock[MOVED] += stop - start
-            for sign in range(-1, 2 if follow else -1, 2):
-                _count_entries(
-                    links, start, stop, signatures[new if sign > 0 else old], sign, state
-                )
-        for side in range(n_fields if new != old else 0):
+            state.clock[MOVED] += (stop - start) * (sign > 0)
+            if follow:
+                _count_entries(links, start, stop, signatures[label], sign, state)
             for seen_in in range(graph.n_views - view):
-                _add_to_field(state, seen_in, side, old, -propensities[1 - side, node])
-                _add_to_field(state, seen_in, side, new, propensities[1 - side, node])
+                mass = sign * propensities[1 - side, node]
+                _add_to_field(state, seen_in, side, rows[side, label], mass)
+
+
+@jit_inline
+def redraw_blocks(
+    graph: GraphArrays, model: ModelArrays, state: Labelling, follow: bool, rng: np.random.Generator
+) -> None:
+    """One pass over the nodes. The masses are kept up to date, and if `follow` the counts too."""
+    _take_turns(state)
+    for block in range(len(state.rows)):
+        rows, start, stop = state.rows[block], state.ends[block], state.ends[block + 1]
+        state.fields[:] = 0
+        for number in range(graph.n_views * graph.n_sides if stop > start else 0):
+            view, side = divmod(number, graph.n_sides)
+            for h in range(len(model.digits)):
+                _add_to_field(state, view, side, rows[side, h], state.masses[1 - side, view, h])
+        for turn in range(start, stop):
+            for side in range(graph.n_sides):
+                links = graph.sides[side]
+                lanes.prefetch(links.indptr, (state.order[turn + LOOK_AHEAD],))
+                entry = links.indptr[state.order[turn + LOOK_AHEAD // 4]]
+                lanes.prefetch(links.indices, (entry,))
+                lanes.prefetch(links.indices, (entry + 16,))
+                lanes.prefetch(links.codes, (entry * (len(links.codes) > 0),))
+            node, first = int(state.order[turn]), block * state.block
+            _redraw(node, first, rows, graph, model, state, follow, rng.random())
 
 
 @jit_inline
@@ -208,7 +272,6 @@ def count(
     if not followed:
         counts[:] = 0
     state.digit_counts[:] = 0
-    _weigh_classes(graph, state)
     masses, pairs = state.masses, statistics[PAIRS]
     sums.add_pairs(model.signatures, masses[0], masses[1], graph.pair_share, pairs)
     for q in range(len(model.digits)):
@@ -227,7 +290,7 @@ def count(
             if len(links.codes) and not state.features[links.codes[entry], EDGES]:
                 statistics[UNOBSERVED, signatures[labels[other]]] += scale - 1
             else:
-                rate = -scale * state.tables[PAIRS, 0, labels[other], q]
+                rate = -scale * state.coefficients[PAIRS, signatures[labels[other]]]
                 statistics[FURTHER_HITS, signatures[labels[other]]] += _hits(rate, rng.random()) - 1
     for signature in range(len(counts)):
         for statistic in range(EDGES, N_STATISTICS):

@@ -18,7 +18,8 @@ from kronplex.wmgm.uncertainty.kernels.label_sweep import (
     Labelling,
     count,
     fill_tables,
-    redraw_block,
+    redraw_blocks,
+    weigh_classes,
 )
 from kronplex.wmgm.uncertainty.kernels.parameter_draws import Unknowns, draw_parameters
 
@@ -118,6 +119,16 @@ def rename(labels: Array, names: Array, out: Array) -> None:
         out[node] = names[labels[node]]
 
 
+@jit_inline
+def _rename_masses(masses: Array, names: Array, spare: Array) -> None:
+    for kind in range(len(masses)):
+        for view in range(masses.shape[1]):
+            for q in range(len(names)):
+                spare[names[q]] = masses[kind, view, q]
+            for q in range(len(names)):
+                masses[kind, view, q] = spare[q]
+
+
 @jit_lean
 def sweep(
     graph: GraphArrays,
@@ -131,14 +142,18 @@ def sweep(
     labels: Array,
 ) -> None:
     """Do a sweep for each row of `labels`, and fill that row and the same of `draws`."""
+    if state.clock[SWEEPS] == 0:
+        weigh_classes(graph, state)
     for turn in range(len(labels)):
         fill_tables(model, parameters, state)
         # Following a move visits each of its entries twice, and counting afresh half of all once.
         follow = 8 * state.clock[MOVED] < graph.n_sides * len(graph.sides[0].indices)
         state.clock[SWEEPS], state.clock[MOVED] = state.clock[SWEEPS] + 1, 0
         for rotation in range(len(state.rotations)):
-            redraw_block(graph, model, state, follow, rng)
-            rename(state.labels, state.rotations[rotation], state.labels)
+            redraw_blocks(graph, model, state, follow, rng)
+            if len(state.rotations) > 1:
+                rename(state.labels, state.rotations[rotation], state.labels)
+                _rename_masses(state.masses, state.rotations[rotation], state.spare)
         count(graph, model, state, follow, rng)
         align(model, state.labels, alignment)
         draw_parameters(model, parameters, state, unknowns, rng)
