@@ -48,7 +48,7 @@ def find_optimum(graph: Graph, models: Models, effort: Effort, rng: np.random.Ge
             graph, split, models.specifications, models.levels, effort, rng
         )
         problem = Problem.of(graph, run.problem.specification)
-        effort = replace(effort, share=1 if problem.costs.small else 1 / 3)  # much is done already
+        effort = replace(effort, share=1 if problem.costs.small else 1 / 2)  # much is done already
         search = Search(
             problem, effort, rng, lambda rng: Ascent(run.carried_to(problem)), inherited=True
         )

@@ -15,8 +15,8 @@ from kronplex.wmgm.em.run import Run
 
 _ROUNDING = 2e-7  # of the bound, in float32
 _SMALLEST_STEP = 1 / 64
-# Stirring overshoots each node's update. Steps of 2 or more would never settle.
-_HOT_STEPS, _COOLING_STEPS = np.linspace(1.9, 1.7, 20).tolist(), [1.4, 1.0, 1.0]
+# Stirring overshoots each node's update. From a step of 2 on, the overshoots grow.
+_HOT_STEPS, _COOLING_STEPS = np.linspace(2.05, 1.7, 20).tolist(), [1.4, 1.0, 1.0]
 _CREEPING = 0.5  # an iteration that gains less than the one before, but over this share of it
 _CALM, _WILD = 1e-5, 0.1  # changes of the bound, as a share of it, that end the stirring
 
