@@ -44,11 +44,11 @@ def find_optimum(graph: Graph, models: Models, effort: Effort, rng: np.random.Ge
 
     split = holdout.split(graph, rng)
     if models.is_choice:
-        run, scores, selection = choose(
+        run, scores, selection, share = choose(
             graph, split, models.specifications, models.levels, effort, rng
         )
         problem = Problem.of(graph, run.problem.specification)
-        effort = replace(effort, share=1 if problem.costs.small else 1 / 2)  # much is done already
+        effort = replace(effort, share=1 if problem.costs.small else share)
         search = Search(
             problem, effort, rng, lambda rng: Ascent(run.carried_to(problem)), inherited=True
         )

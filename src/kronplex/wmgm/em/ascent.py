@@ -17,6 +17,7 @@ _ROUNDING = 2e-7  # of the bound, in float32
 _SMALLEST_STEP = 1 / 64
 # Stirring overshoots each node's update. From a step of 2 on, the overshoots grow.
 _HOT_STEPS, _COOLING_STEPS = np.linspace(2.05, 1.7, 20).tolist(), [1.4, 1.0, 1.0]
+_WARM_STEP = 1.6  # for the rest of a run that has gained from stirring
 _CREEPING = 0.5  # an iteration that gains less than the one before, but over this share of it
 _CALM, _WILD = 1e-5, 0.1  # changes of the bound, as a share of it, that end the stirring
 
@@ -31,6 +32,7 @@ class Ascent:
     step: float = 1.0
     stalled: bool = False  # the last iteration was given up, as even its shortest step fell
     may_stir: bool = False
+    longest_step: float = 1.0
 
     @property
     def bound(self) -> float:
@@ -83,7 +85,7 @@ class Ascent:
             bounds += run.iterate(1, step * self.step, learn=True).tolist()
         self.trace += [self.bound] * (len(bounds) - 2)
         if bounds[-1] > self.bound:
-            run.bound = bounds[-1]
+            run.bound, self.longest_step = bounds[-1], _WARM_STEP
         else:
             restore()
         self.trace.append(self.bound)
@@ -97,7 +99,7 @@ class Ascent:
             trace = run.iterate(count, self.step, learn)
             self.stalled = not (run.monotone or trace[-1] >= run.bound - _ROUNDING * abs(run.bound))
             if not self.stalled:
-                run.bound, self.step = float(trace[-1]), min(1.25 * self.step, 1.0)
+                run.bound, self.step = float(trace[-1]), min(1.25 * self.step, self.longest_step)
                 return trace
             restore()
             if self.step <= _SMALLEST_STEP:

@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,11 +17,15 @@ from kronplex.wmgm.holdout import Loss, Split
 from kronplex.wmgm.model.prediction import pair_chances, weight_losses
 from kronplex.wmgm.model.variant import Specification
 from kronplex.wmgm.search import starts
-from kronplex.wmgm.search.driver import Search
+from kronplex.wmgm.search.driver import Search, is_final
 from kronplex.wmgm.selection.scores import Candidate, Selection
+from kronplex.wmgm.uncertainty.misfit import find_misfit
 
 MOST_CLASSES = 1024  # to which K is grown
-_CANDIDATE_SHARE = 1 / 6  # of a whole search
+_CHEAP = 8  # classes, up to which even a hasty growth searches: the first levels shape the rest
+_RICH = 256  # classes, up to which a graph must gain for its hasty growth to stand
+# Shares of a whole search: for a candidate, and for the chosen model on the whole graph.
+_CANDIDATE_SHARE, _FINAL_SHARE, _HASTY_FINAL_SHARE = 1 / 6, 1 / 3, 1 / 24
 
 
 @dataclass(eq=False)
@@ -31,6 +36,14 @@ class Contender:
     loss: Loss
     run: Run | None  # let go once it cannot be chosen
     capped: bool = False  # K could grow no further
+    share_left: float = _FINAL_SHARE
+
+
+class Choice(NamedTuple):
+    run: Run
+    scores: Candidate
+    selection: Selection
+    share_left: float  # of a whole search, which a large graph still needs
 
 
 def choose(
@@ -40,7 +53,7 @@ def choose(
     levels: Sequence[int] | None,
     effort: Effort,
     rng: np.random.Generator,
-) -> tuple[Run, Candidate, Selection]:
+) -> Choice:
     """The simplest candidate that does about as well as the best, with its run.
 
     Parameters
@@ -57,7 +70,7 @@ def choose(
     tried: list[Contender] = []
     for specification in specifications:
         problem = Problem.of(split.train if split else graph, specification)
-        for contender in _grow(problem, split, levels, effort, rng):
+        for contender in _contenders(problem, split, levels, effort, rng):
             tried.append(contender)
             best = _least(tried)
             for each in tried:
@@ -71,7 +84,7 @@ def choose(
     chosen = min(good, key=lambda each: each.candidate.levels)
     assert chosen.run is not None
     selection = Selection(tuple(each.candidate for each in tried), chosen.capped)
-    return chosen.run, chosen.candidate, selection
+    return Choice(chosen.run, chosen.candidate, selection, chosen.share_left)
 
 
 def judged(run: Run, split: Split | None) -> Contender:
@@ -99,21 +112,55 @@ def _least(contenders: list[Contender]) -> Loss:
     return min((each.loss for each in contenders), key=lambda loss: loss.value)
 
 
+def _contenders(
+    problem: Problem,
+    split: Split | None,
+    levels: Sequence[int] | None,
+    effort: Effort,
+    rng: np.random.Generator,
+) -> Iterable[Contender]:
+    """One base and variant at rising K.
+
+    A large graph is first grown in haste. That is enough if it stops at a K that leaves nothing to
+    explain, or if it gains from one level after another and still is unlike the model, as real
+    graphs are. Otherwise the choice hangs on the quality of each optimum, and every K is searched.
+    """
+    if levels is None and effort.restarts is None and not problem.costs.small:
+        hasty: list[Contender] = []
+        for contender in _grow(problem, split, None, effort, rng, hasty=True):
+            for older in hasty[:-1]:
+                older.run = None
+            hasty.append(replace(contender, share_left=_HASTY_FINAL_SHARE))
+        run = hasty[-2:][0].run  # the last that surely gained
+        assert run is not None
+        is_rich = hasty[-1].capped or run.problem.n_classes >= _RICH
+        if is_final(run) or (is_rich and _misfits(run, rng)):
+            return hasty
+    return _grow(problem, split, levels, effort, rng, hasty=False)
+
+
+def _misfits(run: Run, rng: np.random.Generator) -> bool:
+    """If not, the last levels may only have mended a poor optimum of fewer."""
+    model = run.problem.unpack(run.parameters)
+    return find_misfit(run.problem.graph, model, run.memberships(), rng) is not None
+
+
 def _grow(
     problem: Problem,
     split: Split | None,
     levels: Sequence[int] | None,
     effort: Effort,
     rng: np.random.Generator,
+    hasty: bool,
 ) -> Iterator[Contender]:
-    """One base and variant at rising K."""
     fewer: Run | None = None
     leader: Loss | None = None
     failures = 0
     for count in levels or itertools.count(1):
         problem = problem.resized(problem.base, count)
         first = None if fewer is None else partial(starts.from_fewer_levels, problem, fewer)
-        fewer = Search(problem, _brief(effort, problem), rng, first, first is not None).best().run
+        brief = _brief(effort, problem, one_run=hasty and problem.n_classes > _CHEAP)
+        fewer = Search(problem, brief, rng, first, first is not None).best().run
         contender = judged(fewer, split)
         last = problem.base == 1 or (levels is None and not _can_grow(problem))
         contender.capped = last and count > 1 and levels is None
@@ -127,12 +174,12 @@ def _grow(
             return
 
 
-def _brief(effort: Effort, problem: Problem) -> Effort:
+def _brief(effort: Effort, problem: Problem, one_run: bool) -> Effort:
     def progress(stage: str, share: float) -> None:
         effort.progress(f"Trying base {problem.base}, levels {problem.levels}", share)
 
-    tolerance = max(effort.tolerance, 1e-5)
-    return replace(effort, progress=progress, tolerance=tolerance, share=_CANDIDATE_SHARE)
+    tolerance, share = max(effort.tolerance, 1e-5), 0 if one_run else _CANDIDATE_SHARE
+    return replace(effort, progress=progress, tolerance=tolerance, share=share)
 
 
 def _can_grow(problem: Problem) -> bool:
