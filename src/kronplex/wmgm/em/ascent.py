@@ -18,7 +18,8 @@ _SMALLEST_STEP = 1 / 64
 # Stirring overshoots each node's update. From a step of 2 on, the overshoots grow.
 _HOT_STEPS, _COOLING_STEPS = np.linspace(2.05, 1.7, 20).tolist(), [1.4, 1.0, 1.0]
 _WARM_STEP = 1.6  # for the rest of a run that has gained from stirring
-_CREEPING = 0.5  # an iteration that gains less than the one before, but over this share of it
+# A run creeps if an iteration gains less than the one before, but over half of that, and under
+_CREEPING = 4e-3  # this share of the bound
 _CALM, _WILD = 1e-5, 0.1  # changes of the bound, as a share of it, that end the stirring
 
 
@@ -47,7 +48,9 @@ class Ascent:
     def settle(self, sweeps: int = 3) -> "Ascent":
         """Let memberships follow the parameters, before the parameters follow them."""
         for _ in range(sweeps):
-            self._advance(1, learn=False)
+            before = self.bound
+            if self._advance(1, learn=False)[0] - before < _ROUNDING * abs(before):
+                break
         return self
 
     def climb(self, max_iterations: int, tolerance: float, rival: float = -math.inf) -> "Ascent":
@@ -63,7 +66,8 @@ class Ascent:
             if self.ended_at(tolerance):
                 break
             room = max_iterations - len(self.trace) > len(_HOT_STEPS + _COOLING_STEPS)
-            if self.may_stir and room and _CREEPING * earlier < self.gain < earlier:
+            creeps = earlier / 2 < self.gain < min(earlier, _CREEPING * abs(self.bound))
+            if self.may_stir and room and creeps:
                 self._stir()
             elif self.bound + 30 * self.gain < rival:
                 break

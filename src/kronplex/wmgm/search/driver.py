@@ -22,7 +22,7 @@ Job = TypeVar("Job")
 
 _TRIAL_TOLERANCE = 1e-6
 # The most iterations of a trial. Large graphs gain more from another move than from a long tail.
-_SMALL_TRIAL, _LARGE_TRIAL = 120, 32
+_SMALL_TRIAL, _LARGE_TRIAL = 120, 34
 _RUNS_A_CHAIN = 50  # of the budget, so that each chain tries every move several times
 _SAME_OPTIMUM = 1e-5  # bounds closer than this, relatively, count as one optimum
 _AGREEMENT = 3  # starts that must share the best optimum for the search to be cut short
