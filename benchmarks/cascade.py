@@ -12,9 +12,10 @@ import kronplex as kp
 from kronplex._scores import auc
 from kronplex.graph import statistics
 
+from .generator_speed import compile_kernels
 from .graphs import communities, planted
 from .peers.real import GRAPHS, hidden_tenth, real_graph, scores
-from .sizes import QUICK, several, size
+from .sizes import EFFORT, QUICK, several, size
 from .yardstick import best_time, unit
 
 BRAINS = several(["worm", "larva", "flywire"])
@@ -156,22 +157,24 @@ class Placing:
 class WholeBrain:
     """170,000 nodes and 25 million directed, weighted edges, drawn from a cascade."""
 
-    unit, timeout = "u", 3600
+    params, param_names, unit, timeout = ["cascade", "generator"], ["model"], "u", 3600
 
     def setup_cache(self):
         fit_cascade(kp.datasets.celegans(), trees=2)
+        compile_kernels([3, 8])
         kp.write_graph(drawn(size(170_000), size(25_000_000, 3000), size(10, 3)), "brain.npz")
 
     setup_cache.timeout = 900
 
-    def setup(self):
-        self.graph = kp.read_graph("brain.npz")
+    def setup(self, model):
+        self.graph, generator = kp.read_graph("brain.npz"), partial(kp.wmgm.fit, seed=0, **EFFORT)
+        self.fit = partial(fit_cascade if model == "cascade" else generator, self.graph, threads=2)
 
-    def track_fit(self):
-        return best_time(partial(fit_cascade, self.graph), 1) / unit(self.graph)
+    def track_fit(self, model):
+        return best_time(self.fit, 1) / unit(self.graph)
 
-    def peakmem_fit(self):
-        fit_cascade(self.graph)
+    def peakmem_fit(self, model):
+        self.fit()
 
 
 class Controls:

@@ -6,10 +6,10 @@ from functools import partial
 import kronplex as kp
 
 from .data import flywire
-from .graphs import PAPER, communities
+from .graphs import PAPER, communities, mostly_isolated
 from .processes import python
 from .scratch import scratch
-from .sizes import EFFORT, several, size, sizes
+from .sizes import EFFORT, QUICK, several, size, sizes
 from .yardstick import best_time, unit
 
 
@@ -26,9 +26,8 @@ def iteration_seconds(graph, levels, count=40, **options):
 def compile_kernels(levels, **options):
     """For `setup_cache`, whose process is its own: the compiler's memory is not counted."""
     graph = communities(size(60_000)).sample(size(60_000), seed=0)
-    kp.wmgm.fit(
-        graph, levels=size(levels, 3), restarts=3, max_iterations=2, max_sweeps=20, **options
-    )
+    levels = 3 if QUICK else levels
+    kp.wmgm.fit(graph, levels=levels, restarts=3, max_iterations=2, max_sweeps=20, **options)
 
 
 class Planted:
@@ -62,6 +61,23 @@ class Planted:
 
     def peakmem_default_fit(self, n):
         self.fit()
+
+
+class Growth:
+    """Seconds of a default fit on a larger graph, over those on a smaller one."""
+
+    unit, timeout = "ratio", 900
+
+    def _over(self, graph_of, small, large, **options):
+        fit = partial(kp.wmgm.fit, seed=0, threads=2, **options, **EFFORT)
+        seconds = [best_time(partial(fit, graph_of(size(n))), 2) for n in (small, large)]
+        return seconds[1] / seconds[0]
+
+    def track_a_million_planted_nodes_over_100000(self):
+        return self._over(lambda n: communities(n).sample(n, seed=0), 100_000, 1_000_000, levels=3)
+
+    def track_100000_isolated_nodes_over_10000(self):
+        return self._over(mostly_isolated, 10_000, 100_000)
 
 
 class Threads:
@@ -114,6 +130,12 @@ class FlyWire:
 
     def track_fit_without_options(self):
         return best_time(self.fit, 1) / unit(self.graph)
+
+    def track_fit_command(self):
+        with scratch("graph.npz") as path, scratch("out") as out:
+            kp.write_graph(self.graph, path)
+            command = "-m", "kronplex", "fit", path, "--seed", "0", "--threads", "2", "--out", out
+            return best_time(partial(python, *command), 1) / unit(self.graph)
 
     def track_iteration_of_10_levels_over_6(self):
         seconds = partial(iteration_seconds, self.graph, count=20)

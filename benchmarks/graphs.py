@@ -31,6 +31,13 @@ def planted(model, n, seed=0):
     return model.sample(n, seed), labels
 
 
+def mostly_isolated(n, core=100):
+    """About 200 random edges among the first nodes, and none at the others."""
+    ends = np.random.default_rng(0).integers(core, size=(2, 200))
+    matrix = sparse.csr_array((np.ones(200), tuple(ends)), shape=(n, n))
+    return kp.as_graph((matrix + matrix.T).sign())
+
+
 def heavy_tailed(n):
     """The model of the planted graph, with log-normal propensities of mean 1."""
     propensities = np.random.default_rng(0).lognormal(-0.5, 1, n)

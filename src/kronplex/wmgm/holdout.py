@@ -38,9 +38,13 @@ _CLIP = 1e-12, 0.999
 
 @dataclass(frozen=True, eq=False)
 class Loss:
-    """A sum of means over independent samples, such as the edges and the non-edges."""
+    """A sum of means over independent samples, such as the edges and the non-edges.
+
+    `nat` is what one nat of all the hidden pairs together adds to it: less is no evidence.
+    """
 
     samples: tuple[Array, ...]
+    nat: float = 0.0
 
     @property
     def value(self) -> float:
@@ -50,7 +54,8 @@ class Loss:
         """Whether it is higher by more than so many standard errors of the difference."""
         differences = map(np.subtract, self.samples, other.samples)
         error = np.sqrt(sum(part.var() / len(part) for part in differences))
-        return bool(self.value - other.value > errors * error + _NEGLIGIBLE * abs(other.value))
+        least = max(_NEGLIGIBLE * abs(other.value), self.nat)
+        return bool(self.value - other.value > errors * error + least)
 
 
 class PairScore(NamedTuple):
@@ -122,7 +127,8 @@ class Split:
             -(1 - self.density) * np.log1p(-np.clip(absent / self.kept, *_CLIP)) * self.importance,
         )
         ranking = auc(present, absent[: len(self.non_edges[0])])
-        return PairScore(ranking, Loss(losses[: 1 + self.ranks]), self._bits(present, absent))
+        loss = Loss(losses[: 1 + self.ranks], self.density / len(present))
+        return PairScore(ranking, loss, self._bits(present, absent))
 
     def _bits(self, present: Array, absent: Array) -> float:
         if not self.ranks:
@@ -162,9 +168,8 @@ def split(graph: Graph, rng: np.random.Generator, share: float = SHARE) -> Split
         pairs = _observed_pairs(graph, round(share * graph.n_pairs), rng)
         train = graph.hiding(np.zeros(graph.n_nodes, bool), pairs.T)
         present = linked(graph, pairs)
-        edges, non_edges, kept = pairs[:, present], pairs[:, ~present], 1.0
+        edges, non_edges, kept = pairs[:, present][:, :_MOST_SCORED], pairs[:, ~present], 1.0
     non_edges = _with_like_ends(graph, train, non_edges[:, :_MOST_SCORED], rng)
-    edges = edges[:, :_MOST_SCORED]
     entries = entries_from(graph, *edges)
     weights = np.ones(len(entries)) if graph.weights is None else graph.weights[entries]
     likely, importance = _likely_non_edges(graph, non_edges, rng)
@@ -214,10 +219,10 @@ def _with_like_ends(graph: Graph, train: Graph, pairs: Array, rng: np.random.Gen
 
 
 def _thin(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, Array]:
-    """The graph without a share of its edges, and those edges in random order."""
+    """The graph without a share of its edges, and a sample of those in random order."""
     n_entries = len(graph.indices)
-    entries = np.sort(rng.choice(n_entries, round(share * n_entries), replace=False))
-    sources = np.searchsorted(graph.indptr, entries, side="right") - 1
+    entries = np.sort(rng.choice(n_entries, round(share * n_entries), False, shuffle=False))
+    sources = np.repeat(np.arange(graph.n_nodes), np.diff(np.searchsorted(entries, graph.indptr)))
     edges = np.array([sources, graph.indices[entries]])
     if not graph.directed:
         entries, edges = entries[edges[0] < edges[1]], edges[:, edges[0] < edges[1]]
@@ -230,7 +235,7 @@ def _thin(graph: Graph, share: float, rng: np.random.Generator) -> tuple[Graph, 
         indices=graph.indices[keep],
         weights=None if graph.weights is None else graph.weights[keep],
     )
-    return train, rng.permutation(edges, axis=1)
+    return train, rng.choice(edges, min(edges.shape[1], _MOST_SCORED), replace=False, axis=1)
 
 
 def _observed_pairs(graph: Graph, count: int, rng: np.random.Generator) -> Array:

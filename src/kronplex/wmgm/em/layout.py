@@ -13,7 +13,7 @@ import numpy as np
 from scipy import sparse
 
 from kronplex._lanes import LANES, aligned_zeros
-from kronplex._parallel import side_by_side
+from kronplex._parallel import row_blocks, side_by_side
 from kronplex._types import Array
 from kronplex.graph.bins import rank
 from kronplex.graph.core import Graph
@@ -51,6 +51,8 @@ class Listed:
     def __init__(self, graph: Graph, degree_corrected: bool) -> None:
         self.arrays = _lay_out(graph, degree_corrected)
         self._sides = self.arrays.sides[: self.arrays.n_sides]
+        entries = np.sum([links.indptr for links in self._sides], axis=0)
+        self.blocks = lru_cache(partial(row_blocks, entries))
         self.settled = lru_cache(maxsize=2)(partial(_settled, self._sides))
 
     @cached_property

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from kronplex._parallel import row_blocks
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.em.costs import Costs
@@ -61,9 +60,7 @@ class Problem:
 
     def blocks(self, n_blocks: int) -> Array:
         """Bounds of node ranges of equal work."""
-        outgoing, incoming = self.graph_arrays.sides
-        work = (outgoing.indptr + incoming.indptr) * self.graph_arrays.n_sides / 2
-        return row_blocks(work, n_blocks, self.costs.entries_a_node)
+        return self.listed.blocks(n_blocks, self.costs.entries_a_node)
 
     def pack(
         self, lengths: Array, probabilities: Array, weight_ratios: Array, false_rate: float

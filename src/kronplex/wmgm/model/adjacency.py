@@ -4,10 +4,12 @@ from typing import Protocol
 
 import numpy as np
 
+from kronplex._parallel import in_parts
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.model.kernels.neighbours import first_entries
 
+_LOOKUPS_A_PART = 20_000
 _BALANCING_ROUNDS = 500  # with few proofread nodes, each round gains little
 
 
@@ -57,7 +59,13 @@ def degree_propensities(graph: Graph) -> Array:
 def entries_from(graph: Rows, nodes: Array, targets: Array) -> Array:
     """The first entry in each node's row that does not point below its target."""
     entries, pairs = np.empty(len(nodes), np.int64), np.array([nodes, targets], np.int64)
-    first_entries(graph.indptr, graph.indices.view(np.int32), pairs[0], pairs[1], entries)
+    rows = graph.indptr, graph.indices.view(np.int32)
+
+    def find(part: int, parts: int) -> None:
+        share = slice(len(nodes) * part // parts, len(nodes) * (part + 1) // parts)
+        first_entries(*rows, pairs[0, share], pairs[1, share], entries[share])
+
+    in_parts(find, len(nodes) // _LOOKUPS_A_PART)
     return entries
 
 

@@ -79,12 +79,14 @@ class Search:
             found = self._each(self._start, numbers)
             bounds += [ascent.bound for ascent in found]
             leaders = _distinct(leaders + found)[: self.widths[0]]
-            if self.effort.restarts is None and len(bounds) > 1 and is_final(leaders[0].run):
+            if self.effort.restarts is not None:
+                continue
+            agreeing = sum(not _above(leaders[0].bound, bound) for bound in bounds)
+            one_split = not self.small and self.problem.n_classes == 2  # which no move can mend
+            if (one_split and agreeing > 1) or is_final(leaders[0].run):
                 self.budget = self.runs
-            elif self.effort.restarts is None and len(bounds) >= fewest:
-                agreeing = sum(not _above(leaders[0].bound, bound) for bound in bounds)
-                if agreeing >= _AGREEMENT:
-                    return leaders, True
+            elif agreeing >= _AGREEMENT and len(bounds) >= fewest:
+                return leaders, True
         return leaders, False
 
     def _start(self, number: int, rng: np.random.Generator) -> tuple[Ascent, int]:

@@ -101,7 +101,7 @@ def judged(run: Run, split: Split | None) -> Contender:
             auc, log_loss, bits = score.auc, loss.value, score.bits
         if problem.variant.likelihood != "binary":
             weights = split.density * weight_losses(*fitted, split.edges, split.weights)
-            loss = Loss((loss.samples[0] + weights, *loss.samples[1:]))
+            loss = replace(loss, samples=(loss.samples[0] + weights, *loss.samples[1:]))
     flags = problem.variant.degree_corrected, problem.variant.spurious
     size = problem.base, problem.levels
     candidate = Candidate(*size, *flags, problem.n_parameters, auc, log_loss, loss.value, bits)
@@ -130,11 +130,12 @@ def _contenders(
         for contender in _grow(problem, split, None, effort, rng, hasty=True):
             for older in hasty[:-1]:
                 older.run = None
-            hasty.append(replace(contender, share_left=_HASTY_FINAL_SHARE))
+            hasty.append(contender)
         run = hasty[-2:][0].run  # the last that surely gained
         assert run is not None
         is_rich = hasty[-1].capped or run.problem.n_classes >= _RICH
-        if is_final(run) or (is_rich and _misfits(run, rng)):
+        was_searched = problem.base ** len(hasty) <= _CHEAP
+        if was_searched or is_final(run) or (is_rich and _misfits(run, rng)):
             return hasty
     return _grow(problem, split, levels, effort, rng, hasty=False)
 
@@ -159,11 +160,14 @@ def _grow(
     for count in levels or itertools.count(1):
         problem = problem.resized(problem.base, count)
         first = None if fewer is None else partial(starts.from_fewer_levels, problem, fewer)
-        brief = _brief(effort, problem, one_run=hasty and problem.n_classes > _CHEAP)
-        fewer = Search(problem, brief, rng, first, first is not None).best().run
+        one_run = hasty and problem.n_classes > _CHEAP
+        fewer = (
+            Search(problem, _brief(effort, problem, one_run), rng, first, bool(first)).best().run
+        )
         contender = judged(fewer, split)
         last = problem.base == 1 or (levels is None and not _can_grow(problem))
         contender.capped = last and count > 1 and levels is None
+        contender.share_left = _HASTY_FINAL_SHARE if one_run else _FINAL_SHARE
         yield contender
         if leader is None or leader.clearly_above(contender.loss):
             leader, failures = contender.loss, 0

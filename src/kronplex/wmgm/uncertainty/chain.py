@@ -12,8 +12,7 @@ from kronplex.wmgm.em.problem import Problem
 from kronplex.wmgm.model import kronecker
 from kronplex.wmgm.model.drawing import draw_labels
 from kronplex.wmgm.model.kernels.likelihood import N_STATISTICS
-from kronplex.wmgm.model.kernels.neighbours import LOOK_AHEAD
-from kronplex.wmgm.uncertainty.kernels.label_sweep import Labelling
+from kronplex.wmgm.uncertainty.kernels.label_sweep import TURNS_AHEAD, Labelling
 from kronplex.wmgm.uncertainty.kernels.parameter_draws import Unknowns
 from kronplex.wmgm.uncertainty.kernels.sweeps import Alignment, Draws, sweep
 
@@ -40,7 +39,7 @@ class Chain:
             counts=np.zeros((n_signatures, N_STATISTICS), np.int64),
             features=problem.graph_arrays.features.T.astype(np.int64, order="C"),
             digit_counts=np.zeros(problem.base),
-            order=np.zeros(problem.n_nodes + LOOK_AHEAD, np.uint32),
+            order=np.zeros(problem.n_nodes + TURNS_AHEAD, np.uint32),
             ends=np.zeros(len(rows) + 2, np.int64),
             block=block,
             rotations=_rotations(problem),

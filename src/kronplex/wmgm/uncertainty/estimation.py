@@ -44,7 +44,8 @@ def estimate(
     misfit = find_misfit(problem.graph, model, memberships, own)
     estimated, classes, posterior = model, memberships, None
     if sample:
-        short = min(_SHORT_CHAINS, problem.costs.sweep_caps[0]) if misfit else None
+        usual = problem.costs.sweep_caps[0]  # without structure, longer chains would find nothing
+        short = min(_SHORT_CHAINS, usual) if misfit else None if structured else usual
         chains = replace(effort, max_sweeps=effort.max_sweeps or short)
         estimated, classes, posterior = sample_posterior(problem, model, memberships, chains, rng)
     agreement = resampling = None

@@ -7,7 +7,7 @@ to end, so that one product with the stacked tables gives the whole right-hand s
 counted for the M-step from its later end, once both ends are new: one pass does everything.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -22,6 +22,7 @@ from kronplex.wmgm.model.kernels.neighbours import look_ahead, span
 CHUNK = 64  # nodes whose sums are taken together, in float32
 SIZE_ROW, ENTROPY_ROW = -2, -1  # of the totals, after the outer products
 _PEAK, _MASS = range(2)
+_HERE = np.uint64(0)
 
 
 class ClassState(NamedTuple):
@@ -53,10 +54,13 @@ class ClassWork(NamedTuple):
 
 @jit_inline
 def _gather(
-    links: Links, features: Array, start: int, stop: int, rows: Array, column: int
+    links: Links, features: Array, start: int, stop: int, ahead: Any, rows: Array, column: int
 ) -> tuple[Lanes, Lanes, Lanes]:
-    """Sum the rows that some entries point to: for edges, their weights and unobserved pairs."""
-    indices, ahead = links.indices, look_ahead(links.indices, stop)
+    """Sum the rows that some entries point to: for edges, their weights and unobserved pairs.
+
+    Meanwhile, ask for the rows of the entries that are so far `ahead`.
+    """
+    indices = links.indices
     edges = weight = unobserved = spread(0.0)
     if len(links.codes) == 0:
         for entry in span(start, stop):
@@ -118,7 +122,9 @@ def _count_waiting(slot: int, phase: int, graph: GraphArrays, rows: Array, work:
             starts, ends = work.settled[side, first:stop], links.lower[first:stop]
             for column in range(0, width, LANES):
                 for i in range(len(starts)):
-                    sums = _gather(links, graph.features, starts[i], ends[i], rows, column)
+                    later = work.settled[side, min(first + i + CHUNK // 4, len(rows) - 1)]
+                    lanes.prefetch(links.indices, (later,))
+                    sums = _gather(links, graph.features, starts[i], ends[i], _HERE, rows, column)
                     _keep(sums, work.offsets, earlier, i, side * side_width + column)
         _add_products(work.totals[slot], earlier, graph.n_sides * side_width, rows[first:stop])
 
@@ -140,8 +146,9 @@ def _gather_channels(
         for column in range(0, width, LANES):
             at = side * len(work.statistics) * width + column
             for i in range(len(middles)):
-                a = _gather(links, graph.features, bounds[i], middles[i], rows, column)
-                b = _gather(links, graph.features, middles[i], bounds[i + 1], rows, column)
+                ahead = look_ahead(links.indices, bounds[i + 1])
+                a = _gather(links, graph.features, bounds[i], middles[i], ahead, rows, column)
+                b = _gather(links, graph.features, middles[i], bounds[i + 1], ahead, rows, column)
                 _keep(a, work.offsets, earlier, i, at)
                 _keep((a[0] + b[0], a[1] + b[1], a[2] + b[2]), work.offsets, gathered, i, at)
 

@@ -7,7 +7,8 @@ import numpy as np
 from kronplex._parallel import jit_inline, jit_lean
 from kronplex._types import Array
 
-LOOK_AHEAD = 24  # entries between asking for a neighbour's row and reading it
+# Entries between asking for a neighbour's row and reading it: enough to hide main memory.
+LOOK_AHEAD = 192
 
 
 @jit_inline

@@ -24,9 +24,10 @@ from kronplex.wmgm.em.kernels.newton import add_to_cells
 from kronplex.wmgm.em.kernels.structs import FIRST, GraphArrays, Links, ModelArrays, Parameters
 from kronplex.wmgm.model.kernels import likelihood
 from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, PAIRS, UNOBSERVED, WEIGHT
-from kronplex.wmgm.model.kernels.neighbours import LOOK_AHEAD, span
+from kronplex.wmgm.model.kernels.neighbours import span
 
 FURTHER_HITS = 4  # with degree correction: the Poisson counts behind the edges, less one each
+TURNS_AHEAD = 16  # between asking for the place of a node's entries and reading them
 SWEEPS, MOVED = range(2)  # of the clock: sweeps made, and the entries of the last one's movers
 
 
@@ -38,7 +39,7 @@ class Labelling(NamedTuple):
     counts: Array  # (signatures, statistics) int64, which add up faster than floats
     features: Array  # (codes, statistics) int64
     digit_counts: Array  # (M,)
-    order: Array  # (n + LOOK_AHEAD,) uint32, the nodes in their turns
+    order: Array  # (n + TURNS_AHEAD,) uint32, the nodes in their turns
     ends: Array  # (blocks + 2,) of each block's turns
     block: int  # the number of classes that a pass chooses among
     rotations: Array  # (passes, Q) uint16, applied after each pass; together, the identity
@@ -233,8 +234,8 @@ def redraw_blocks(
         for turn in range(start, stop):
             for side in range(graph.n_sides):
                 links = graph.sides[side]
-                lanes.prefetch(links.indptr, (state.order[turn + LOOK_AHEAD],))
-                entry = links.indptr[state.order[turn + LOOK_AHEAD // 4]]
+                lanes.prefetch(links.indptr, (state.order[turn + TURNS_AHEAD],))
+                entry = links.indptr[state.order[turn + TURNS_AHEAD // 2]]
                 lanes.prefetch(links.indices, (entry,))
                 lanes.prefetch(links.indices, (entry + 16,))
                 lanes.prefetch(links.codes, (entry * (len(links.codes) > 0),))
