@@ -18,7 +18,7 @@ PHASES = 16  # of a sweep that threads share
 MOST_SLOTS = 16  # the blocks of a phase
 MOST_PLACED = 32  # classes whose order is searched
 
-_SEARCH, _SMALL_ITERATION, _DEAREST_ITERATION = 2e9, 3e6, 1e9
+_SEARCH, _SMALL_ITERATION, _DEAREST_ITERATION = 2e9, 3e6, 2e9
 _CALL, _BLOCK = 3e5, 5e4  # the least work that is worth a compiled call, and a block
 _SAMPLING, _SAMPLING_AN_ENTRY = (1e9, 3e10), 1e4  # for all chains together
 _CHEAP_SWEEP, _FIRST_ROUND, _UNINTERRUPTED = 2e6, 3e7, 2e7
