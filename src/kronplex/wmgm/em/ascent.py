@@ -11,7 +11,7 @@ from kronplex.wmgm.em.class_run import ClassRun
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.level_run import LevelRun
 from kronplex.wmgm.em.problem import Problem
-from kronplex.wmgm.em.run import Run
+from kronplex.wmgm.em.run import Run, copied
 
 _ROUNDING = 2e-7  # of the bound, in float32
 _SMALLEST_STEP = 1 / 64
@@ -89,7 +89,7 @@ class Ascent:
             bounds += run.iterate(1, step * self.step, learn=True).tolist()
         self.trace += [self.bound] * (len(bounds) - 2)
         if bounds[-1] > self.bound:
-            run.bound, self.longest_step = bounds[-1], _WARM_STEP
+            run.bound, self.longest_step = bounds[-1], 1.0 if run.monotone else _WARM_STEP
         else:
             restore()
         self.trace.append(self.bound)
@@ -97,7 +97,8 @@ class Ascent:
 
     def _advance(self, count: int, learn: bool) -> Array:
         """Nodes that move together can overshoot: take such a sweep back, and halve its step."""
-        run, restore = self.run, self.run.saved(count)
+        run = self.run
+        restore = copied() if run.monotone else run.saved(count)
         while True:
             checkpoint()
             trace = run.iterate(count, self.step, learn)

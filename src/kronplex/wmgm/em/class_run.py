@@ -77,9 +77,7 @@ class ClassRun(Run):
         return trace
 
     def saved(self, iterations: int) -> Callable[[], None]:
-        if self.monotone:  # never taken back
-            return lambda: None
-        if iterations > 1:
+        if iterations > 1 or self.monotone:
             return super().saved(iterations)
         restore = copied(*self.state[1:], *self.parameters)
 

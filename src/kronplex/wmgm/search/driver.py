@@ -21,8 +21,8 @@ from kronplex.wmgm.search.starts import Start
 Job = TypeVar("Job")
 
 _TRIAL_TOLERANCE = 1e-6
-# The most iterations of a trial. Large graphs gain more from another move than from a long tail.
-_SMALL_TRIAL, _LARGE_TRIAL = 120, 34
+# The most iterations of a trial. One that can be stirred gains little from a long tail.
+_TRIAL, _LONG_TRIAL = 34, 120
 _RUNS_A_CHAIN = 50  # of the budget, so that each chain tries every move several times
 _SAME_OPTIMUM = 1e-5  # bounds closer than this, relatively, count as one optimum
 _AGREEMENT = 3  # starts that must share the best optimum for the search to be cut short
@@ -119,8 +119,13 @@ class Search:
         return _distinct(self._each(chain, leaders))
 
     def _trial(self, ascent: Ascent, stir: bool, rival: float = -math.inf) -> Ascent:
-        iterations = min(_SMALL_TRIAL if self.small else _LARGE_TRIAL, self.effort.max_iterations)
-        ascent.may_stir = stir and not self.small
+        # With few classes on a small graph, the moves do more than stirring.
+        stirrable = not (self.small and self.problem.costs.places_classes)
+        iterations = min(_TRIAL * ascent.run.batch, _LONG_TRIAL) if stirrable else _LONG_TRIAL
+        ascent.may_stir, iterations = (
+            stir and stirrable,
+            min(iterations, self.effort.max_iterations),
+        )
         return ascent.climb(iterations, max(_TRIAL_TOLERANCE, self.effort.tolerance), rival)
 
     def _each(
