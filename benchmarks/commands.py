@@ -12,14 +12,14 @@ import kronplex as kp
 from kronplex.cli import main
 
 from .graphs import DEGREES, communities, contacts, layer_table, layers
+from .peers.real import GRAPHS, real_graph
 from .scratch import scratch
-from .sizes import EFFORT, QUICK, several, sizes
+from .sizes import EFFORT, QUICK, several, size, sizes
 from .writers import write_dump
 
 GRAPH, FIT, LAYERS = "{folder}/graph.csv", "{folder}/fit0.npz", "{folder}/layers.csv"
-FITTING = " ".join(
-    ["--levels 3 --seed 0", *(f"--{name.replace('_', '-')} {n}" for name, n in EFFORT.items())]
-)
+_EFFORT = " ".join(f"--{name.replace('_', '-')} {n}" for name, n in EFFORT.items())
+FITTING = f"--levels 3 --seed 0 {_EFFORT}"
 COMMANDS = {
     "info": f"info {GRAPH}",
     "export": f"export {GRAPH} --out {{out}}.npz",
@@ -90,6 +90,49 @@ class Commands:
 
     def time_command(self, n, degrees, command):
         kronplex(COMMANDS[command], folder=_folder(n, degrees), half=n // 2)
+
+    peakmem_command = time_command
+
+
+ON_REAL = {
+    "info": "info {graph}",
+    "fit": f"fit {{graph}} {_EFFORT} --seed 0 --out {{out}}",
+    "cascade": "cascade {graph} --seed 0 --out {out}",
+    "sample": "sample {tree} --seed 0 --out {out}.npz",
+    "check": "check {tree} {graph} --seed 0 --out {out}",
+    "links": "links {tree} {graph} --out {out}",
+    "motifs": "motifs {tree} {graph} --out {out}",
+    "annotate": "annotate {tree} {types} --out {out}",
+    "predict": "annotate {tree} {types} --predict --out {out}",
+    "place": "place {tree} {graph} --out {out}",
+    "proofread": "subsample {graph} --designs proofread --choices random --sizes {fifth} "
+    "--repeats 2 --seed 0 --out {out}",
+}
+
+
+class RealCommands:
+    """With default options. The annotations are the classes of another seed's tree."""
+
+    params = [several(GRAPHS), list(ON_REAL)]
+    param_names, timeout = ["graph", "command"], 900
+
+    def setup_cache(self):
+        for name in self.params[0]:
+            graph = real_graph(name)
+            kp.write_graph(graph, f"{name}.npz")
+            tree, other = (
+                kp.wmgm.fit_cascade(graph, seed=seed, trees=size(4, 2)) for seed in (0, 1)
+            )
+            tree.save(f"{name}-tree.npz")
+            types = pd.DataFrame({"id": graph.nodes, "type": other.labels_at(min(other.levels, 4))})
+            kp.write_table(types[::2], f"{name}.csv")
+
+    def setup(self, name, command):
+        self.files = {"graph": f"{name}.npz", "tree": f"{name}-tree.npz", "types": f"{name}.csv"}
+        self.fifth = kp.read_graph(self.files["graph"]).n_nodes // 5
+
+    def time_command(self, name, command):
+        kronplex(ON_REAL[command], fifth=self.fifth, **self.files)
 
     peakmem_command = time_command
 

@@ -79,33 +79,22 @@ class Missing:
 
     params, param_names, timeout = several(GRAPHS), ["graph"], 900
 
-    def setup_cache(self):
-        return {name: self._errors(name) for name in self.params}
-
-    setup_cache.timeout = 3600
-
-    @staticmethod
-    def _errors(name):
+    def setup(self, name):
         graph = real_graph(name)
-        problem = hidden_tenth(graph, seed=0)
-        links = kp.wmgm.learn_links(fit_cascade(problem.train), problem.train)
-        table = links.missing(LISTED)
-        precision = (graph.to_scipy()[table["source"], table["target"]] > 0).mean()
-        return {
-            "ranking": 1 - scores(problem, links.scores(*problem.pairs))[0],
-            "list": 1 - precision,
-            "claim": abs(table["probability"].mean() - precision),
-        }
+        self.problem = hidden_tenth(graph, seed=0)
+        self.links = kp.wmgm.learn_links(fit_cascade(self.problem.train), self.problem.train)
+        self.table = table = self.links.missing(LISTED)
+        self.precision = (graph.to_scipy()[table["source"], table["target"]] > 0).mean()
 
-    def track_ranking_error(self, errors, name):
+    def track_ranking_error(self, name):
         """One minus the AUC of `link_scores`."""
-        return errors[name]["ranking"]
+        return 1 - scores(self.problem, self.links.scores(*self.problem.pairs))[0]
 
-    def track_wrong_share_of_the_list(self, errors, name):
-        return errors[name]["list"]
+    def track_wrong_share_of_the_list(self, name):
+        return 1 - self.precision
 
-    def track_calibration_error(self, errors, name):
-        return errors[name]["claim"]
+    def track_calibration_error(self, name):
+        return abs(self.table["probability"].mean() - self.precision)
 
 
 class Suspect:

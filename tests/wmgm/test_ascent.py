@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from sklearn.metrics import adjusted_rand_score
@@ -8,6 +10,9 @@ from kronplex.wmgm.em import costs
 from kronplex.wmgm.em.ascent import begin
 from kronplex.wmgm.em.level_run import LevelRun
 from kronplex.wmgm.em.problem import Problem
+from kronplex.wmgm.model.variant import Specification, Variant
+from kronplex.wmgm.search import starts
+from kronplex.wmgm.search.driver import is_final
 
 
 def test_a_sweep_that_overshoots_is_taken_back_and_shortened(case):
@@ -49,3 +54,57 @@ def test_a_huge_dense_graph_is_searched_on_a_subgraph(monkeypatch, levels):
     assert found.elbo == pytest.approx(whole.elbo, rel=1e-6)
     assert adjusted_rand_score(labels, found.labels) == 1
     assert len(found.variational.trace) <= 3
+
+
+def worm_ascent(levels, stir):
+    graph = replace(kp.datasets.celegans(), weights=None)
+    problem = Problem.of(graph, Specification(2, levels, Variant("binary", True)))
+    rng = np.random.default_rng(0)
+    parameters = starts.random_parameters(problem, rng, starts.COMMUNITIES)
+    return replace(starts.from_parameters(problem, parameters, rng), may_stir=stir)
+
+
+def test_stirring_finds_a_higher_optimum_of_a_real_graph():
+    plain, stirred = (worm_ascent(6, stir).climb(80, tolerance=0) for stir in (False, True))
+    assert stirred.bound > plain.bound + 50
+    assert len(stirred.trace) == 80
+    assert np.diff(stirred.trace).min() > 1e-6 * stirred.bound
+
+
+def test_stirring_that_does_harm_is_taken_back(monkeypatch):
+    monkeypatch.setattr("kronplex.wmgm.em.ascent._HOT_STEPS", [3.0] * 4)
+    monkeypatch.setattr("kronplex.wmgm.em.ascent._COOLING_STEPS", [3.0])
+    plain, stirred = (worm_ascent(3, stir).climb(300, tolerance=1e-7) for stir in (False, True))
+    assert not stirred.may_stir
+    assert stirred.bound == plain.bound
+
+
+def large_run(labels_of):
+    graph, labels = planted(communities(40_000), 40_000)
+    problem = Problem.of(graph, Specification(2, 3, Variant("binary")))
+    parameters = problem.parameters_of(communities(40_000))
+    return begin(problem, parameters, np.eye(8, dtype=np.float32)[labels_of(labels)])
+
+
+def test_an_iteration_in_phases_is_taken_back_whole():
+    run = large_run(np.random.default_rng(0).permutation).run
+    before, take_back = [each.copy() for each in (*run.state, *run.parameters)], run.saved(1)
+    run.iterate(1, step=1.0, learn=True)
+    assert not np.array_equal(run.state.memberships, before[0])
+    take_back()
+    for found, expected in zip((*run.state, *run.parameters), before, strict=True):
+        np.testing.assert_array_equal(found, expected)
+
+
+@pytest.mark.parametrize(
+    ("names", "final"),
+    [
+        ([0, 1, 2, 3, 4, 5, 6, 7], True),
+        ([0, 1, 2, 3, 4, 5, 7, 6], False),
+        ([0, 0, 3, 3, 4, 4, 7, 7], False),
+    ],
+    ids=["true", "two exchanged", "a level twice"],
+)
+def test_only_the_true_classes_end_a_search(names, final):
+    run = large_run(np.array(names).take).climb(1, tolerance=0).run
+    assert is_final(run) == final

@@ -2,12 +2,13 @@ import networkx as nx
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
-from benchmarks.graphs import BIN, communities, contacts, planted
+from benchmarks.graphs import BIN, communities, contacts, mostly_isolated, planted
 from kronplex.cli import main
-from kronplex.wmgm import fit
+from kronplex.wmgm import fit, holdout
 from kronplex.wmgm.selection import choice
 
 
@@ -68,3 +69,36 @@ def test_a_banded_map_is_offered_only_the_variants_that_it_can_have(tmp_path, ca
     tried = kp.load(tmp_path / "fit" / "fit.npz").candidates
     assert tried["spurious"].tolist() == [False, True]
     assert not tried["degree_corrected"].any()
+
+
+@pytest.mark.parametrize("n", [10_000, 100_000])
+def test_a_core_among_isolated_nodes_is_one_level(n):
+    found = fit(mostly_isolated(n), method="variational", seed=0)
+    assert found.model.levels == 1
+    assert adjusted_rand_score(np.arange(n) < 100, found.labels) > 0.95
+
+
+def test_levels_that_only_mend_a_hasty_optimum_are_not_chosen():
+    graph, labels = planted(communities(20_000, levels=5, degree=40), 20_000)
+    found = fit(graph, method="variational", seed=0)
+    assert found.model.levels == 5
+    assert adjusted_rand_score(labels, found.labels) > 0.99
+
+
+@pytest.mark.parametrize("directed", [False, True])
+def test_the_loss_of_non_edges_is_estimated_where_a_few_nodes_have_most_edges(directed):
+    """Uniform pairs alone would meet the core a few times, or not at all."""
+    n, rng = 5000, np.random.default_rng(0)
+    core = sparse.csr_array(rng.random((60, 60)) < 0.1)
+    core.resize(n, n)
+    graph = kp.as_graph(core if directed else core + core.T, directed=directed)
+
+    def estimate(split):
+        loss = split.score(lambda u, v: split.kept * 0.2 * ((u < 60) & (v < 60))).loss
+        return loss.samples[1].mean()
+
+    empty = 60 * 59 / (2 - directed) - graph.n_edges
+    found = np.array([estimate(holdout.split(graph, rng)) for _ in range(30)])
+    ratios = found / (-np.log(0.8) * empty / graph.n_pairs)
+    assert ratios.mean() == pytest.approx(1, abs=0.03)
+    assert ratios.std() < 0.1

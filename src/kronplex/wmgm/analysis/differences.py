@@ -145,8 +145,8 @@ class Comparison(Summarised):
         for name, part in ("density", self.density), ("weight ratio", self.weight_ratio):
             if abs(part.value) > 1e-12 and part.low is not None:
                 rows.append(part.row(f"overall {name}"))
-        for name, first, second, difference, *alone, low, high, _ in map(dict.values, rows):
-            values = " → ".join(supported(each, *alone)[0] for each in (first, second))
+        for name, first, second, difference, *_, low, high, _ in map(dict.values, rows):
+            values = " → ".join(supported(each, low, high)[0] for each in (first, second))
             pattern = (
                 "{}" if np.isnan(low) else "{} [{}, {}]" + ("" if low <= 0 <= high else " differs")
             )
