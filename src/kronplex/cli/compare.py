@@ -155,6 +155,6 @@ def _compared(
     from kronplex import wmgm
 
     pairs = list(combinations(range(len(sides)), 2))
-    members = [[fits[number] for number in numbers] for _, numbers in sides]
+    members = [[fits[number] for number in side] for _, side in sides]
     options: dict[str, Any] = {"match_density": match_density, "level": 1 - 0.05 / len(pairs)}
     return {(i, j): wmgm.compare(members[i], members[j], **options) for i, j in pairs}

@@ -10,7 +10,7 @@ from typer import Argument, Option
 
 from kronplex._errors import InputError
 
-_READING = "Reading"
+READING = "Reading"
 _MOST_STEPS = 10_000
 
 File = Annotated[Path, Argument(help="An edge table, a matrix, a graph file or a contact map.")]
@@ -20,19 +20,19 @@ Directed = Annotated[
         "--directed/--undirected",
         help="Whether edges have a direction. Inferred if not given.",
         show_default=False,
-        rich_help_panel=_READING,
+        rich_help_panel=READING,
     ),
 ]
 Source = Annotated[
     str | None,
     Option(
-        help="The column of sources; its number if there is no header.", rich_help_panel=_READING
+        help="The column of sources; its number if there is no header.", rich_help_panel=READING
     ),
 ]
-Target = Annotated[str | None, Option(help="The column of targets.", rich_help_panel=_READING)]
+Target = Annotated[str | None, Option(help="The column of targets.", rich_help_panel=READING)]
 Weight = Annotated[
     str | None,
-    Option(help="The column of weights, or 'none' to count rows.", rich_help_panel=_READING),
+    Option(help="The column of weights, or 'none' to count rows.", rich_help_panel=READING),
 ]
 
 Json = Annotated[bool, Option("--json", help="Print one JSON object instead of the summary.")]
@@ -45,7 +45,7 @@ Threads = Annotated[
 
 def panel(title: str) -> Callable[..., Any]:
     """A maker of the options that `--help` lists under this title, from their help and names."""
-    return lambda text, *names: Option(*names, help=text, rich_help_panel=title)
+    return lambda text, *names, **more: Option(*names, help=text, rich_help_panel=title, **more)
 
 
 def given(**options: Any) -> dict[str, Any]:
@@ -53,10 +53,15 @@ def given(**options: Any) -> dict[str, Any]:
     return {name: value for name, value in options.items() if value is not None and value != []}
 
 
+def flag(option: str) -> str:
+    """A keyword as the command line spells it."""
+    return f"--{option.replace('_', '-')}"
+
+
 def refuse(options: Mapping[str, Any], why: str) -> None:
     """Refuse these options, if there are any, by naming the first."""
     if options:
-        raise InputError(f"--{next(iter(options)).replace('_', '-')} {why}")
+        raise InputError(f"{flag(next(iter(options)))} {why}")
 
 
 def numbers(option: str, text: str | None) -> list[float] | None:

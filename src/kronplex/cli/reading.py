@@ -6,21 +6,30 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
-from typer import Option
-
 from kronplex._errors import InputError
-from kronplex.cli.options import Directed, File, Source, Target, Threads, Weight, given, numbers
+from kronplex.cli.options import (
+    READING,
+    Directed,
+    File,
+    Source,
+    Target,
+    Threads,
+    Weight,
+    given,
+    numbers,
+    panel,
+)
 from kronplex.cli.output import progress_bar
 
 if TYPE_CHECKING:
     from kronplex.graph.core import Graph
 
 
-def _option(panel: str, kind: Any, text: str, *names: str) -> Any:
-    return Annotated[kind | None, Option(*names, help=text, rich_help_panel=panel)]
+def _option(title: str, kind: Any, text: str, *names: str) -> Any:
+    return Annotated[kind | None, panel(title)(text, *names)]
 
 
-_reading = functools.partial(_option, "Reading")
+_reading = functools.partial(_option, READING)
 _hic = functools.partial(_option, "Contact maps")
 _preparing = functools.partial(_option, "Preparation, in this order")
 

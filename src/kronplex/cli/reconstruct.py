@@ -8,6 +8,7 @@ from typer import Argument, Context, Option
 
 from kronplex._errors import InputError
 from kronplex.cli.options import (
+    READING,
     Directed,
     Json,
     Out,
@@ -18,6 +19,7 @@ from kronplex.cli.options import (
     Weight,
     names,
     numbers,
+    panel,
 )
 from kronplex.cli.output import progress_bar, report
 from kronplex.cli.page import REPORT, inputs_of, page_of
@@ -31,14 +33,12 @@ if TYPE_CHECKING:
     from kronplex.multiplex.scoring import Score
 
 
-def _option(panel: str, text: str, *names: str, metavar: str | None = None) -> Any:
-    return Option(*names, help=text, metavar=metavar, rich_help_panel=panel)
-
-
 PROBABILITIES, SAVED, NEXT_NODES = "probabilities.csv", "reconstruction.npz", "next_nodes.csv"
 
 _MOST_LISTED = 10
-_KNOWN, _TRIAL, _METHOD = "What is known", "Trial on a known multiplex", "Method"
+_known, _trial, _method, _reading = map(
+    panel, ["What is known", "Trial on a known multiplex", "Method", READING]
+)
 
 Input = Annotated[
     Path,
@@ -49,61 +49,52 @@ Input = Annotated[
 ]
 Known = Annotated[
     Path | None,
-    _option(_KNOWN, "A table of source, target, layer and perhaps present (1 or 0)."),
+    _known("A table of source, target, layer and perhaps present (1 or 0)."),
 ]
 Surveyed = Annotated[
     Path | None,
-    _option(_KNOWN, "A table of layer and node: among these, all the layer's edges are listed."),
+    _known("A table of layer and node: among these, all the layer's edges are listed."),
 ]
 Complete = Annotated[
-    bool, _option(_KNOWN, "An edge listed in one layer is listed in all its layers.", "--complete")
+    bool, _known("An edge listed in one layer is listed in all its layers.", "--complete")
 ]
 Representative = Annotated[
-    bool, _option(_KNOWN, "Absences were recorded as readily as presences.", "--representative")
+    bool, _known("Absences were recorded as readily as presences.", "--representative")
 ]
-Aggregate = Annotated[
-    str, _option(_KNOWN, "'sum' if weights count an edge's layers.", metavar="or|sum")
-]
+Aggregate = Annotated[str, _known("'sum' if weights count an edge's layers.", metavar="or|sum")]
 Exclusive = Annotated[
     bool | None,
-    _option(
-        _KNOWN,
+    _known(
         "Whether each edge is in exactly one layer. Detected by default.",
         "--exclusive/--overlapping",
     ),
 ]
 Owner = Annotated[
     str | None,
-    _option(
-        _KNOWN,
+    _known(
         "'source' if all the edges out of a node are in the same layers. Detected by default.",
         metavar="source|target|edge",
     ),
 ]
 Layers = Annotated[
     str | None,
-    _option(
-        _KNOWN, "The names of all the layers; with --observe, those to keep.", metavar="A,B,..."
-    ),
+    _known("The names of all the layers; with --observe, those to keep.", metavar="A,B,..."),
 ]
-Layer = Annotated[str | None, _option("Reading", "The column that names the layer.")]
+Layer = Annotated[str | None, _reading("The column that names the layer.")]
 Member = Annotated[
     list[str] | None,
-    _option(
-        "Reading", "With --observe: the sheet or zipped file; or, repeated, one for each layer."
-    ),
+    _reading("With --observe: the sheet or zipped file; or, repeated, one for each layer."),
 ]
 Observe = Annotated[
     str | None,
-    _option(
-        _TRIAL,
+    _trial(
         "Keep this share of the entries (or one share a layer), hide the rest, and score.",
         metavar="SHARE,...",
     ),
 ]
-SameNodes = Annotated[bool, _option(_TRIAL, "Survey the same nodes in all layers.", "--same-nodes")]
+SameNodes = Annotated[bool, _trial("Survey the same nodes in all layers.", "--same-nodes")]
 KeepWeights = Annotated[
-    bool, _option(_TRIAL, "Keep the aggregate's summed weights as evidence.", "--keep-weights")
+    bool, _trial("Keep the aggregate's summed weights as evidence.", "--keep-weights")
 ]
 Sampling = Annotated[
     str, Option(help="How --observe and --budget choose entries.", metavar="vertex|entry")
@@ -120,20 +111,19 @@ Budget = Annotated[
 NextNodes = Annotated[
     int | None, Option(help="Choose this many nodes to annotate next.", metavar="COUNT", min=1)
 ]
-Method = Annotated[str, _option(_METHOD, "'em' is Wu et al.'s.", metavar="stacked|cavity|em")]
+Method = Annotated[str, _method("'em' is Wu et al.'s.", metavar="stacked|cavity|em")]
 Classes = Annotated[
     bool | None,
-    _option(
-        _METHOD,
+    _method(
         "For stacked: weigh the cascade's classes. By default in large, clustered networks.",
         "--classes/--no-classes",
     ),
 ]
-Model = Annotated[str, _option(_METHOD, "For em: configuration, erdos-renyi or block.")]
-Prior = Annotated[float, _option(_METHOD, "For em's configuration model: the prior's strength.")]
-Blocks = Annotated[int | None, _option(_METHOD, "For em's block model: how many blocks.")]
-MaxIterations = Annotated[int, _option(_METHOD, "For em: the most iterations.")]
-Tolerance = Annotated[float, _option(_METHOD, "For em: stop once no probability moves by more.")]
+Model = Annotated[str, _method("For em: configuration, erdos-renyi or block.")]
+Prior = Annotated[float, _method("For em's configuration model: the prior's strength.")]
+Blocks = Annotated[int | None, _method("For em's block model: how many blocks.")]
+MaxIterations = Annotated[int, _method("For em: the most iterations.")]
+Tolerance = Annotated[float, _method("For em: stop once no probability moves by more.")]
 
 
 def reconstruct(

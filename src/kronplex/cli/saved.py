@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument
 
 from kronplex._errors import InputError
+from kronplex.cli.options import flag
 from kronplex.cli.output import progress_bar, tell
 from kronplex.cli.reading import as_keywords
 
@@ -102,7 +103,7 @@ def _as_recorded(fit: "wmgm.Fitted", path: Path, asked: Mapping[str, Any]) -> "G
         if not _alike(graph, fitted):
             raise InputError(
                 f"{path} is not the network that was fitted if it is read with this "
-                f"{', '.join(map(_flag, changed))}: leave that out, as the fit knows its options"
+                f"{', '.join(map(flag, changed))}: leave that out, as the fit knows its options"
             )
     return graph
 
@@ -137,10 +138,9 @@ def _side_file(fit: "wmgm.Fitted", option: str, network: Path, asked: Path | Non
     for path in [asked] if asked else [Path(name), network.with_name(record["input"])]:
         if path.is_file() and sha256_of(path) == record["sha256"]:
             return path
-    flag = _flag(option)
     raise InputError(
-        f"the fit was made with {flag} {record['input']}, and that file has moved or changed: "
-        f"give it, as it was, with {flag}"
+        f"the fit was made with {flag(option)} {record['input']}, and that file has moved or "
+        f"changed: give it, as it was, with {flag(option)}"
     )
 
 
@@ -168,7 +168,3 @@ def _alike(graph: "Graph", other: "Graph") -> bool:
     from kronplex.experiments.journal import fingerprint
 
     return graph.nodes.tolist() == other.nodes.tolist() and fingerprint(graph) == fingerprint(other)
-
-
-def _flag(option: str) -> str:
-    return f"--{option.replace('_', '-')}"

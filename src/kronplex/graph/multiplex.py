@@ -13,7 +13,9 @@ from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, id_index, positions
 from kronplex.graph.layered import Layered, layer_names, merge_edges
-from kronplex.graph.observation import UNOBSERVED, Observation
+from kronplex.graph.observation import AGGREGATES, UNOBSERVED, Observation
+
+SAMPLINGS = ("vertex", "entry")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -187,8 +189,8 @@ class Multiplex(Layered):
         Observation
             What `reconstruct` takes. Its result can be scored against this multiplex.
         """
-        one_of("sampling", sampling, ("vertex", "entry"))
-        one_of("aggregate", aggregate, ("or", "sum"))
+        one_of("sampling", sampling, SAMPLINGS)
+        one_of("aggregate", aggregate, AGGREGATES)
         shares = as_shares("share", share)
         if shares.shape not in ((), (self.n_layers,)):
             raise InputError(

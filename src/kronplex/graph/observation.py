@@ -16,6 +16,7 @@ from kronplex.graph.ids import as_ids, id_index, positions
 from kronplex.graph.layered import Layered, as_pairs, edge_keys, layer_names, refuse_edges
 
 PRESENT, ABSENT, UNOBSERVED = 1, 0, -1
+AGGREGATES = ("or", "sum")
 
 
 @dataclass(frozen=True, eq=False, repr=False, init=False)
@@ -152,7 +153,7 @@ class Observation(Layered):
         Observation
             The observation, in the order of the graph's edges.
         """
-        one_of("aggregate", aggregate, ("or", "sum"))
+        one_of("aggregate", aggregate, AGGREGATES)
         surveyed = surveyed or {}
         codes, named = id_index(as_ids(layer)).factorize(use_na_sentinel=False)
         names = layer_names(dict.fromkeys([*named, *surveyed]) if layers is None else layers)

@@ -82,8 +82,8 @@ def read_multiplex(
         "source": source,
         "target": target,
         "weight": weight,
+        "where": where,
     }
-    given |= {"where": where}
     if len(places) > 1:
         if layer is not None:
             raise InputError("each file or member is a layer, so no column is: leave out layer")
@@ -136,10 +136,10 @@ def _from_graphs(
 
 def _from_edges(edges: Edges, min_weight: float | None) -> Multiplex:
     frame, columns = edges.table.frame, edges.columns
-    listed, nodes = ends_of(edges)
+    given, nodes = ends_of(edges)
     codes, names = encode_layers(frame[columns.layer])
     refuse_oversize(len(frame), len(names))
-    entries = orient_entries(listed, codes, edges.weights(), columns.directed, columns.one_way)
+    entries = orient_entries(given, codes, edges.weights(), columns.directed, columns.one_way)
     directed, weights, notes = entries.directed, entries.weights, entries.merges + entries.inferred
     kept = directed | (entries.ends[0] < entries.ends[1])
     if min_weight is not None:

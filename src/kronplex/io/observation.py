@@ -15,7 +15,7 @@ from kronplex.graph.core import Graph
 from kronplex.graph.direction import counted
 from kronplex.graph.ids import as_ids, positions, spelled_like
 from kronplex.graph.layered import Layered, edge_keys
-from kronplex.graph.observation import Observation
+from kronplex.graph.observation import AGGREGATES, Observation
 from kronplex.io.entries import Entries, read_entries, read_surveyed
 from kronplex.io.files import read_graph
 from kronplex.io.layers import refuse_oversize
@@ -76,7 +76,7 @@ def read_observation(
     Observation
         What `reconstruct` takes.
     """
-    one_of("aggregate", aggregate, ("or", "sum"))
+    one_of("aggregate", aggregate, AGGREGATES)
     if known is None:
         with naming(path), reading(encoding, threads):
             entries = read_entries(path, source, target, layer, weight, layers)

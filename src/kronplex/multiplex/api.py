@@ -108,9 +108,8 @@ def reconstruct(
     seen = with_implied_absences(seen) if exclusive else seen
     refuse_presences_only(seen)
     seed = as_seed(seed)
-    settings: dict[str, Any] = {"seed": seed}
+    settings: dict[str, Any] = {"seed": seed, "exclusive": exclusive, "owner": owner}
     report = progress or silent
-    settings |= {"exclusive": exclusive, "owner": owner}
     if method == "em":  # the paper's method has no rules but those that are stated
         exclusive, owner = False if exclusive is None else exclusive, owner or "edge"
     rules = Rules.of(seen, exclusive, owner)

@@ -12,7 +12,7 @@ from kronplex._errors import InputError
 from kronplex._parallel import checkpoint, side_by_side, thread_limit
 from kronplex._printing import Summarised
 from kronplex._types import Array, Progress
-from kronplex.graph.multiplex import Multiplex
+from kronplex.graph.multiplex import SAMPLINGS, Multiplex
 from kronplex.graph.observation import UNOBSERVED, Observation
 from kronplex.multiplex.api import reconstruct
 from kronplex.multiplex.result import Reconstruction
@@ -111,7 +111,7 @@ def advise_budget(
     """
     if not isinstance(result, Reconstruction):
         raise InputError("advise_budget takes a Reconstruction: make one with reconstruct")
-    one_of("sampling", sampling, ("vertex", "entry"))
+    one_of("sampling", sampling, SAMPLINGS)
     draws = whole_number("draws", draws, 2)
     seen = result.observation
     room = (seen.known == UNOBSERVED).sum(axis=0)

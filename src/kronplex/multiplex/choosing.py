@@ -3,18 +3,18 @@
 import heapq
 
 import numpy as np
-from scipy import sparse, special
+from scipy import sparse
 
 from kronplex._parallel import checkpoint
 from kronplex._types import Array
-from kronplex.multiplex.entries import Ledger
+from kronplex.multiplex.entries import Ledger, coin_entropy
 from kronplex.multiplex.errors import likeness
 from kronplex.multiplex.rules import Rules
 
 
 def next_nodes(rules: Rules, posterior: Array, count: int) -> Array:
     """The rows of the nodes that are best annotated, given the (L, units) Q."""
-    doubt = (special.entr(posterior) + special.entr(1 - posterior)).sum(axis=0)
+    doubt = coin_entropy(posterior).sum(axis=0)
     if rules.owner == "edge":
         return _most_telling(rules.seen.ends, rules.units, doubt, count)
     # One look settles all of a node's edges, however many they are.

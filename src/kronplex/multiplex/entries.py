@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from scipy import special
 
 from kronplex._parallel import checkpoint
 from kronplex._types import Array
@@ -123,3 +124,9 @@ class Ledger:
         else:
             conditioning.condition_sum(len(moved), prior, self.known, self._needs, *results)
         return mass, bool(moved.any())
+
+
+def coin_entropy(chances: Array) -> Array:
+    """The entropy, in nats, of entries that are present with these chances."""
+    nats: Array = special.entr(chances) + special.entr(1 - chances)
+    return nats

@@ -5,12 +5,13 @@ from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, special
+from scipy import optimize
 
 from kronplex._checks import as_shares, whole_number
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.multiplex import Multiplex
+from kronplex.multiplex.entries import coin_entropy
 from kronplex.multiplex.result import Reconstruction
 
 _EXPONENT_PER_COSINE = 0.74
@@ -30,7 +31,7 @@ def entropy(result: Reconstruction) -> Array:
     ndarray
         (L,) each layer's posterior entropy in nats, summed over its entries.
     """
-    terms: Array = _coin_entropy(result.probabilities).sum(axis=0, dtype=np.float64)
+    terms: Array = coin_entropy(result.probabilities).sum(axis=0, dtype=np.float64)
     return terms
 
 
@@ -221,17 +222,12 @@ class Theory:
 
     def _entropies(self, share: Array) -> tuple[Array, Array]:
         r, v = self.ratio**share, self.overlap * share
-        return _coin_entropy((v + r) / (1 + r)), _coin_entropy((1 + v * r) / (1 + r))
+        return coin_entropy((v + r) / (1 + r)), coin_entropy((1 + v * r) / (1 + r))
 
     def _uncertainty_left(self, share: Array) -> Array:
         # 0⁰ is 1, but observing nothing removes nothing.
         payoff = np.where(share > 0, share**self.exponent, 0)
         return 1 - (1 - self.overlap) / (1 + self.overlap) * payoff
-
-
-def _coin_entropy(p: Array) -> Array:
-    nats: Array = special.entr(p) + special.entr(1 - p)
-    return nats
 
 
 def _measure(pair: Multiplex) -> tuple[float, float, float, float]:

@@ -54,7 +54,7 @@ def sampling_curves(
     label
         Goes before each curve's own label.
     ax
-        The axes to draw on.
+        The axes to draw on; by default those of a new pyplot figure.
 
     Returns
     -------

@@ -228,8 +228,7 @@ def of_reconstruction(
     tables = {"The likeliest of the uncertain entries": _likeliest(result)}
     lead = [
         f"each of the {seen.n_edges:,} edges got a probability of being in each of "
-        f"{len(seen.layers)} layers, from the {(seen.known >= 0).mean():.0%} of these entries "
-        "that were known"
+        f"{seen.n_layers} layers, from the {seen.share:.0%} of these entries that were known"
     ]
     if not np.isnan(result.expected_accuracy):
         lead.append(f"about {result.expected_accuracy:.0%} of the others should be called right")

@@ -19,12 +19,12 @@ def tree(cascade: Cascade, *, ax: Axes | None = None) -> Axes:
     cascade
         The fitted cascade.
     ax
-        Where to draw. The tree is drawn on `ax.child_axes[-1]`.
+        The axes to draw on; by default those of a new pyplot figure.
 
     Returns
     -------
     Axes
-        Those of the edges.
+        Those of the edges. The tree is drawn on their `child_axes[-1]`.
     """
     ax, depth = adjacency(cascade, cascade.graph, ax=ax), min(cascade.levels, _DEEPEST_DRAWN)
     branches, above = [], np.zeros(0)
@@ -53,12 +53,12 @@ def levels(cascade: Cascade, *, ax: Axes | None = None) -> Axes:
     cascade
         The fitted cascade.
     ax
-        Where to draw.
+        The axes to draw on; by default those of a new pyplot figure.
 
     Returns
     -------
     Axes
-        What was drawn on.
+        The axes that were drawn on.
     """
     ax, table = style.axes_of(ax, title="The levels", xlabel="depth"), cascade.level_table()
     curves = {

@@ -12,17 +12,19 @@ _MOST_MOTIFS = 40
 def motifs(result: Motifs, *, ax: Axes | None = None) -> Axes:
     """Each motif's count over that which each null expects. A filled mark is significant.
 
+    Ratios that are not positive and finite are left out.
+
     Parameters
     ----------
     result
         What `wmgm.motifs` gave, or the `motifs` of a check.
     ax
-        Where to draw. A new figure if None.
+        The axes to draw on; by default those of a new pyplot figure.
 
     Returns
     -------
     Axes
-        Ratios that are not positive and finite are left out.
+        The axes that were drawn on.
     """
     ax = style.axes_of(ax, title="Motifs", xlabel="observed over expected", ylabel="motif")
     names, table = result.names[:_MOST_MOTIFS], result.table

@@ -1,1 +1,1 @@
-"""What a scientist does with a fitted generator."""
+"""What a scientist does with a fitted generator or cascade."""

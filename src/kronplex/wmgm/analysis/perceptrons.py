@@ -34,11 +34,8 @@ class Committee:
         from sklearn.exceptions import ConvergenceWarning
 
         centres, spreads = columns.mean(axis=0), columns.std(axis=0) + np.float32(1e-2)
-        columns, scores, rngs = (
-            (columns - centres) / spreads,
-            np.empty(len(folds)),
-            rng.spawn(folds.max() + 1),
-        )
+        columns = (columns - centres) / spreads
+        scores, rngs = np.empty(len(folds)), rng.spawn(folds.max() + 1)
 
         def teach(fold: int) -> Any:
             perceptron = _perceptron(columns, truths, (folds != fold) & (folds >= 0), rngs[fold])

@@ -23,7 +23,6 @@ _NOISE_AN_EDGE, _FEWEST_NOISE, _MOST_NOISE = 30, 2000, 400_000
 _MOST_EDGES = 100_000
 _FINEST, _STEPS = 100, 10  # the hidden edges in the top step of a curve, and its most steps
 _TILT = 0.02  # keeps the order of scores where a curve is flat
-_UNITS, _PENALTY, _ITERATIONS = 32, 10.0, 100
 
 
 class Trial(NamedTuple):
