@@ -105,7 +105,7 @@ def test_the_number_of_parts_changes_nothing(depth, monkeypatch):
         monkeypatch.setattr(trees, "in_parts", in_parts)
         rng, pairs = np.random.default_rng(0), np.indices((N, N)).reshape(2, -1)
         swept = trees.swept(
-            network, trees.halved(network, tree, False, 3, rng), network.linked, rng
+            network, trees.halved(network, tree, False, True, 3, rng), network.linked, rng
         )
         return *swept, trees.rates(network, swept, pairs)
 

@@ -110,3 +110,9 @@ def test_bad_entries_name_the_edge(edge, message):
     aggregate = graph(("a", "b", 1), ("b", "c", 1))
     with pytest.raises(ValueError, match=re.escape(f"{edge} {message}")):
         Observation.from_entries(aggregate, [("b", "a"), edge], ["x", "x"], [1, 0], layers="xy")
+
+
+def test_a_layer_with_unobserved_pairs_is_refused():
+    whole = kp.as_graph([[0, 1, 1], [1, 0, 0], [1, 0, 0]])
+    with pytest.raises(kp.InputError, match="unobserved"):
+        kp.Multiplex.from_graphs([whole, whole.proofread([0])])

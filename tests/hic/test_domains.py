@@ -109,7 +109,9 @@ def test_insulation_is_a_square_over_its_expected_sum():
 def test_the_order_of_the_rows_does_not_matter():
     graph = map_of(counts_of([30, 30], "counting"))
     shuffled = graph.subgraph(np.random.default_rng(0).permutation(60))
-    assert spans(hic.insulation_domains(shuffled)) == [[0, 30], [30, 60]]
+    found = hic.insulation_domains(shuffled)
+    assert spans(found) == [[0, 30], [30, 60]]
+    assert hic.score_boundaries(shuffled, found, found) == hic.score_boundaries(graph, found, found)
     with pytest.raises(kp.InputError, match="coordinates"):
         hic.insulation_domains(replace(graph, annotations=None))
 

@@ -102,3 +102,12 @@ def test_the_loss_of_non_edges_is_estimated_where_a_few_nodes_have_most_edges(di
     ratios = found / (-np.log(0.8) * empty / graph.n_pairs)
     assert ratios.mean() == pytest.approx(1, abs=0.03)
     assert ratios.std() < 0.1
+
+
+def test_starts_that_find_nothing_do_not_end_the_search():
+    n = 40_000
+    model = kp.wmgm.Model([0.5, 0.5], np.array([[32, 8], [8, 32]]) / n, 1, likelihood="binary")
+    graph, labels = planted(model, n)
+    for seed in range(4, 7):
+        found = fit(graph, levels=1, method="variational", seed=seed)
+        assert adjusted_rand_score(labels, found.labels) > 0.95

@@ -89,7 +89,7 @@ def compare(
             results[name] = fit
             notes += [f"{file}: {note}" for note in fit.notes]
     else:
-        refuse(options, "needs --networks")
+        refuse(options | given(**read.keywords), "needs --networks")  # type: ignore[attr-defined]
         for file in files:
             if file.is_file() and not is_zipfile(file):
                 raise InputError(f"{file} is not a saved fit: to compare networks, add --networks")

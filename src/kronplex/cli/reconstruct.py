@@ -225,6 +225,10 @@ def reconstruct(
                 weights=keep_weights,
             )
         _refuse_one_layer(seen)
+        if budget is not None:  # before the long work
+            from kronplex.multiplex.budget import entries_of
+
+            entries_of(budget, seen)
         result = multiplex.reconstruct(
             seen,
             method,

@@ -34,7 +34,7 @@ def sample(
     seed: Seed = None,
     out: Annotated[
         Path | None,
-        Option(help="A .csv, .csv.gz or .npz file, or a folder for sample.csv and sample.npz."),
+        Option(help="A file, as `export` writes, or a folder for sample.csv and sample.npz."),
     ] = None,
     as_json: Json = False,
 ) -> None:
@@ -71,7 +71,7 @@ def _claim(
     from kronplex.cli.folder import ResultFolder
 
     names, basis = ["sample.csv", "sample.npz"], [] if fit is None else [fit]
-    if out is not None and out.suffix.lower() in (".csv", ".gz", ".npz"):
+    if out is not None and out.suffix.lower() in (".csv", ".gz", ".npz", ".parquet", ".graphml"):
         out, names, basis = out.parent, [out.name], []
     unrepeatable = names if seed is None else []
     command = "sample" if basis else None

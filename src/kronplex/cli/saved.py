@@ -52,7 +52,7 @@ def load_fitted(path: Path) -> "Fit | Cascade":
     if other is None or other.graph_digest != saved.graph_digest:
         return saved
     if saved.held_out is None or other.held_out is None:
-        tell(f"note: using the generator, as neither was scored; {path / CASCADE} is the cascade")
+        tell(f"note: using the generator, as a score is missing; {path / CASCADE} is the cascade")
         return saved
     low, high = sorted([saved.held_out.auc, other.held_out.auc])
     better = other.held_out.auc > saved.held_out.auc
@@ -70,12 +70,12 @@ def read_fitted(fit: "wmgm.Fitted", path: Path, read: Read) -> "Graph":
 
     asked = _asked(read)
     try:
-        return _verified(fit, path, _as_recorded(fit, path, asked))
+        return _verified(fit, path, _as_recorded(fit, path, asked, _threads(read)))
     except InputError:
         # A copy that is already prepared will do, if the digest can vouch for all that matters.
         if fit.graph_digest and not _HIDING & {*asked, *fit.provenance.get("options", ())}:
             with suppress(InputError), progress_bar(f"Reading {path}"):
-                return _verified(fit, path, read_graph(path, **asked))
+                return _verified(fit, path, read_graph(path, threads=_threads(read), **asked))
         raise
 
 
@@ -86,20 +86,24 @@ def read_alike(fit: "wmgm.Fitted", path: Path, read: Read) -> "Graph":
     skipped = {*_SIDE_FILES, "node_id", "best_connected"}
     recorded = {k: v for k, v in fit.provenance.get("options", {}).items() if k not in skipped}
     with progress_bar(f"Reading {path}"):
-        return read_graph(path, **{"directed": fit.directed, **recorded, **_asked(read)})
+        return read_graph(
+            path, threads=_threads(read), **{"directed": fit.directed, **recorded, **_asked(read)}
+        )
 
 
-def _as_recorded(fit: "wmgm.Fitted", path: Path, asked: Mapping[str, Any]) -> "Graph":
+def _as_recorded(
+    fit: "wmgm.Fitted", path: Path, asked: Mapping[str, Any], threads: int | None
+) -> "Graph":
     """The file as the fit read it. The user's options may add to the fit's, but change nothing."""
     recorded = dict(fit.provenance.get("options", {}))
     for name in filter(recorded.get, _SIDE_FILES):
         recorded[name] = _side_file(fit, name, path, asked.get(name))
-    graph = _replayed(fit, path, {**recorded, **asked})
+    graph = _replayed(fit, path, {**recorded, **asked, "threads": threads})
     changed = [name for name, value in asked.items() if value != recorded.get(name)]
     if changed and graph.provenance["sha256"] == fit.provenance.get("sha256"):
         fitted = graph
         with suppress(InputError):  # a later reader may need to be told more
-            fitted = _replayed(fit, path, recorded)
+            fitted = _replayed(fit, path, recorded | {"threads": threads})
         if not _alike(graph, fitted):
             raise InputError(
                 f"{path} is not the network that was fitted if it is read with this "
@@ -128,6 +132,11 @@ def _verified(fit: "wmgm.Fitted", path: Path, graph: "Graph") -> "Graph":
 
 def _asked(read: Any) -> dict[str, Any]:
     return as_keywords(read.keywords)
+
+
+def _threads(read: Any) -> int | None:
+    threads: int | None = read.args[0]
+    return threads
 
 
 def _side_file(fit: "wmgm.Fitted", option: str, network: Path, asked: Path | None) -> Path:

@@ -58,6 +58,8 @@ class Multiplex(Layered):
         layers, members = layer_names(named), list(named.values())
         if not all(isinstance(graph, Graph) for graph in members):
             raise InputError("each layer must be a Graph: convert it with as_graph")
+        if any(graph.unobserved is not None for graph in members):
+            raise InputError("a layer has unobserved pairs, which a whole multiplex cannot hold")
         directions = {graph.directed for graph in members if graph.n_edges}
         if len(directions) > 1:
             raise InputError("the layers must be all directed or all undirected")

@@ -64,7 +64,9 @@ def score_boundaries(
     """
     tolerance = whole_number("tolerance", tolerance, 0)
     bins = bins_of(graph)
-    observed = np.flatnonzero(is_observed(graph))
+    order = np.lexsort((bins["start"], pd.factorize(bins["chrom"])[0]))
+    bins = bins.iloc[order].reset_index(drop=True)
+    observed = np.flatnonzero(is_observed(graph)[order])
     found, known = (
         np.intersect1d(_boundaries(bins, each), observed) for each in (domains, reference)
     )

@@ -123,8 +123,6 @@ def _from_graphs(
     if len(set(names)) < len(names):
         raise InputError("each layer must be named once")
     graphs = [read_graph(path, member=member, **given) for path, member in places]
-    if any(graph.unobserved is not None for graph in graphs):
-        raise InputError("a layer has unobserved pairs, which a whole multiplex cannot hold")
     notes = [f"{name}: {note}" for name, g in zip(names, graphs, strict=True) for note in g.notes]
     if len({graph.directed for graph in graphs}) > 1:
         notes.append("beside a directed layer, an undirected edge is one in each direction")

@@ -115,12 +115,7 @@ def advise_budget(
     draws = whole_number("draws", draws, 2)
     seen = result.observation
     room = (seen.known == UNOBSERVED).sum(axis=0)
-    total = round(as_shares("budget", budget).item() * seen.known.size)
-    if not 0 < total <= room.sum():
-        raise InputError(
-            f"the budget must buy one entry at least, and at most the {1 - seen.share:.1%} of "
-            f"the entries that are unobserved, not {budget:.1%}"
-        )
+    total = entries_of(budget, seen)
     random = np.random.default_rng(seed)
     rules: dict[str, Any] = {"exclusive": result.exclusive, "owner": result.owner}
 
@@ -218,3 +213,14 @@ def _fill(total: int, room: Array, plan: Iterable[Array]) -> Array:
             portions = np.diff((left * running / running[-1]).round(), prepend=0)
             split = np.minimum(split + portions.astype(np.int64), room)
     return split
+
+
+def entries_of(budget: float, seen: Observation) -> int:
+    """The entries that a budget buys. An impossible budget is refused."""
+    total: int = round(as_shares("budget", budget).item() * seen.known.size)
+    if not 0 < total <= (seen.known == UNOBSERVED).sum():
+        raise InputError(
+            f"the budget must buy one entry at least, and at most the {1 - seen.share:.1%} of "
+            f"the entries that are unobserved, not {budget:.1%}"
+        )
+    return total

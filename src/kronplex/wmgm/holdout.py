@@ -31,7 +31,7 @@ FEWEST_SCORED = 5
 _MOST_SCORED = 50_000  # of the edges, and of the non-edges
 _MOST_TRIED = 5_000_000  # pairs, of which only some may have been observed
 _DENSE = 0.05
-_UNEVEN = 10  # the mean square of a pair's degree product over its mean, from which that is done
+_UNEVEN = 10  # degrees are uneven if their relative product has a larger mean square than this
 _NEGLIGIBLE = 1e-4  # of a loss: two fits of one optimum differ by less, but consistently
 _CLIP = 1e-12, 0.999
 

@@ -24,6 +24,7 @@ from kronplex.wmgm.fitted import Fitted
 _HIDINGS = 20  # a labelled node is predicted without its own annotation and 5% of the others
 _CANDIDATES = 6
 _DEPTHS = 6
+_STEPS = 3  # groups of like strength, to each factor of e
 _FAINT = 0.01
 _FEWEST_TAUGHT = 10  # right and wrong candidates in each fold; with fewer, votes are just added
 _SURE, _BEYOND_COMMON = 0.8, 3.0  # the confidence, and the rise in odds, that doubt an annotation
@@ -78,7 +79,7 @@ def predict_annotations(
     dealt = labelled[np.lexsort((rng.random(len(labelled)), codes[labelled]))]
     hidings[dealt] = np.arange(len(dealt)) % _HIDINGS
     with thread_limit(threads):
-        candidates, columns = _ballots(_polls(fitted, data, rng), codes, hidings)
+        candidates, columns = _ballots(_polls(fitted, data, codes, rng), codes, hidings)
         scores = _scores(candidates, columns, codes, hidings, rng)
     predicted = candidates[np.arange(len(codes)), scores.argmax(axis=1)]
     right = (predicted == codes)[labelled]
@@ -99,7 +100,7 @@ def predict_annotations(
     return table
 
 
-def _polls(fitted: Fitted, data: Any, rng: np.random.Generator) -> list[_Poll]:
+def _polls(fitted: Fitted, data: Any, codes: Array, rng: np.random.Generator) -> list[_Poll]:
     """Of everyone, of classmates at several depths, and of neighbours and nodes wired alike."""
     graph = None if data is None else graph_of(fitted, data)
     polls, cascade = [_of_classes(fitted.labels_at(0)[None])], fitted
@@ -110,7 +111,7 @@ def _polls(fitted: Fitted, data: Any, rng: np.random.Generator) -> list[_Poll]:
     if isinstance(cascade, Cascade):
         leaves = cascade.draws.reshape(-1, len(cascade.nodes))
         polls += [_of_classes(leaves >> cascade.levels - depth) for depth in _depths(cascade)]
-        polls += _of_wiring(cascade.graph if graph is None else graph)
+        polls += _of_wiring(cascade.graph if graph is None else graph, codes)
     return polls
 
 
@@ -127,14 +128,35 @@ def _of_classes(labels: Array) -> _Poll:
     return _Poll(members / trees, members)
 
 
-def _of_wiring(graph: Graph) -> list[_Poll]:
+def _of_wiring(graph: Graph, codes: Array) -> list[_Poll]:
+    """Of neighbours, and of nodes with the same partners, kinds of partners, or strengths."""
     if graph.n_edges == 0:
         return []
     out = tempered(graph)
     partners = [out, out.T.tocsr()] if graph.directed else [out]
-    heard = [*(scaled(each, each.sum(axis=1) + 1) for each in partners), *alike(*partners)]
+    kinds = _indicators(codes, np.flatnonzero(codes >= 0)).T
+    by_kind = [each @ kinds for each in partners]
+    heard = [
+        *map(_shares, partners),
+        *alike(*partners),
+        *alike(sparse.hstack(by_kind, "csr").sqrt()),
+    ]
     selves = sparse.eye_array(graph.n_nodes, dtype=np.float32, format="csr")
-    return [_Poll(each, selves) for each in heard]
+    polls = [_Poll(each, selves) for each in heard]
+    polls += [_Poll(each, each) for each in map(_shares, by_kind)]
+    # A cascade's classes leave out how much a node is wired, which often tells its kind.
+    sent, received = (np.round(_STEPS * np.log1p(out.sum(axis=axis))) for axis in (1, 0))
+    return [*polls, _of_classes((sent * (received.max() + 1) + received)[None])]
+
+
+def _shares(rows: sparse.csr_array) -> sparse.csr_array:
+    return scaled(rows, rows.sum(axis=1) + 1)
+
+
+def _indicators(codes: Array, rows: Array) -> sparse.csr_array:
+    """(kinds, n) the annotations of these rows."""
+    ones = np.ones(len(rows), np.float32)
+    return sparse.csr_array((ones, (codes[rows], rows)), shape=(codes.max() + 1, len(codes)))
 
 
 def _ballots(polls: list[_Poll], codes: Array, hidings: Array) -> tuple[Array, Array]:
@@ -145,9 +167,7 @@ def _ballots(polls: list[_Poll], codes: Array, hidings: Array) -> tuple[Array, A
 
     def count(hiding: int) -> None:
         asked = np.flatnonzero(hidings == hiding)
-        voters = np.flatnonzero((codes >= 0) & (hidings != hiding))
-        ones = np.ones(len(voters), np.float32)
-        known = sparse.csr_array((ones, (codes[voters], voters)), shape=(n_kinds, n))
+        known = _indicators(codes, np.flatnonzero((codes >= 0) & (hidings != hiding)))
         counts = [known @ poll.votes for poll in polls]
         shares = [scaled(each, by_column=each.sum(axis=0) + 0.5) for each in counts]
         heard = [poll.listens[asked] for poll in polls]

@@ -21,6 +21,7 @@ MAX_LEVELS = 12
 
 _MOVING = 0.8  # the share of nodes that a sweep moves: were it all, neighbours could swap for ever
 _LEAST_VARIANCE = 0.02
+_TOP = 3  # the levels that shape all others
 _CRISP = 6
 _AMPLE_HIDDEN = 200  # edges, to choose a depth by
 _PATIENCE = 2  # levels without gain, after which growth stops
@@ -106,9 +107,11 @@ class Grove:
 
     def _split(self, tree: Tree, number: int) -> Tree:
         # Partners find communities within a class, and their classes find its cell types.
-        by_node = tree.depth < 3 or (tree.depth + number) % 2 == 1
-        iterations = 3 * self.budget.sweeps if tree.depth < 3 else max(self.budget.sweeps, 3)
-        tree = halved(self.network, tree, by_node, iterations, self.rngs[number])
+        by_node = tree.depth < _TOP or (tree.depth + number) % 2 == 1
+        iterations = 3 * self.budget.sweeps if tree.depth < _TOP else max(self.budget.sweeps, 3)
+        # Even halves keep outliers from using up a branch, but cut through cell types.
+        even = tree.depth < _TOP or number % 4 > 1
+        tree = halved(self.network, tree, by_node, even, iterations, self.rngs[number])
         return self._sweeps(tree, self.budget.sweeps, self.rngs[number])[-1]
 
     def _sweeps(self, tree: Tree, count: int, rng: np.random.Generator) -> list[Tree]:

@@ -54,11 +54,16 @@ def cells(network: Network, tree: Tree) -> Array:
 
 
 def halved(
-    network: Network, tree: Tree, by_node: bool, iterations: int, rng: np.random.Generator
+    network: Network,
+    tree: Tree,
+    by_node: bool,
+    even: bool,
+    iterations: int,
+    rng: np.random.Generator,
 ) -> Tree:
     """One level deeper. Nodes are compared by their partners, or else by their classes.
 
-    Even halves keep a few outliers from using up a branch. Sweeps then move the boundary.
+    A class is cut at its median if the halves are to be `even`, and else at its mean.
     """
     keys = tree.labels[: 0 if by_node else None].astype(np.uint16)
     order, starts = grouped(tree.labels[network.linked], 1 << tree.depth)
@@ -76,9 +81,12 @@ def halved(
 
     in_parts(find, min(_most_parts(network), 1 << tree.depth))
     labels = 2 * tree.labels
-    places = tree.labels[members] + np.arctan(scores, dtype=np.float64) / 4
-    medians = np.sort(places).take((starts[:-2] + starts[1:-1]) // 2, mode="clip")
-    labels[members] += places >= medians[tree.labels[members]]
+    if even:
+        places = tree.labels[members] + np.arctan(scores, dtype=np.float64) / 4
+        medians = np.sort(places).take((starts[:-2] + starts[1:-1]) // 2, mode="clip")
+        labels[members] += places >= medians[tree.labels[members]]
+    else:
+        labels[members] += scores > 0
     return Tree(labels, np.append(tree.shapes, BOLDEST))
 
 

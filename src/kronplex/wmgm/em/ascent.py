@@ -45,6 +45,12 @@ class Ascent:
     def converged_to(self, tolerance: float) -> bool:
         return self.ended_at(tolerance) and not self.stalled
 
+    def cooled(self, tolerance: float) -> "Ascent":
+        """Go on at plain steps, if longer ones have ended: they may only have overshot."""
+        if self.ended_at(tolerance) and self.longest_step > 1:
+            self.step, self.longest_step, self.gain = min(self.step, 1.0), 1.0, math.inf
+        return self
+
     def settle(self, sweeps: int = 3) -> "Ascent":
         """Let memberships follow the parameters, before the parameters follow them."""
         for _ in range(sweeps):

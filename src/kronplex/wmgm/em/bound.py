@@ -8,9 +8,11 @@ from numpy.typing import ArrayLike
 
 from kronplex._checks import as_numbers, of_kind
 from kronplex._errors import InputError
+from kronplex._parallel import checkpoint
 from kronplex._types import Array
 from kronplex.graph.convert import as_graph
-from kronplex.wmgm.em.kernels.listed_terms import Likely, listed_terms
+from kronplex.wmgm.em.costs import PHASES
+from kronplex.wmgm.em.kernels.node_terms import node_terms
 from kronplex.wmgm.em.kernels.structs import Parameters
 from kronplex.wmgm.em.kernels.sums import add_pairs
 from kronplex.wmgm.em.problem import Problem
@@ -58,36 +60,16 @@ def elbo(data: Any, model: Model, memberships: ArrayLike) -> float:
 def exact_bound(problem: Problem, parameters: Parameters, memberships: Array) -> float:
     """Eq. 3 through the Q×Q tables, with products in the memberships' own precision."""
     coefficients, graph = problem.coefficients(parameters), problem.graph_arrays
-    likely, signatures = _likely(memberships), problem.model_arrays.signatures
-    proofread = np.repeat(graph.views == 0, np.diff(likely.indptr))
-    sizes = np.array(
-        [
-            np.bincount(likely.classes, each, problem.n_classes)
-            for each in (likely.shares, likely.shares * proofread)
-        ]
-    )
-    pairs, all_pairs = np.zeros(coefficients.shape[1]), graph.pair_share > 0
-    add_pairs(signatures, sizes, sizes, float(all_pairs), pairs)
-    pair_terms, n_blocks = float(pairs @ coefficients[PAIRS]), problem.costs.slots
-    for statistic in [PAIRS] * all_pairs + problem.edge_statistics:
-        table = coefficients[statistic].astype(memberships.dtype)[signatures]
-        by_block = np.empty(n_blocks)
-        listed_terms(n_blocks, problem.blocks(n_blocks), graph, likely, statistic, table, by_block)
-        pair_terms += by_block.sum()
-    entropy = scipy.special.entr(likely.shares).sum(dtype=np.float64)
+    statistics, signatures = [PAIRS, *problem.edge_statistics], problem.model_arrays.signatures
+    tables = coefficients[statistics].astype(memberships.dtype).take(signatures, axis=1)
+    given = graph, np.ascontiguousarray(memberships), np.array(statistics), tables
+    n_slots = problem.costs.slots
+    sizes, sums = np.zeros((n_slots, graph.n_views, problem.n_classes)), np.zeros(n_slots)
+    bounds = problem.blocks(PHASES * n_slots)
+    for first in range(0, PHASES * n_slots, n_slots):
+        checkpoint()
+        node_terms(n_slots, bounds[first:], *given, sizes, sums)
+    sizes, pairs = sizes.sum(axis=0), np.zeros(coefficients.shape[1])
+    add_pairs(signatures, sizes, sizes, graph.pair_share, pairs)
     prior = scipy.special.xlogy(sizes[0], kronecker.power(parameters.lengths, problem.levels)).sum()
-    return float(prior + entropy + pair_terms * graph.n_sides / 2)
-
-
-def _likely(memberships: Array) -> Likely:
-    """Of a node's many classes, all but a few are lost in the rounding of the others."""
-    least, n_classes = np.finfo(memberships.dtype).eps / 16, memberships.shape[1]
-
-    def of_chunk(chunk: slice) -> tuple[Array, ...]:
-        kept = memberships[chunk] > least
-        classes = np.flatnonzero(kept) % n_classes
-        return kept.sum(axis=1), classes.astype(np.uint16), memberships[chunk][kept]
-
-    chunks = kronecker.by_chunks(of_chunk, *memberships.shape)
-    counts, classes, shares = map(np.concatenate, zip(*chunks, strict=True))
-    return Likely(np.append(0, counts.cumsum()), classes, shares)
+    return float(prior + sums.sum() + pairs @ coefficients[PAIRS])

@@ -25,6 +25,8 @@ _TRIAL_TOLERANCE = 1e-6
 _TRIAL, _LONG_TRIAL = 34, 120
 _RUNS_A_CHAIN = 50  # of the budget, so that each chain tries every move several times
 _SAME_OPTIMUM = 1e-5  # bounds closer than this, relatively, count as one optimum
+_FRUITLESS_STARTS = 8  # after which a large graph is taken to have no classes
+_FLAT = 0.25  # a run has found none if its marginals vary less, against those of sure classes
 _AGREEMENT = 3  # starts that must share the best optimum for the search to be cut short
 
 
@@ -63,7 +65,7 @@ class Search:
             leaders = self._chains((leaders * width)[:width], length, patience=length)
         best, most, tolerance = leaders[0], self.effort.max_iterations, self.effort.tolerance
         best.may_stir = False
-        while not best.ended_at(tolerance) and len(best.trace) < most:
+        while not best.cooled(tolerance).ended_at(tolerance) and len(best.trace) < most:
             self.effort.progress("Converging", len(best.trace) / most)
             best.climb(min(len(best.trace) + 16, most), tolerance)
         return best
@@ -83,7 +85,11 @@ class Search:
                 continue
             agreeing = sum(not _above(leaders[0].bound, bound) for bound in bounds)
             one_split = not self.small and self.problem.n_classes == 2  # which no move can mend
-            if (one_split and agreeing > 1) or is_final(leaders[0].run):
+            if not self.small and self.budget > 1 and _is_flat(leaders[0].run):
+                # Starts that found nothing agree for no good reason, and leave nothing to move.
+                most = max(most, min(len(bounds) + 1, _FRUITLESS_STARTS))
+                self.budget = self.runs if len(bounds) == most else max(self.budget, most)
+            elif (one_split and agreeing > 1) or is_final(leaders[0].run):
                 self.budget = self.runs
             elif agreeing >= _AGREEMENT and len(bounds) >= fewest:
                 return leaders, True
@@ -139,10 +145,16 @@ class Search:
         return [ascent for ascent, _ in results]
 
 
+def _is_flat(run: Run) -> bool:
+    marginals = run.marginals()
+    shares = marginals.mean(axis=0, dtype=np.float64).clip(1e-9, 1 - 1e-6)
+    return bool((marginals.var(axis=0) < _FLAT * shares * (1 - shares)).all())
+
+
 def is_final(run: Run) -> bool:
-    """On a large graph, a run that leaves nothing to explain is worth no more search."""
+    """On a large graph, a run whose classes are sure and fit their places needs no more search."""
     costs = run.problem.costs
-    return not costs.small and costs.places_classes and relabel.leaves_nothing(run)
+    return not costs.small and costs.places_classes and relabel.fits_its_places(run)
 
 
 def _above(bound: float, other: float) -> bool:

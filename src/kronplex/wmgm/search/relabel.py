@@ -100,7 +100,7 @@ def placed(problem: Problem, run: Run, rng: np.random.Generator, tries: int) -> 
     return begin(problem, parameters, run.memberships()[:, order])
 
 
-def leaves_nothing(run: Run) -> bool:
+def fits_its_places(run: Run) -> bool:
     """Whether an exact run's classes are all used and nearly certain, and fit their places.
 
     They fit if free blocks of the same classes gain less than Schwarz's penalty. At a poor optimum,

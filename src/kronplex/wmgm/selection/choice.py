@@ -121,9 +121,9 @@ def _contenders(
 ) -> Iterable[Contender]:
     """One base and variant at rising K.
 
-    A large graph is first grown in haste. That is enough if it stops at a K that leaves nothing to
-    explain, or if it gains from one level after another and still is unlike the model, as real
-    graphs are. Otherwise the choice hangs on the quality of each optimum, and every K is searched.
+    A large graph is first grown in haste. That is enough if it stops at a K whose classes are sure
+    and fit their places, or if it gains from one level after another and still is unlike the model,
+    as real graphs are. Otherwise the choice hangs on each optimum, and every K is searched.
     """
     if levels is None and effort.restarts is None and not problem.costs.small:
         hasty: list[Contender] = []
@@ -131,11 +131,12 @@ def _contenders(
             for older in hasty[:-1]:
                 older.run = None
             hasty.append(contender)
-        run = hasty[-2:][0].run  # the last that surely gained
+        if len(hasty) == 1 or problem.base ** len(hasty) <= _CHEAP:  # every K was searched
+            return hasty
+        gained = hasty[-2].loss.clearly_above(hasty[-1].loss)
+        run = hasty[-2].run
         assert run is not None
-        is_rich = hasty[-1].capped or run.problem.n_classes >= _RICH
-        was_searched = problem.base ** len(hasty) <= _CHEAP
-        if was_searched or is_final(run) or (is_rich and _misfits(run, rng)):
+        if is_final(run) or ((gained or run.problem.n_classes >= _RICH) and _misfits(run, rng)):
             return hasty
     return _grow(problem, split, levels, effort, rng, hasty=False)
 
@@ -160,7 +161,7 @@ def _grow(
     for count in levels or itertools.count(1):
         problem = problem.resized(problem.base, count)
         first = None if fewer is None else partial(starts.from_fewer_levels, problem, fewer)
-        one_run = hasty and problem.n_classes > _CHEAP
+        one_run = hasty and count > 1 and problem.n_classes > _CHEAP
         fewer = (
             Search(problem, _brief(effort, problem, one_run), rng, first, bool(first)).best().run
         )

@@ -11,7 +11,7 @@ advance, so the chain keeps its posterior. While few nodes move, the counts foll
 """
 
 import math
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 
@@ -21,13 +21,14 @@ from kronplex._parallel import jit_inline
 from kronplex._types import Array
 from kronplex.wmgm.em.kernels import sums
 from kronplex.wmgm.em.kernels.newton import add_to_cells
-from kronplex.wmgm.em.kernels.structs import FIRST, GraphArrays, Links, ModelArrays, Parameters
+from kronplex.wmgm.em.kernels.structs import GraphArrays, Links, ModelArrays, Parameters
 from kronplex.wmgm.model.kernels import likelihood
 from kronplex.wmgm.model.kernels.likelihood import EDGES, N_STATISTICS, PAIRS, UNOBSERVED, WEIGHT
 from kronplex.wmgm.model.kernels.neighbours import span
 
 FURTHER_HITS = 4  # with degree correction: the Poisson counts behind the edges, less one each
 TURNS_AHEAD = 16  # between asking for the place of a node's entries and reading them
+_ADDED = cast(int, np.int64(1))  # a plain 1 would make Numba compile the callee again
 SWEEPS, MOVED = range(2)  # of the clock: sweeps made, and the entries of the last one's movers
 
 
@@ -284,7 +285,7 @@ def count(
         signatures = model.signatures[q]
         stop = links.lower[node] if graph.n_sides == 1 else links.indptr[node + 1]
         if not followed:
-            _count_entries(links, links.indptr[node], stop, signatures, FIRST + 1, state)
+            _count_entries(links, links.indptr[node], stop, signatures, _ADDED, state)
         for entry in span(links.indptr[node], stop if model.degree_corrected else 0):
             other = links.indices[entry]
             scale = graph.propensities[0, node] * graph.propensities[1, other]
