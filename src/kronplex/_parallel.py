@@ -167,7 +167,9 @@ def parallel(
     threaded, serial = _driver(_every_block, kernel, parallel=True), _driver(_some_blocks, kernel)
 
     def in_pool(threads: int, n_blocks: int, arguments: tuple[Any, ...]) -> None:
-        before = numba.get_num_threads()
+        if (before := numba.get_num_threads()) == threads:  # setting it takes microseconds
+            threaded(n_blocks, arguments)
+            return
         numba.set_num_threads(threads)
         threaded(n_blocks, arguments)
         numba.set_num_threads(before)

@@ -85,7 +85,7 @@ class Search:
                 continue
             agreeing = sum(not _above(leaders[0].bound, bound) for bound in bounds)
             one_split = not self.small and self.problem.n_classes == 2  # which no move can mend
-            if not self.small and self.budget > 1 and _is_flat(leaders[0].run):
+            if not self.small and self.first is None and _is_flat(leaders[0].run):
                 # Starts that found nothing agree for no good reason, and leave nothing to move.
                 most = max(most, min(len(bounds) + 1, _FRUITLESS_STARTS))
                 self.budget = self.runs if len(bounds) == most else max(self.budget, most)
@@ -103,8 +103,7 @@ class Search:
             ascent = relabel.through_free_blocks(problem, None, rng, iterations=15)
         else:
             kind = starts.KINDS[number // (1 + problem.costs.places_classes) % len(starts.KINDS)]
-            parameters = starts.random_parameters(problem, rng, kind)
-            ascent = starts.from_parameters(problem, parameters, rng)
+            ascent = starts.from_scratch(problem, kind, rng)
         return self._trial(ascent, stir=self.inherited or given is None), 1
 
     def _chains(self, leaders: list[Ascent], length: int, patience: int) -> list[Ascent]:

@@ -123,9 +123,8 @@ def through_free_blocks(
     """Fit Q free blocks, from these memberships or from random ones, and then place them."""
     free = problem.resized(problem.n_classes, 1)
     kind = (starts.COMMUNITIES, starts.MIXED)[rng.integers(2)]
-    parameters = starts.random_parameters(free, rng, kind)
     if memberships is None:
-        blocks = starts.from_parameters(free, parameters, rng)
+        blocks = starts.from_scratch(free, kind, rng)
     else:
-        blocks = begin(free, parameters, memberships)
+        blocks = begin(free, starts.random_parameters(free, rng, kind), memberships)
     return placed(problem, blocks.climb(iterations, tolerance=1e-5).run, rng, tries=3)

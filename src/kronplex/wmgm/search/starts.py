@@ -15,6 +15,7 @@ from kronplex.wmgm.model.generator import Model
 Start = Callable[[np.random.Generator], Ascent]
 
 _SPREADING_SWEEPS = 10
+_MOSTLY = 0.9
 
 # For each kind of random generator: the spread of its classes' log degrees, and the range of the
 # logarithm of its preference for links within a class.
@@ -53,6 +54,23 @@ def random_parameters(
 
 def from_parameters(problem: Problem, parameters: Parameters, rng: np.random.Generator) -> Ascent:
     return begin(problem, parameters, random_marginals(problem, problem.levels, rng)).settle()
+
+
+def from_scratch(
+    problem: Problem, kind: tuple[float, tuple[float, float]], rng: np.random.Generator
+) -> Ascent:
+    """Random classes under a random generator.
+
+    Where nearly all nodes lack edges, those start in one class, or EM would crawl for hundreds of
+    iterations while it drained them from the others.
+    """
+    parameters = random_parameters(problem, rng, kind)
+    isolated = sum(np.diff(links.indptr) for links in problem.graph_arrays.sides) == 0
+    if np.mean(isolated) < _MOSTLY:
+        return from_parameters(problem, parameters, rng)
+    marginals = random_marginals(problem, problem.levels, rng)
+    marginals[isolated] = np.arange(problem.base) == 0
+    return begin(problem, parameters, marginals)
 
 
 def from_model(problem: Problem, model: Model, rng: np.random.Generator) -> Ascent:
