@@ -59,12 +59,17 @@ class Costs:
     """
 
     def __init__(
-        self, model: Specification, graph: GraphArrays, n_statistics: int, n_signatures: int
+        self,
+        model: Specification,
+        graph: GraphArrays,
+        n_statistics: int,
+        n_signatures: int,
+        parts: int,
     ) -> None:
         n_nodes, n_classes, variant = graph.propensities.shape[1], model.n_classes, model.variant
         n_entries, banded = graph.n_sides * len(graph.sides[0].indices), graph.pair_share == 0
         few = max(MOST_PLACED, 2 * model.levels * model.base)
-        self.few_classes = n_classes <= few or n_nodes * n_classes**2 <= 5_000_000
+        self.few_classes = n_classes <= few or parts * n_nodes * n_classes**2 <= 5_000_000
         self.exact = banded or (self.few_classes and not variant.degree_corrected)
         self.places_classes = self.exact and model.levels > 1 and 1 < n_classes <= MOST_PLACED
 

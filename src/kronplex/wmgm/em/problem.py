@@ -22,7 +22,10 @@ MAX_MEMBERSHIPS = 2**30  # nodes × classes, at 4 bytes each
 class Problem:
     """What stays the same throughout a search. `of` makes one."""
 
-    def __init__(self, graph: Graph, specification: Specification, listed: Listed) -> None:
+    def __init__(
+        self, graph: Graph, specification: Specification, listed: Listed, parts: int = 1
+    ) -> None:
+        self.parts = parts
         self.graph, self.n_nodes, self.listed = graph, graph.n_nodes, listed
         self.graph_arrays = arrays = listed.arrays
         self.specification, self.variant = specification, specification.variant
@@ -36,12 +39,17 @@ class Problem:
             UNOBSERVED: lists_unobserved(graph),
         }
         self.edge_statistics = [each for each in needed if needed[each]]
-        self.costs = Costs(specification, arrays, len(self.edge_statistics), n_signatures)
+        self.costs = Costs(specification, arrays, len(self.edge_statistics), n_signatures, parts)
 
     @classmethod
-    def of(cls, graph: Graph, specification: Specification) -> "Problem":
-        """Lay out a graph whose weights are categories, and which has no masked nodes."""
-        return cls(graph, specification, Listed(graph, specification.variant.degree_corrected))
+    def of(cls, graph: Graph, specification: Specification, parts: int = 1) -> "Problem":
+        """Lay out a graph whose weights are categories, and which has no masked nodes.
+
+        One of so many equal `parts` of a graph gets the iteration that the whole would get.
+        """
+        return cls(
+            graph, specification, Listed(graph, specification.variant.degree_corrected), parts
+        )
 
     @property
     def n_parameters(self) -> int:
@@ -56,7 +64,7 @@ class Problem:
         """The same graph and variant, with another M and K. Another M frees what was fixed."""
         kept = replace(self.specification, levels=levels)
         new = kept if base == self.base else Specification(base, levels, self.variant)
-        return Problem(self.graph, new, self.listed)
+        return Problem(self.graph, new, self.listed, self.parts)
 
     def blocks(self, n_blocks: int) -> Array:
         """Bounds of node ranges of equal work."""

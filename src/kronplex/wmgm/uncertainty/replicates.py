@@ -54,7 +54,7 @@ def fit_halves(
         if part.n_edges == 0:
             return replace(optimum, probabilities=0 * optimum.probabilities)
         half, effort_of_half = (
-            Problem.of(part, problem.specification),
+            Problem.of(part, problem.specification, parts=2),
             _brief(effort, plan.half_runs),
         )
         search = Search(
