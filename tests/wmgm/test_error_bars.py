@@ -166,7 +166,7 @@ def test_the_spectrum_and_linking_follow_the_resampling(worm_fits):
         widths(refits.first_halves) - widths(refits.second_halves),
         widths(refits.searches),
     )
-    parts = np.array([np.mean(gaps**2) / 4, np.var(searches, ddof=1) / 2])
+    parts = np.array([np.mean(gaps**2) / 4, np.var(searches, ddof=1)])
     freedom = parts.sum() ** 2 / np.sum(parts**2 / [len(gaps), len(searches) - 1])
     spectrum = kp.wmgm.spectrum(found)
     expected = scipy.stats.t.interval(0.95, freedom, spectrum.width, np.sqrt(parts.sum()))

@@ -51,11 +51,12 @@ class Ascent:
             self.step, self.longest_step, self.gain = min(self.step, 1.0), 1.0, math.inf
         return self
 
-    def settle(self, sweeps: int = 3) -> "Ascent":
+    def settle(self, sweeps: int = 3, until_still: bool = False) -> "Ascent":
         """Let memberships follow the parameters, before the parameters follow them."""
         for _ in range(sweeps):
             before = self.bound
-            if self._advance(1, learn=False)[0] - before < _ROUNDING * abs(before):
+            gain = self._advance(1, learn=False)[0] - before
+            if until_still and gain < _ROUNDING * abs(before):
                 break
         return self
 

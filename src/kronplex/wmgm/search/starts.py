@@ -96,7 +96,7 @@ def from_a_few_nodes(problem: Problem, run: Run, rng: np.random.Generator) -> As
     kept = rng.choice(n, max(n // 16, int(2 * n**0.5)), replace=False)
     marginals = random_marginals(problem, problem.levels, rng)
     marginals[kept] = run.marginals()[kept]
-    return begin(problem, run.parameters, marginals).settle(_SPREADING_SWEEPS)
+    return begin(problem, run.parameters, marginals).settle(_SPREADING_SWEEPS, until_still=True)
 
 
 def from_fewer_levels(problem: Problem, run: Run, rng: np.random.Generator) -> Ascent:

@@ -61,13 +61,12 @@ class Resampling:
     def spread(self, statistic: Statistic) -> Spread:
         """A half has twice the variance of the whole, and its bias cancels in the difference.
 
-        The halves hold some of the noise of the search, and the other searches are shorter and
-        noisier than the fit's own, so only half of their variance is added.
+        The halves stay near the fit's own optimum, so the variance between searches is added.
         """
         differences = statistic(self.first_halves) - statistic(self.second_halves)
         searches = statistic(self.searches)
         of_nodes = Spread((differences**2).mean(axis=0) / 4, len(differences))
-        return of_nodes.plus(Spread(searches.var(axis=0, ddof=1) / 2, len(searches) - 1))
+        return of_nodes.plus(Spread(searches.var(axis=0, ddof=1), len(searches) - 1))
 
     def __repr__(self) -> str:
         counts = len(self.first_halves.lengths), len(self.searches.lengths)
