@@ -127,6 +127,8 @@ class RealCommands:
             types = pd.DataFrame({"id": graph.nodes, "type": other.labels_at(min(other.levels, 4))})
             kp.write_table(types[::2], f"{name}.csv")
 
+    setup_cache.timeout = 900
+
     def setup(self, name, command):
         self.files = {"graph": f"{name}.npz", "tree": f"{name}-tree.npz", "types": f"{name}.csv"}
         self.fifth = kp.read_graph(self.files["graph"]).n_nodes // 5
