@@ -127,10 +127,8 @@ class Search:
         # With few classes on a small graph, the moves do more than stirring.
         stirrable = not (self.small and self.problem.costs.places_classes)
         iterations = min(_TRIAL * ascent.run.batch, _LONG_TRIAL) if stirrable else _LONG_TRIAL
-        ascent.may_stir, iterations = (
-            stir and stirrable,
-            min(iterations, self.effort.max_iterations),
-        )
+        iterations = min(iterations, self.effort.max_iterations)
+        ascent.may_stir = stir and stirrable
         return ascent.climb(iterations, max(_TRIAL_TOLERANCE, self.effort.tolerance), rival)
 
     def _each(

@@ -162,9 +162,8 @@ def _grow(
         problem = problem.resized(problem.base, count)
         first = None if fewer is None else partial(starts.from_fewer_levels, problem, fewer)
         one_run = hasty and count > 1 and problem.n_classes > _CHEAP
-        fewer = (
-            Search(problem, _brief(effort, problem, one_run), rng, first, bool(first)).best().run
-        )
+        brief = _brief(effort, problem, one_run)
+        fewer = Search(problem, brief, rng, first, inherited=True).best().run
         contender = judged(fewer, split)
         last = problem.base == 1 or (levels is None and not _can_grow(problem))
         contender.capped = last and count > 1 and levels is None
