@@ -1,4 +1,4 @@
-"""The connectome of C. elegans."""
+"""The connectomes of C. elegans."""
 
 from pathlib import Path
 
@@ -57,3 +57,24 @@ def celegans_types() -> pd.Series:
     'Mechanosensory'
     """
     return read_annotations(CELEGANS.with_name("celegans_types.csv.gz"), "type", ids="cell")
+
+
+def celegans_ages() -> list[Graph]:
+    """The brains of eight other worms, from birth to adulthood (Witvliet et al. 2021).
+
+    The first four are of the larval stage L1, the next two of L2 and L3, and the last two adults.
+    Cells are named as in `celegans`, so `celegans_types` has the types of all but a few.
+
+    Returns
+    -------
+    list of Graph
+        A directed graph for each animal, the youngest first. Its weights count chemical synapses.
+
+    Examples
+    --------
+    >>> newborn, *_, adult = kp.datasets.celegans_ages()
+    >>> newborn.n_edges, adult.n_edges
+    (775, 2186)
+    """
+    path = CELEGANS.with_name("celegans_ages.csv.gz")
+    return [read_graph(path, where={"animal": animal}) for animal in range(1, 9)]
