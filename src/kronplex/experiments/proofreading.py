@@ -38,7 +38,7 @@ class Proofreading(Tabulated):
     Attributes
     ----------
     table
-        A row for each model, choice, size and repeat, with the columns that docs/experiments.md
+        A row for each model, choice, size and repeat, with the columns that docs/partial.md
         lists.
     settings
         The grid and the options, with the seed that was used.

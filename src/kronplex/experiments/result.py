@@ -36,7 +36,7 @@ class Experiment(Tabulated):
     Attributes
     ----------
     table
-        A row for each sample, with the columns that docs/experiments.md lists.
+        A row for each sample, with the columns that docs/partial.md lists.
     truth
         What errors are measured from: the generator, or the fit of the whole graph. None in a
         folder that did not keep it, whose summary then has no `bias`.
