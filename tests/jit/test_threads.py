@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numba
@@ -92,3 +93,21 @@ def test_blas_gets_its_threads_back_when_the_last_caller_leaves():
         assert blas_threads() == {1}
         second.__exit__(None, None, None)
         assert blas_threads() == before
+
+
+def test_the_last_job_gets_the_threads_of_those_that_are_done(monkeypatch):
+    monkeypatch.setattr(parallel, "_CORES", 4)
+    has_counted = threading.Event()
+
+    def count_parts():
+        parts = []
+        parallel.in_parts(lambda part, _: parts.append(part), 100)
+        return len(parts)
+
+    def longer():
+        before = count_parts()
+        has_counted.set()
+        return before, any(count_parts() == 4 for _ in range(10_000))
+
+    with parallel.thread_limit(4):
+        assert parallel.together(longer, has_counted.wait)[0] == (2, True)

@@ -32,7 +32,7 @@ Result = TypeVar("Result")
 os.environ.setdefault("GOMP_SPINCOUNT", "5000")
 
 _CORES: int = numba.config.NUMBA_NUM_THREADS
-_threads = ContextVar("threads", default=_CORES)
+_threads: ContextVar[Callable[[], int]] = ContextVar("threads", default=lambda: _CORES)
 _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", default=())
 
 
@@ -89,7 +89,7 @@ def parallel(
         numba.set_num_threads(before)
 
     def run(n_blocks: int, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> None:
-        threads = min(_threads.get(), n_blocks)
+        threads = min(_threads.get()(), n_blocks)
         has_pool = threads > 1 and not (numba.config.DISABLE_JIT or _forked.is_set())
         if n_blocks == 1:  # which spares a small job the compiling of a loop
             kernel(0, *arguments, **named)
@@ -141,8 +141,8 @@ def thread_limit(threads: int | None) -> Iterator[None]:
 
     BLAS gets none of its own: they would spin beside ours, and their number would change its sums.
     """
-    limit = _threads.get() if threads is None else whole_number("threads", threads, 1)
-    token = _threads.set(min(limit, _CORES))
+    limit = _CORES if threads is None else min(whole_number("threads", threads, 1), _CORES)
+    token = _threads.set(_threads.get() if threads is None else lambda: limit)
     try:
         with _serial_blas:
             yield
@@ -151,24 +151,28 @@ def thread_limit(threads: int | None) -> Iterator[None]:
 
 
 def side_by_side(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Result]:
-    """Do independent jobs, which share the threads evenly, and return their results in order.
+    """Do independent jobs, and return their results in order.
 
-    A long job calls `checkpoint` often, so that Ctrl-C or a failure elsewhere stops it.
+    Those that are not yet done share the threads evenly. A long job calls `checkpoint` often, so
+    that Ctrl-C or a failure elsewhere stops it.
     """
-    jobs = list(jobs)
-    threads = min(_threads.get(), len(jobs))
+    waiting, available = dict(enumerate(jobs)), _threads.get()
+    threads = min(available(), len(waiting))
     if threads < 2:
-        return [work(job) for job in jobs]
-    abandoned, of_a_job = threading.Event(), _threads.get() // threads
+        return [work(job) for job in waiting.values()]
+    abandoned = threading.Event()
     signals = *_abandoned.get(), abandoned
 
-    def prepare_thread() -> None:
-        _threads.set(of_a_job)
+    def do(number: int) -> Result:
+        _threads.set(lambda: max(available() // min(len(waiting), threads), 1))
         _abandoned.set(signals)
+        result = work(waiting[number])
+        del waiting[number]
+        return result
 
-    with ThreadPoolExecutor(threads, initializer=prepare_thread) as pool:
+    with ThreadPoolExecutor(threads) as pool:
         try:
-            return list(pool.map(work, jobs))
+            return list(pool.map(do, range(len(waiting))))
         finally:
             abandoned.set()
 
@@ -180,7 +184,7 @@ def together(*calls: Callable[[], Any]) -> list[Any]:
 
 def in_parts(work: Callable[[int, int], None], most: int) -> None:
     """Call `work(part, parts)` for a part on each thread. The parts must not affect the result."""
-    parts = max(min(_threads.get(), most), 1)
+    parts = max(min(_threads.get()(), most), 1)
     side_by_side(lambda part: work(part, parts), range(parts))
 
 
