@@ -19,6 +19,18 @@ def refine(parents, members, counts, exposures, shape):
     return parents * (edges + shape) / (expected + shape)
 
 
+def rates_of_a_sweep(counts, exposures, labels, shapes):
+    """The leaves' ω, where two families of eight leaves without an edge are not split."""
+    found, members = (
+        rates(counts, exposures, labels, shapes),
+        np.eye(2 ** len(shapes) // 8)[labels // 8],
+    )
+    is_split, whole = (
+        np.kron(each, np.ones((8, 8))) for each in (members.T @ counts @ members, found[-4])
+    )
+    return np.where(is_split, found[-1], whole)
+
+
 def rates_without(u, counts, exposures, labels, shapes, lowest):
     """The leaves' ω, with node u taken out of the lowest levels."""
     depth, others = len(shapes), np.arange(len(labels)) != u
@@ -72,3 +84,17 @@ def log_evidence(counts, exposures, labels, shape, laws):
     edges, expected = ((members.T @ each @ members).reshape(-1, 1) for each in (counts, exposures))
     logs = edges * np.log(rates) - expected * rates
     return special.logsumexp(logs, axis=1, b=prior * (rates[1] - rates[0])).sum()
+
+
+def cell_evidence(edges, exposures, weights, variance, shape, laws):
+    """Of Poisson counts under a mixture of Gamma laws, and of normal weights over a mean of 0."""
+    of_laws = [
+        np.log(share)
+        + shape * np.log(shape / mean)
+        - (edges + shape) * np.log(exposures + shape / mean)
+        for share, mean in laws
+    ]
+    of_edges = special.gammaln(edges + shape) - special.gammaln(shape) + np.logaddexp(*of_laws)
+    sums = stats.norm(0, np.sqrt(edges * (edges + variance) + 1e-12))
+    centred = stats.norm(0, np.sqrt(edges * variance + 1e-12))
+    return of_edges + sums.logpdf(weights) - centred.logpdf(weights)

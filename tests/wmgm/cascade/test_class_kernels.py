@@ -8,8 +8,9 @@ from scipy import sparse
 import kronplex as kp
 from kronplex.graph.adjacency import grouped
 from kronplex.wmgm.cascade.classes import merging
-from kronplex.wmgm.cascade.classes.blocks import SHAPE, Blocks, as_rows, blocks_of
-from kronplex.wmgm.cascade.classes.kernels import spectral
+from kronplex.wmgm.cascade.classes.blocks import Blocks, as_rows, blocks_of
+from kronplex.wmgm.cascade.classes.kernels import evidence, spectral
+from kronplex.wmgm.cascade.classes.kernels.evidence import HIGH, RARE, SHAPE
 
 N, Q = 80, 5
 LABELS = np.arange(N, dtype=np.int32) % Q
@@ -56,13 +57,32 @@ def test_classes_are_drawn_by_their_chances():
 @pytest.mark.parametrize("directed", [False, True])
 def test_the_loss_of_a_join_is_that_of_the_whole_table(directed):
     blocks, counts, exposures, _ = problem("plain", directed)
-    cells = np.array(blocks.cells(LABELS)._replace(pairs=np.full((Q, Q), 1e12)))
+    cells = np.array(blocks.cells(LABELS)._replace(pairs=np.full((Q, Q), 1e12)), np.float32)
     apart, joined = (
-        naive.log_evidence(counts, exposures, labels, SHAPE, merging._RATES)
+        naive.log_evidence(counts, exposures, labels, SHAPE, [(1 - RARE, 1), (RARE, HIGH)])
         for labels in (LABELS, np.where(LABELS == Q - 1, 1, LABELS))
     )
     found = merging._losses(cells, np.array([[1], [Q - 1]]), 1 + directed)
     assert found[0] == pytest.approx((apart - joined) / (1 if directed else 2), abs=0.01)
+
+
+@pytest.mark.parametrize("size", [0.1, 10, 1e3, 1e5])
+def test_the_evidence_of_cells_is_that_of_the_closed_form(size):
+    rng = np.random.default_rng(0)
+    exposures = size * rng.random((2, 64))
+    edges = rng.poisson(exposures * rng.choice([0, 1, 30], (2, 64)))
+    weights, pairs = rng.normal(0, np.sqrt(edges)), np.full((2, 64), 1e15)
+    cells = np.float32([edges, exposures, weights, 1.5 * edges, pairs])
+    losses, variances = np.empty((2, 64), np.float32)
+    evidence.joining_losses(cells, 0.02, losses, variances)
+    laws = [(1 - RARE, 1), (RARE, HIGH)]
+    apart, joined = (
+        naive.cell_evidence(*np.float64(each[:3]), variances, SHAPE, laws)
+        for each in (cells, cells.sum(axis=1))
+    )
+    np.testing.assert_allclose(
+        losses, apart.sum(axis=0) - joined, rtol=1e-4, atol=1e-3 + size / 2e4
+    )
 
 
 def test_a_step_of_subspace_iteration():
@@ -71,7 +91,7 @@ def test_a_step_of_subspace_iteration():
     points, out = rng.standard_normal((2, N, 8), np.float32)
     scales, kept = rng.random((2, N), np.float32)
     expected = scales[:, None] * (matrix @ points) + kept[:, None] * out
-    spectral.multiply(1, blocks_of(as_rows(matrix)), as_rows(matrix), points, scales, kept, out)
+    spectral.multiply(1, blocks_of(as_rows(matrix)), as_rows(matrix), scales, points, kept, out)
     np.testing.assert_allclose(out, expected, atol=1e-5)
 
     spectral.centre(LABELS, scales, out)

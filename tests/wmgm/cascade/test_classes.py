@@ -10,6 +10,7 @@ from benchmarks import families
 from benchmarks.classes import worst_share_wrong
 from benchmarks.families import GRADIENTS, HARD, WITH_CLASSES, WITHOUT_CLASSES, draw
 from kronplex.wmgm import fit_cascade
+from kronplex.wmgm.cascade.classes.search import find_classes
 
 N = 600
 
@@ -108,3 +109,10 @@ def test_new_nodes_do_not_vouch_for_each_other():
 def test_a_search_that_ends_at_its_limit_says_so():
     many, few = (fit_cascade(nx.ring_of_cliques(count, 8), seed=0, trees=2) for count in (300, 20))
     assert ("limit" in repr(many), "limit" in repr(few)) == (True, False)
+
+
+@pytest.mark.parametrize("kind", ["random acyclic", "random strengths"])
+def test_a_smooth_gradient_is_one_class_in_every_draw(kind):
+    for seed in range(10):
+        graph, _ = draw(GRADIENTS[kind], 1000, seed)
+        assert not find_classes(graph, 8, np.random.default_rng(seed)).leaves.any()

@@ -9,7 +9,7 @@ import kronplex as kp
 from benchmarks.graphs import communities, planted
 from kronplex._scores import auc
 from kronplex.wmgm.cascade.prediction import Predictor
-from kronplex.wmgm.cascade.tree import Tree
+from kronplex.wmgm.cascade.tree import Trees
 
 
 @pytest.fixture(scope="module")
@@ -21,10 +21,10 @@ def test_the_closed_form_equals_listing_the_pairs(worm):
     rng = np.random.default_rng(0)
     inside = rng.random(worm.n_nodes) < 0.3
     listed = worm.with_unobserved(worm.nodes[np.argwhere(np.outer(~inside, ~inside))])
-    tree = Tree(rng.integers(16, size=worm.n_nodes, dtype=np.int32), np.ones(4))
+    trees = Trees.of_leaves(rng.integers(16, size=(1, worm.n_nodes), dtype=np.int32), 4)
     pairs = rng.integers(worm.n_nodes, size=(2, 5000))
     graphs = worm.proofread(worm.nodes[inside]), listed
-    closed, plain = (Predictor.of_edges(graph).mean([tree], *pairs) for graph in graphs)
+    closed, plain = (Predictor.of_edges(graph).mean(trees, *pairs) for graph in graphs)
     np.testing.assert_allclose(closed, plain, rtol=1e-3)
 
 

@@ -29,7 +29,7 @@ from kronplex.wmgm.cascade.forest import (
 )
 from kronplex.wmgm.cascade.prediction import Predictor
 from kronplex.wmgm.cascade.result import Cascade
-from kronplex.wmgm.cascade.tree import Tree, reshaped, trees_of
+from kronplex.wmgm.cascade.tree import Trees, reshaped
 
 
 def fit_cascade(
@@ -94,30 +94,32 @@ def _fit(
 ) -> Cascade:
     budget, rng, counts = Budget.for_graph(graph), np.random.default_rng(seed), counts_of(graph)
     budget = budget._replace(trees=trees or budget.trees)
-    progress("Finding classes", 0.0)
-    classes = (one_class if levels == 0 else find)(graph, budget.trees, rng.spawn(1)[0])
+    find, (of_classes, of_trees) = one_class if levels == 0 else find, rng.spawn(2)
+    progress("Growing trees", 0.0)
+    growth, classes = together(
+        partial(validation.grow, counts, budget, levels, of_trees, progress),
+        partial(find, graph, budget.trees, of_classes),
+    )
+    choice = validation.Choice(Trees.roots(1, graph.n_nodes), False, np.empty(0))
+    if growth is not None and levels is None:
+        choice = validation.choose(growth, classes, rng)
+    elif growth is not None:
+        choice = validation.deepest(growth, classes)
+    hidden, growth = growth and growth.trials[0].hidden, None
 
-    choice = validation.Choice([], False, np.empty(0))
-    if (hidden := holdout.split(counts, rng)) is not None:
-        if levels is None:
-            choice = validation.choose(counts, hidden, classes, budget, rng, progress)
-        else:
-            choice = validation.grown(hidden, classes, budget, levels, rng, progress)
-    scoring = partial(_scores, hidden, choice.trees)
-    if choice.is_forest:
-        held_out, network = together(scoring, partial(network_of, counts))
-        draws = Forest(network, budget, rng.spawn(budget.trees)).draws(choice.trees)
-    else:
-        held_out = scoring()
-        distinct = classes.draws if classes.depth else classes.draws[:2]
-        draws = [[tree] for tree in trees_of(distinct, classes.depth)]
+    def drawn() -> list[Trees]:
+        if choice.is_forest:
+            return Forest(network_of(counts), budget, choice.trees, rng).draws()
+        return [
+            Trees.of_leaves(classes.draws if classes.depth else classes.draws[:2], classes.depth)
+        ]
 
+    draws, held_out = together(drawn, partial(_scores, hidden, choice.trees))
     # Trees that see no more than the classes, or are coarser, cannot vouch for them.
-    vouches = choice.sees_more and draws[0][0].depth >= min(classes.depth, levels or MAX_LEVELS)
-    depth = max(classes.depth, draws[0][0].depth) if levels is None else levels
-    classes = classes.at_depth(depth)
-    draws = [[tree.at_depth(depth) for tree in each] for each in draws]
-    last = [each[-1] for each in draws]
+    vouches = choice.sees_more and draws[0].depth >= min(classes.depth, levels or MAX_LEVELS)
+    depth = max(classes.depth, draws[0].depth) if levels is None else levels
+    classes, draws = classes.at_depth(depth), [trees.at_depth(depth) for trees in draws]
+    last = draws[-1]
     dispersion = _dispersion(graph, last) if depth else np.empty(0)
     extent = estimate_edge_total(
         graph, lambda u, v: Predictor.of_edges(graph).mean(last, u, v), rng
@@ -129,8 +131,8 @@ def _fit(
         graph.n_edges,
         classes.leaves.astype(np.int64),
         classes.confidence,
-        np.array([[draw.labels for draw in each] for each in draws], np.uint16),
-        np.array([[draw.shapes for draw in each] for each in draws]),
+        np.stack([trees.labels for trees in draws], axis=1).astype(np.uint16),
+        np.stack([trees.shapes for trees in draws], axis=1),
         budget.trees if vouches else 0,
         dispersion,
         held_out,
@@ -144,21 +146,21 @@ def _fit(
     )
 
 
-def _scores(hidden: holdout.Split | None, trees: list[Tree]) -> holdout.HeldOut | None:
+def _scores(hidden: holdout.Split | None, trees: Trees) -> holdout.HeldOut | None:
     if hidden is None or not hidden.ranks:
         return None
     own = hidden.score(partial(Predictor.of_edges(hidden.train).mean, trees))
     return hidden.beside_degrees(own.auc, own.loss.value, own.bits)
 
 
-def _dispersion(graph: Graph, trees: list[Tree]) -> Array:
+def _dispersion(graph: Graph, trees: Trees) -> Array:
     """The variance of each level's own multipliers, whatever the weights."""
     network = network_of(replace(graph, weights=None))
 
-    def variances(tree: Tree) -> Array:
-        return 1 / reshaped(network, reshaped(network, tree)).shapes
+    def variances(batch: Trees) -> Array:
+        return 1 / reshaped(network, reshaped(network, batch)).shapes
 
-    seen = np.median(side_by_side(variances, trees), axis=0)
+    seen = np.median(np.vstack(side_by_side(variances, trees.batches(network))), axis=0)
     # The degrees absorb 2·2ᵈ of the 3·4ᵈ contrasts below depth d.
     seen /= 1 - 2 / 3 / 2 ** np.arange(len(seen))
     # A cell's count also varies with the mean of its four parts, which is taken out.

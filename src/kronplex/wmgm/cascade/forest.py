@@ -1,7 +1,7 @@
 """Independent trees, grown a level at a time, whose average predicts the edges."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +13,7 @@ from kronplex.wmgm.base import weights
 from kronplex.wmgm.cascade.kernels.strips import Network
 from kronplex.wmgm.cascade.layout import Layout, variance_ratio
 from kronplex.wmgm.cascade.regrouping import contracted
-from kronplex.wmgm.cascade.tree import Tree, bisected, swept
+from kronplex.wmgm.cascade.tree import Trees, bisected, swept
 
 MAX_LEVELS, MAX_TREES = 12, 256
 
@@ -41,48 +41,58 @@ class Budget(NamedTuple):
         return cls(2 * int(trees / 2), sweeps, min(sweeps, 3), min(2 * (sweeps - 2), 4))
 
 
-@dataclass
 class Forest:
-    """Trees on one network, each with random numbers of its own."""
+    """Trees that grow on one network, in batches with random numbers of their own."""
 
-    network: Network
-    budget: Budget
-    rngs: list[np.random.Generator]
+    def __init__(
+        self, network: Network, budget: Budget, trees: Trees, rng: np.random.Generator
+    ) -> None:
+        self.network, self.budget = network, budget
+        self._batches = trees.batches(network)
+        self._rngs = rng.spawn(len(self._batches))
 
-    def deeper(self, trees: list[Tree]) -> list[Tree]:
-        def grow(number: int) -> Tree:
-            tree = self._split(trees[number], number)
-            if 1 < tree.depth <= self.budget.regrouped:
-                tree = contracted(self.network, self._split(tree, number))
-                tree = self._sweeps(tree, 2, self.rngs[number])[-1]
-            return tree
+    def deeper(self) -> Trees:
+        """Add a level."""
 
-        return side_by_side(grow, range(len(trees)))
+        def grow(number: int) -> Trees:
+            trees = self._split(self._batches[number], number)
+            if 1 < trees.depth <= self.budget.regrouped:
+                trees = contracted(self.network, self._split(trees, number))
+                trees = self._sweeps(trees, 2, number)[-1]
+            return trees
 
-    def draws(self, trees: list[Tree]) -> list[list[Tree]]:
-        def draw(number: int) -> list[Tree]:
+        self._batches = side_by_side(grow, range(len(self._batches)))
+        return Trees.joined(self._batches)
+
+    def draws(self) -> list[Trees]:
+        """The trees after each of some last sweeps."""
+
+        def draw(number: int) -> list[Trees]:
             _, sweeps, draws, _ = self.budget
-            return self._sweeps(trees[number], sweeps, self.rngs[number])[-draws:]
+            return self._sweeps(self._batches[number], sweeps, number)[-draws:]
 
-        return side_by_side(draw, range(len(trees)))
+        drawn = side_by_side(draw, range(len(self._batches)))
+        return [Trees.joined(batches) for batches in zip(*drawn, strict=True)]
 
-    def _split(self, tree: Tree, number: int) -> Tree:
-        at_top = tree.depth < _TOP
+    def _split(self, trees: Trees, number: int) -> Trees:
+        at_top = trees.depth < _TOP
         # Partners find communities within a class, and their classes find its cell types.
-        by_node = at_top or (tree.depth + number) % 2 == 1
-        iterations = 3 * self.budget.sweeps if at_top else max(self.budget.sweeps, 3)
-        tree = bisected(self.network, tree, by_node, iterations, self.rngs[number])
-        return self._sweeps(tree, self.budget.sweeps, self.rngs[number])[-1]
+        by_node = at_top | ((trees.depth + number + np.arange(len(trees))) % 2 == 1)
+        iterations = (2 if at_top else 1) * self.budget.sweeps
+        trees = bisected(self.network, trees, by_node, iterations, self._rngs[number])
+        return self._sweeps(trees, self.budget.sweeps, number)[-1]
 
-    def _sweeps(self, tree: Tree, count: int, rng: np.random.Generator) -> list[Tree]:
-        linked, visited = self.network.linked, []
-        isolated = np.delete(np.arange(len(tree.labels)), linked)
+    def _sweeps(self, trees: Trees, count: int, number: int) -> list[Trees]:
+        linked, rng, visited = self.network.linked, self._rngs[number], []
+        owners, n = np.arange(len(trees))[:, None], trees.labels.shape[1]
+        places, isolated = (n * owners + linked).ravel(), np.delete(np.arange(n), linked)
         for _ in range(count):
-            movers = linked.compress(rng.random(len(linked)) < _MOVING)
-            tree = swept(self.network, tree, movers, rng)
+            movers = places.compress(rng.random(len(places), np.float32) < _MOVING)
+            trees = swept(self.network, trees, movers, rng)
             # A node without edges could be anywhere, so it joins another at random.
-            tree.labels[isolated] = tree.labels[rng.choice(linked, len(isolated))]
-            visited.append(tree)
+            others = linked[rng.integers(len(linked), size=(len(trees), len(isolated)))]
+            trees.labels[:, isolated] = trees.labels[owners, others]
+            visited.append(trees)
         return visited
 
 

@@ -1,6 +1,5 @@
 """What draws of trees expect of a pair of nodes."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -9,7 +8,7 @@ from kronplex._jit.parallel import side_by_side
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.cascade.layout import Layout
-from kronplex.wmgm.cascade.tree import Tree, rates
+from kronplex.wmgm.cascade.tree import Trees, rates
 
 _SMOOTHING = 0.5
 # A pair stops being exposed once it is an edge: on average, halfway through.
@@ -29,22 +28,19 @@ class Predictor:
     def of_edges(cls, graph: Graph) -> "Predictor":
         return cls(replace(graph, weights=None))
 
-    def _each(self, trees: Sequence[Tree], sources: Array, targets: Array) -> list[Array]:
-        """What each tree expects of these rows."""
+    def mean(self, trees: Trees, sources: Array, targets: Array) -> Array:
+        """What the trees expect of these rows, on average."""
         pairs = np.array([sources, targets], np.int64)
         if not self.directed:  # or rounding would tell the two directions apart
             pairs = np.array([pairs.min(axis=0), pairs.max(axis=0)])
-        baseline = self.baseline(*pairs)
+        baseline, summed = self.baseline(*pairs), np.zeros(len(sources))
 
-        def expected(tree: Tree) -> Array:
-            rate: Array = baseline * rates(self.network, tree, pairs)
-            return np.minimum(rate / (1 + self.spent * rate), 1) if self.spent else rate
+        def expected(batch: Trees) -> Array:
+            rate = baseline * rates(self.network, batch, pairs)
+            found = np.minimum(rate / (1 + self.spent * rate), 1) if self.spent else rate
+            return np.asarray(found.sum(axis=0))
 
-        return side_by_side(expected, trees)
-
-    def mean(self, trees: Sequence[Tree], sources: Array, targets: Array) -> Array:
-        """What they expect on average."""
-        summed = np.zeros(len(sources))
-        for first in range(0, len(trees), 8):  # so that few answers are held at once
-            summed += sum(self._each(trees[first : first + 8], sources, targets))
+        batches = trees.batches(self.network)
+        for first in range(0, len(batches), 8):  # so that few answers are held at once
+            summed += sum(side_by_side(expected, batches[first : first + 8]))
         return summed / len(trees)

@@ -10,15 +10,16 @@ from scipy.spatial.distance import pdist, squareform
 
 from kronplex._types import Array
 from kronplex.wmgm.cascade.kernels.strips import Network
-from kronplex.wmgm.cascade.tree import Tree, cells
+from kronplex.wmgm.cascade.tree import Trees, cells
 
 
-def contracted(network: Network, tree: Tree) -> Tree:
-    """A tree of half as many leaves, which is paired anew from the leaves up."""
-    sums = cells(network, tree)
-    profiles = np.concatenate([sums, sums.transpose(0, 2, 1)], axis=2)
-    joined, profiles = _joined(profiles)
-    return Tree(_places(profiles)[joined][tree.labels].astype(np.int32), tree.shapes[:-1])
+def contracted(network: Network, trees: Trees) -> Trees:
+    """Trees of half as many leaves, which are paired anew from the leaves up."""
+    sums, labels = cells(network, trees), np.empty_like(trees.labels)
+    for tree, profiles in enumerate(np.concatenate([sums, sums.mT], axis=-1)):
+        joined, left = _joined(profiles)
+        labels[tree] = _places(left)[joined][trees.labels[tree]]
+    return Trees(labels, trees.shapes[:, :-1])
 
 
 def _likelihoods(profiles: Array) -> Array:

@@ -23,7 +23,7 @@ from kronplex.wmgm.base.surrogates import copied, nodes_like, rewired
 from kronplex.wmgm.cascade import consensus, schema
 from kronplex.wmgm.cascade.classes.placing import placed
 from kronplex.wmgm.cascade.prediction import Predictor
-from kronplex.wmgm.cascade.tree import Tree
+from kronplex.wmgm.cascade.tree import Trees
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -255,7 +255,7 @@ class Cascade(Fitted):
             weights between each two classes.
         """
         rng = np.random.default_rng(as_seed(seed))
-        graph, labels = self.graph, self._trees[rng.integers(len(self._trees))].labels
+        graph, labels = self.graph, self._trees.labels[rng.integers(len(self._trees))]
         if n is not None:
             rows = nodes_like(len(labels), n, rng)
             graph, labels = copied(graph, rows), labels[rows]
@@ -304,9 +304,8 @@ class Cascade(Fitted):
         return Predictor.of_edges(self.graph)
 
     @cached_property
-    def _trees(self) -> list[Tree]:
-        places = np.ndindex(self.draws.shape[:2])
-        return [Tree(self.draws[at].astype(np.int32), self.shapes[at]) for at in places]
+    def _trees(self) -> Trees:
+        return Trees(np.concatenate(self.draws, dtype=np.int32), np.concatenate(self.shapes))
 
     @cached_property
     def _linked(self) -> Array:

@@ -1,10 +1,16 @@
-"""One tree of classes: its rates, and the steps by which it grows."""
+"""Trees of classes: their rates, and the steps by which they grow.
 
-from typing import NamedTuple
+Each step takes several trees at once, as one tree of a small graph is not worth a compiled call.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Self
 
 import numpy as np
 
-from kronplex._jit.lanes import LANES, aligned_zeros
+from kronplex._jit.lanes import LANES, LINE, aligned_zeros
 from kronplex._jit.parallel import checkpoint, in_parts
 from kronplex._types import Array
 from kronplex.graph.adjacency import grouped
@@ -19,65 +25,94 @@ _SHAPES = 0.1, 1e4  # the range of α
 _NO_SPLIT = 1e12  # the α of a level that leaves the rates as they are
 _NOBODY = np.empty(0, np.int64)
 _A_PART = 100_000  # entries that are worth a thread
+_A_BATCH = 8  # trees at most, whose tables are held at once
 
 
-class Tree(NamedTuple):
-    labels: Array  # (n,) int32 leaves
-    shapes: Array  # (depth,) α of each level
+@dataclass(frozen=True, eq=False)
+class Trees:
+    """Trees of one depth, on the same nodes."""
+
+    labels: Array  # (trees, n) int32 leaves
+    shapes: Array  # (trees, depth) α of each level
+
+    @classmethod
+    def of_leaves(cls, labels: Array, depth: int) -> Self:
+        return cls(labels, np.full((len(labels), depth), BOLDEST))
+
+    @classmethod
+    def roots(cls, count: int, n: int) -> Self:
+        return cls.of_leaves(np.zeros((count, n), np.int32), 0)
+
+    @classmethod
+    def joined(cls, batches: Sequence["Trees"]) -> Self:
+        return cls(*map(np.concatenate, zip(*((b.labels, b.shapes) for b in batches), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def __getitem__(self, some: slice) -> "Trees":
+        return Trees(self.labels[some], self.shapes[some])
 
     @property
     def depth(self) -> int:
-        return len(self.shapes)
+        return int(self.shapes.shape[1])
 
-    @classmethod
-    def root(cls, n: int) -> "Tree":
-        return cls(np.zeros(n, np.int32), np.empty(0))
-
-    def at_depth(self, depth: int) -> "Tree":
+    def at_depth(self, depth: int) -> "Trees":
         """Cut shorter, or made longer by levels that split nothing."""
-        if (added := depth - self.depth) < 0:
-            return Tree(self.labels >> -added, self.shapes[:depth])
-        return Tree(self.labels << added, np.append(self.shapes, [_NO_SPLIT] * added))
+        if (added := depth - self.depth) <= 0:
+            return Trees(self.labels >> -added, self.shapes[:, :depth])
+        idle = np.full((len(self), added), _NO_SPLIT)
+        return Trees(self.labels << added, np.hstack([self.shapes, idle]))
+
+    def batches(self, network: Network) -> list["Trees"]:
+        """Runs of about equal length, which are each worth a thread."""
+        size = min(1 + _A_PART // (1 + len(network.values)), _A_BATCH)
+        count = -(-len(self) // size)
+        return [self[len(self) * i // count : len(self) * (i + 1) // count] for i in range(count)]
+
+    def numbered_through(self) -> Array:
+        """The leaves, with those of each tree after those of the one before."""
+        firsts = np.arange(len(self), dtype=np.int32) << self.depth
+        return np.ascontiguousarray(self.labels + firsts[:, None])
 
 
-def trees_of(draws: Array, depth: int) -> list[Tree]:
-    """A tree for each row of leaves."""
-    return [Tree(leaves, np.full(depth, BOLDEST)) for leaves in draws]
-
-
-def rates(network: Network, tree: Tree, pairs: Array) -> Array:
-    """ω for (2, m) pairs of rows."""
-    tables, found = _tables(network, tree), np.empty(pairs.shape[1], np.float32)
-    families = _padded(tree)[pairs[0]] >> FAMILY_LEVELS
-    asked = grouped(families, len(tables.starts) - 2)
+def rates(network: Network, trees: Trees, pairs: Array) -> Array:
+    """(trees, m) ω for (2, m) pairs of rows."""
+    trees, found = _padded(trees), np.empty((len(trees), pairs.shape[1]), np.float32)
+    tables = _tables(network, trees)
+    families = trees.numbered_through()[:, pairs[0]] >> FAMILY_LEVELS
+    asked = grouped(families.ravel(), len(tables.starts) - 2)
 
     def look_up(part: int, parts: int) -> None:
-        strips.look_up(part, parts, network, tables, pairs, *asked, _strips(tables, 1)[0], found)
+        (strip,), (split,) = _strips(trees, 1)
+        strips.look_up(part, parts, network, tables, pairs, *asked, split, strip, found.ravel())
 
     in_parts(look_up, _most_parts(network))
     return found
 
 
-def cells(network: Network, tree: Tree) -> Array:
-    """(2, Q, Q) the counts and exposures between the leaves of a shallow tree."""
-    tables, leaves = _tables(network, tree, True), slice(1 << tree.depth, 2 << tree.depth)
-    sums: Array = tables.coarse[:, leaves, leaves].astype(np.float64)
-    sums[strips.EXPOSURE] += np.einsum("rt,st->rs", *tables.masses[:, leaves])
+def cells(network: Network, trees: Trees) -> Array:
+    """(trees, 2, Q, Q) the counts and exposures between the leaves of trees of a few families."""
+    tables, leaves = _tables(network, trees, True), slice(1 << trees.depth, 2 << trees.depth)
+    sums: Array = tables.coarse[..., leaves, leaves].astype(np.float64)
+    sums[:, strips.EXPOSURE] += tables.masses[:, 0, leaves] @ tables.masses[:, 1, leaves].mT
     return sums.clip(min=0)
 
 
 def bisected(
-    network: Network, tree: Tree, by_node: bool, iterations: int, rng: np.random.Generator
-) -> Tree:
-    """One level deeper. Nodes are compared by their partners, or else by their classes.
+    network: Network, trees: Trees, by_node: Array, iterations: int, rng: np.random.Generator
+) -> Trees:
+    """One level deeper. Nodes are compared by their partners' classes, or in some trees `by_node`.
 
     A class is cut at its median, which keeps outliers from using up a branch.
     """
-    keys = np.empty(0, np.uint16) if by_node else tree.labels.astype(np.uint16)
-    order, starts = grouped(tree.labels[network.linked], 1 << tree.depth)
-    members, most = network.linked[order], np.diff(starts).max()
-    room = int(np.bincount(tree.labels, network.bounds[:, -1] - network.bounds[:, 0]).max()) + 1
-    width = 2 * (len(tree.labels) if by_node else 1 << tree.depth)
+    keys = trees.labels.astype(np.uint16)
+    linked, sizes = network.linked, network.bounds[:, -1] - network.bounds[:, 0]
+    classes = trees.numbered_through()[:, linked].ravel()
+    order, starts = grouped(classes, len(trees) << trees.depth)
+    owners, members, most = order // len(linked), linked[order % len(linked)], np.diff(starts).max()
+    room = int(np.bincount(classes[order], sizes[members]).max()) + 1
+    width = 2 * max(len(sizes) * by_node.any(), 1 << trees.depth)
     scores = rng.standard_normal(len(members), np.float32)
 
     def find(part: int, parts: int) -> None:
@@ -86,91 +121,104 @@ def bisected(
             *rows, np.empty(most, np.float32), np.zeros(width, np.float32)
         )
         bisection.leading_directions(
-            part, parts, network, keys, members, starts, iterations, profiles, scores
+            part, parts, network, keys, by_node, members, starts, iterations, profiles, scores
         )
 
-    in_parts(find, min(_most_parts(network), 1 << tree.depth))
-    labels = 2 * tree.labels
-    places = tree.labels[members] + np.arctan(scores, dtype=np.float64) / 4
+    in_parts(find, min(_most_parts(network), len(starts) - 2))
+    labels, classes = 2 * trees.labels, classes[order]
+    places = classes + np.arctan(scores, dtype=np.float64) / 4
     medians = np.sort(places).take((starts[:-2] + starts[1:-1]) // 2, mode="clip")
-    labels[members] += places >= medians[tree.labels[members]]
-    return Tree(labels, np.append(tree.shapes, BOLDEST))
+    labels[owners, members] += places >= medians[classes]
+    return Trees(labels, np.hstack([trees.shapes, np.full((len(trees), 1), BOLDEST)]))
 
 
-def swept(network: Network, tree: Tree, movers: Array, rng: np.random.Generator) -> Tree:
-    """The tree after these nodes have drawn their leaves at once, with α estimated anew."""
-    labels, n_leaves = _padded(tree), max(1 << tree.depth, LANES)
+def swept(network: Network, trees: Trees, movers: Array, rng: np.random.Generator) -> Trees:
+    """The trees after the `movers` have drawn their leaves at once, with α estimated anew.
+
+    Mover t·n + u is node u in tree t.
+    """
+    padded = _padded(trees)
+    labels = padded.numbered_through()
+    sizes = np.bincount(labels[:, network.linked].ravel(), minlength=len(trees) << padded.depth)
     uniforms = rng.random((len(movers), 3), np.float32)
     families = np.empty((len(movers), 2), np.int32)
-    drawing.offer(network, labels, movers, uniforms, families)
-    scores, moments = log_likelihoods(network, tree, movers, families)
-    sizes = np.bincount(labels[network.linked], minlength=n_leaves).astype(np.float32)
-    drawing.choose(movers, families, sizes, uniforms, scores, labels)
-    return Tree(labels >> _padding(tree), np.minimum(_shapes(tree, moments), BOLDEST))
+
+    def in_runs(kernel: partial[None], *rows: Array) -> None:
+        def run(part: int, parts: int) -> None:
+            own = slice(len(movers) * part // parts, len(movers) * (part + 1) // parts)
+            kernel(*(each[own] for each in (movers, uniforms, families, *rows)))
+
+        in_parts(run, _most_parts(network))
+
+    in_runs(partial(drawing.offer, network, labels.ravel()))
+    scores, moments = log_likelihoods(network, trees, movers, families)
+    in_runs(partial(drawing.choose, sizes.astype(np.float32), labels.ravel()), scores)
+    labels = labels % (1 << padded.depth) >> padded.depth - trees.depth
+    return Trees(labels, np.minimum(_shapes(trees, moments), BOLDEST))
 
 
-def reshaped(network: Network, tree: Tree) -> Tree:
-    """The tree with α estimated anew."""
-    _, moments = log_likelihoods(network, tree, _NOBODY, np.empty((0, 2), np.int32))
-    return tree._replace(shapes=_shapes(tree, moments))
+def reshaped(network: Network, trees: Trees) -> Trees:
+    """The trees with α estimated anew."""
+    _, moments = log_likelihoods(network, trees, _NOBODY, np.empty((0, 2), np.int32))
+    return Trees(trees.labels, _shapes(trees, moments))
 
 
 def log_likelihoods(
-    network: Network, tree: Tree, movers: Array, families: Array
+    network: Network, trees: Trees, movers: Array, families: Array
 ) -> tuple[Array, Array]:
     """(movers, 16) those of the leaves of the two families on offer; and the sums for α."""
-    tables, sides = _tables(network, tree), network.bounds.shape[1] // 2
-    width, n_families = tables.masses.shape[1], len(tables.starts) - 2
-    rows, starts = grouped(families.ravel(), n_families)
+    padded, sides = _padded(trees), network.bounds.shape[1] // 2
+    tables, width = _tables(network, padded), 2 << padded.depth
+    rows, starts = grouped(families.ravel(), len(tables.starts) - 2)
     rows = rows[: starts[-1]]
-    # A node's own edges add about 2Q²/n to the log chance of its leaf.
-    offers = sweep.Offers(rows, movers[rows >> 1], starts, 2 * 4**tree.depth > len(network.linked))
+    # A node's own edges add up to 2Q²/n to the log chance of its leaf; less if sparse.
+    leave_out = 4**trees.depth > 8 * len(network.linked)
+    offers = sweep.Offers(rows, (movers % len(network.bounds))[rows >> 1], starts, leave_out)
     scores = np.zeros((families.size, LANES), np.float32)
-    moments = np.zeros((n_families, 2, len(tables.shapes)))
+    moments = np.zeros((len(starts) - 2, 2, padded.depth + 1))
 
     def score(part: int, parts: int) -> None:
         scratch = sweep.Scratch(
-            _strips(tables, sides),
+            *_strips(padded, sides),
             np.zeros((sides, 2, width), np.float32),
             np.empty((sides, width), np.uint16),
-            np.full((sides, width), -1, np.int32),
             np.zeros((sides, 2, sweep.LEFT_OUT, LANES), np.float32),
             np.zeros((2, sweep.LEFT_OUT, LANES), np.float32),
         )
         sweep.score(part, parts, network, tables, offers, scratch, scores, moments)
 
     in_parts(score, _most_parts(network))
-    return scores.reshape(-1, 2 * LANES), moments.sum(axis=0)
+    return scores.reshape(-1, 2 * LANES), moments
 
 
-def _shapes(tree: Tree, moments: Array) -> Array:
-    excess, scale = moments[:, 1 : tree.depth + 1]
+def _shapes(trees: Trees, moments: Array) -> Array:
+    of_trees = moments.reshape(len(trees), -1, *moments.shape[1:]).sum(axis=1)
+    excess, scale = of_trees[..., 1 : trees.depth + 1].swapaxes(0, 1)
     ratio = np.maximum(excess / np.maximum(scale, 1e-9), 1e-9)
-    shapes: Array = np.clip((1 / ratio - 1) / 4, *_SHAPES)
+    shapes: Array = ((1 / ratio - 1) / 4).clip(*_SHAPES)
     return shapes
 
 
-def _padding(tree: Tree) -> int:
-    """The levels that a shallow tree lacks of one whole family. They split nothing."""
-    return max(FAMILY_LEVELS - tree.depth, 0)
+def _padded(trees: Trees) -> Trees:
+    """With at least the levels of one whole family."""
+    return trees if trees.depth >= FAMILY_LEVELS else trees.at_depth(FAMILY_LEVELS)
 
 
-def _padded(tree: Tree) -> Array:
-    return tree.labels << _padding(tree)
-
-
-def _tables(network: Network, tree: Tree, whole: bool = False) -> Tables:
+def _tables(network: Network, trees: Trees, whole: bool = False) -> Tables:
     """`coarse` goes down to the leaves if it is to be `whole`, or if that saves time."""
     checkpoint()
-    labels, n_leaves = _padded(tree), 1 << (tree.depth + _padding(tree))
+    (count, n), n_leaves = trees.labels.shape, 1 << trees.depth
     n_families = n_leaves // LANES
     width = 2 * (n_leaves if whole or 16 * n_leaves**2 < len(network.values) else n_families)
+    places, starts = grouped(trees.numbered_through().ravel() >> FAMILY_LEVELS, count * n_families)
     tables = Tables(
-        (labels + n_leaves).astype(np.uint16),
-        np.array([1, *tree.shapes, *[_NO_SPLIT] * _padding(tree)], np.float32),
-        *grouped(labels >> FAMILY_LEVELS, n_families),
-        np.zeros((2, 2 * n_leaves, 2), np.float32),
-        np.zeros((2, width, width), np.float32),
+        (trees.labels + n_leaves).astype(np.uint16),
+        np.hstack([np.ones((count, 1)), trees.shapes], dtype=np.float32),
+        places % n,
+        starts,
+        np.zeros((count, 2, 2 * n_leaves, 2), np.float32),
+        # Rows of a power of two would all fall into a few sets of the processor's cache.
+        np.zeros((count, 2, width, width + LINE), np.float32),
     )
     in_parts(
         lambda part, parts: strips.add_rows(part, parts, network, tables), _most_parts(network)
@@ -179,8 +227,10 @@ def _tables(network: Network, tree: Tree, whole: bool = False) -> Tables:
     return tables
 
 
-def _strips(tables: Tables, sides: int) -> Array:
-    return aligned_zeros(sides, tables.masses.shape[1], 4, LANES)
+def _strips(trees: Trees, sides: int) -> tuple[Array, Array]:
+    """A strip for each side, and room to mark the families that are split."""
+    n_leaves = 1 << trees.depth
+    return aligned_zeros(sides, 2 * n_leaves, 4, LANES), np.empty((sides, n_leaves // LANES), bool)
 
 
 def _most_parts(network: Network) -> int:

@@ -12,16 +12,21 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from kronplex._jit.lanes import LINE, aligned_zeros, padded
+from kronplex._jit.lanes import aligned_zeros, padded
 from kronplex._jit.parallel import checkpoint, row_blocks, side_by_side, together
 from kronplex._types import Array
 from kronplex.graph.adjacency import degrees, is_banded, linked, linked_rows, rings_of
 from kronplex.graph.core import Graph
-from kronplex.wmgm.cascade.classes.kernels.assignment import Choices, Rows, add_by_class, choose
+from kronplex.wmgm.cascade.classes.kernels.assignment import (
+    WIDTH,
+    Choices,
+    Rows,
+    add_by_class,
+    choose,
+    weigh_rows,
+)
+from kronplex.wmgm.cascade.classes.kernels.evidence import SHAPE
 from kronplex.wmgm.cascade.layout import LEAST_VARIANCE, Layout
-
-SHAPE = 0.2
-"""Of the rates' Gamma prior. It is vague, as rates within a class may be hundreds of times 1."""
 
 _ENTRIES_A_BLOCK = 50_000
 _MOVING = 0.9  # the share of nodes that a sweep moves: were it all, neighbours could swap for ever
@@ -127,34 +132,28 @@ class Blocks:
                 break
         return labels
 
-    def leanings(self, labels: Array) -> Callable[[list[Array], int, int], list[Array]]:
-        """A function that gives groups of nodes their nats an edge for one class over another."""
+    def leanings(self, labels: Array) -> Callable[[Array, int, int], Array]:
+        """A function that gives some nodes their nats an edge for one class over another."""
         table = self._table(labels, by_traits=False)
         keys, degrees = self._keys(labels, table), self.layout.degrees[: self.n_sides].sum(axis=0)
         table[-1] = 0
 
-        def lean(groups: list[Array], first: int, second: int) -> list[Array]:
-            contrast, found = table[:, first] - table[:, second], []
-            for nodes in groups:
-                own = self._matrix[nodes]
-                nats = np.add.reduceat(own.data * contrast[keys[own.indices]], own.indptr[:-1])
-                found.append(nats / degrees[nodes])
-            return found
+        def lean(nodes: Array, first: int, second: int) -> Array:
+            nats = np.zeros(len(nodes))
+            weigh_rows(self._rows, nodes, keys, table[:, first] - table[:, second], nats)
+            return np.asarray(nats / degrees[nodes])
 
         return lean
 
     def _keys(self, labels: Array, table: Array) -> Array:
         """The row of `_table` for each column of `_rows`."""
-        offsets = (labels.max() + 1) * np.arange(self.n_sides * len(self.sides[0]) + 1)
-        own = np.arange(offsets[-1], len(table))
-        return np.append(labels + offsets[:-1, None], own).astype(np.uint32)
+        blocks = np.arange(self.n_sides * len(self.sides[0]) + 1, dtype=np.uint16)
+        offsets = blocks * int(labels.max() + 1)
+        own = np.arange(offsets[-1], len(table), dtype=np.uint16)
+        return np.append(labels.astype(np.uint16) + offsets[:-1, None], own)
 
     @cached_property
     def _rows(self) -> Rows:
-        return as_rows(self._matrix)
-
-    @cached_property
-    def _matrix(self) -> sparse.csr_array:
         """Each node's entries of `sides`, and then its own numbers, in the order of `_table`."""
         own = list(self.terms[:, : self.n_sides].reshape(self.n, -1).T)
         for side in range(self.n_sides):
@@ -164,7 +163,7 @@ class Blocks:
         dense = np.column_stack([*own, np.ones(self.n)]).astype(np.float32)
         parts = [matrix for side in self.sides for matrix in side]
         parts.append(sparse.csr_array(dense))
-        return sparse.hstack(parts, "csr", np.float32)
+        return as_rows(sparse.hstack(parts, "csr", np.float32))
 
     def _table(self, labels: Array, by_traits: bool) -> Array:
         """What a unit of each column of `_rows`, by class, adds to the log chance of each class."""
@@ -183,7 +182,7 @@ class Blocks:
         else:
             parts.append(np.zeros((2 * (self.n_sides + len(self.mean_weights)), len(sizes))))
         parts.append(np.log(sizes.clip(min=1e-30))[None])
-        table = aligned_zeros(sum(map(len, parts)), padded(len(sizes), 2 * LINE))
+        table = aligned_zeros(sum(map(len, parts)), padded(len(sizes), WIDTH))
         np.concatenate(parts, out=table[:, : len(sizes)])
         table[-1, len(sizes) :] = -1e30
         return table

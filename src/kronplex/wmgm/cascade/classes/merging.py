@@ -9,16 +9,14 @@ import numpy as np
 from scipy import special
 from scipy.cluster import hierarchy
 
+from kronplex._jit.lanes import padded
 from kronplex._jit.parallel import checkpoint
 from kronplex._types import Array
-from kronplex.wmgm.cascade.classes.blocks import SHAPE, Blocks, Cells, renumbered
+from kronplex.wmgm.cascade.classes.blocks import Blocks, Cells, renumbered
+from kronplex.wmgm.cascade.classes.kernels.evidence import EDGES, SHAPE, WEIGHTS, joining_losses
 from kronplex.wmgm.cascade.layout import LEAST_VARIANCE
 
 _AS_CHEAP = 1.5  # times the loss of the cheapest join, up to which others are made with it
-# Most cells have rates near 1. A few, such as a small community's own, have far higher ones.
-_RATES = (0.99, 1.0), (0.01, 100.0)  # the share and the mean of each Gamma law in their prior
-_LEAST_OF_WEIGHTS = 0.5  # of their variance in a cell, where that of all edges is 1
-_PRIOR_WEIGHTS = 4  # edges of the usual variance, which temper that of a cell's few weights
 
 
 def merged(blocks: Blocks, labels: Array) -> tuple[Array, float]:
@@ -100,7 +98,7 @@ def nearest_pairs(cells: Cells, count: int = 1) -> Array:
     for _ in range(count):
         nearest = distances.argmin(axis=1)
         near[classes, nearest], distances[classes, nearest] = True, np.inf
-    return np.argwhere(np.triu(near | near.T, 1))
+    return np.argwhere((near | near.T) & (classes[:, None] < classes))
 
 
 def _disjoint(pairs: Array, order: Array) -> Array:
@@ -122,63 +120,30 @@ def _label_costs(first: Array, second: Array) -> Array:
 
 def _losses(cells: Array, pair: Array, n_sides: int) -> Array:
     """The log evidence that is lost by joining each of (2, pairs) pairs of classes."""
-    others = (np.arange(cells.shape[1]) != pair[..., None]).all(axis=0)
+    count, classes = pair.shape[1], np.arange(cells.shape[1])
+    pair = pair.take(np.arange(padded(count)), axis=1, mode="clip")
+    others = (classes != pair[..., None]).all(axis=0)
     # An undirected graph has each of its cells twice.
-    found: Array = _loss(cells[:, pair[[0, 0, 1, 1]], pair[[0, 1, 0, 1]]]) * n_sides / 2
+    found = _loss(cells[:, pair[[0, 0, 1, 1]], pair[[0, 1, 0, 1]]])[0] * np.float64(n_sides / 2)
     for side in [cells, cells.swapaxes(1, 2)][:n_sides]:
-        rows = side[:, pair]
-        found += (_loss(rows) * others).sum(axis=-1) - _shift_of_weights(rows)
-    return found
-
-
-def _shift_of_weights(rows: Array) -> Array | float:
-    """The evidence that one class's weights are all higher, which is a trait of single nodes."""
-    apart, whole = Cells(*rows), Cells(*rows.sum(axis=1))
-    if not whole.squares.any():
-        return 0.0
-    first, second = apart.weights / (apart.edges + 1e-9)
-    precision = apart.edges.prod(axis=0) / (whole.edges + 1e-9) / _variance_of_weights(whole)
-    shift, certainty = (precision * (first - second)).sum(axis=-1), precision.sum(axis=-1)
-    return np.asarray(shift**2 / (certainty + 1) / 2)
-
-
-def _variance_of_weights(cells: Cells) -> Array:
-    spread = cells.squares - cells.weights**2 / (cells.edges + 1)
-    variance: Array = (spread + _PRIOR_WEIGHTS) / (cells.edges + _PRIOR_WEIGHTS)
-    # Where nearly all weights are equal, the few others are rare, but not as a normal law has it.
-    return variance.clip(min=_LEAST_OF_WEIGHTS)
+        rows = side.take(pair, axis=1)
+        losses, variances = _loss(rows)
+        found += losses.sum(axis=-1, where=others)
+        if rows[WEIGHTS].any():
+            found -= _shift_of_weights(rows[EDGES], rows[WEIGHTS], variances)
+    return np.asarray(found[:count])
 
 
 def _loss(parts: Array) -> Array:
-    """The log evidence of some cells, along the second axis, less that of their union."""
-    apart, whole = Cells(*parts), Cells(*parts.sum(axis=1))
-    # A pair holds one edge at most, so a full cell's count varies less than a Poisson one.
-    of_edges = np.maximum(1 - whole.edges / np.maximum(whole.pairs, 1), LEAST_VARIANCE)
-    found: Array = _of_edges(apart, of_edges).sum(axis=0) - _of_edges(whole, of_edges)
-    if whole.squares.any():
-        variance = _variance_of_weights(whole)
-        found += _of_weights(apart, variance).sum(axis=0) - _of_weights(whole, variance)
+    """`joining_losses` of cells along the second axis: the losses, and the variances."""
+    found, flat = np.empty((2, *parts.shape[2:]), np.float32), parts.reshape(*parts.shape[:2], -1)
+    joining_losses(np.ascontiguousarray(flat), LEAST_VARIANCE, *found.reshape(2, -1))
     return found
 
 
-def _of_edges(cells: Cells, variance: Array) -> Array:
-    """The log evidence of Poisson counts, whose rate has the prior `_RATES`."""
-    counts, exposure = (each.astype(np.float64) / variance for each in cells[:2])
-    laws = (
-        np.log(share)
-        + SHAPE * np.log(SHAPE / mean)
-        - (counts + SHAPE) * np.log(exposure + SHAPE / mean)
-        for share, mean in _RATES
-    )
-    usual, high = laws
-    evidence: Array = special.gammaln(counts + SHAPE) - special.gammaln(SHAPE)
-    # This is `logaddexp`, which is five times as slow.
-    evidence += np.maximum(usual, high) + np.log1p(np.exp(-np.abs(usual - high).clip(max=30)))
-    return evidence
-
-
-def _of_weights(cells: Cells, variance: Array) -> Array:
-    """The log evidence of normal scores with a standard normal mean, over that of mean 0."""
-    fit = cells.weights**2 / (variance * (cells.edges + variance))
-    evidence: Array = (fit - np.log1p(cells.edges / variance)) / 2
-    return evidence
+def _shift_of_weights(edges: Array, weights: Array, variances: Array) -> Array:
+    """The evidence that one class's weights are all higher, which is a trait of single nodes."""
+    first, second = weights / (edges + 1e-9)
+    precision = edges[0] * edges[1] / (edges[0] + edges[1] + 1e-9) / variances
+    shift, certainty = (precision * (first - second)).sum(axis=-1), precision.sum(axis=-1)
+    return np.asarray(shift**2 / (certainty + 1) / 2)

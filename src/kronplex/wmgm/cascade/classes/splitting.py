@@ -1,6 +1,7 @@
 """Cutting every class into pieces, by the leading directions of its partners."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 from scipy import sparse
@@ -32,7 +33,7 @@ class Embedding:
         self._steps, returns = [], np.zeros(blocks.n)
         for forth, back, theirs in zip(sides, sides[::-1], degrees[::-1], strict=True):
             scales = (1 / (theirs + theirs.mean())).astype(np.float32)
-            self._steps.append((as_rows(back), scales, as_rows(forth)))
+            self._steps.append((_product(back, scales), _product(forth, self._scales)))
             returns += forth.power(2) @ scales
         self._returns = (noise * returns * self._scales).astype(np.float32)
 
@@ -65,17 +66,19 @@ class Embedding:
             spectral.orthonormalise(members, starts, points)
             # A walk that comes straight back says nothing, so it is taken off.
             moved[:], kept = points, -self._returns
-            for back, scales, forth in self._steps:
-                bounds = blocks_of(back)
-                spectral.multiply(len(bounds) - 1, bounds, back, points, scales, none, between)
-                bounds = blocks_of(forth)
-                spectral.multiply(
-                    len(bounds) - 1, bounds, forth, between, self._scales, kept, moved
-                )
+            for back, forth in self._steps:
+                back(points, none, between)
+                forth(between, kept, moved)
                 kept = every
             points, moved = moved, points
         spectral.centre(groups, self._degrees, points)
         return points
+
+
+def _product(matrix: sparse.csr_array, scales: Array) -> Callable[[Array, Array, Array], None]:
+    """`spectral.multiply` for one matrix, as a function of the points, `kept` and `out`."""
+    bounds = blocks_of(rows := as_rows(matrix))
+    return partial(spectral.multiply, len(bounds) - 1, bounds, rows, scales)
 
 
 def embeddings(blocks: Blocks) -> list[Embedding]:

@@ -5,8 +5,6 @@ as sources and sinks. Where it takes them out imperfectly, it cuts their smooth 
 So a gap in a trait parts two classes, and a smooth spread does not.
 """
 
-from collections.abc import Callable
-from functools import partial
 from itertools import pairwise
 
 import numpy as np
@@ -20,8 +18,7 @@ from kronplex.wmgm.cascade.classes.merging import nearest_pairs
 
 _BINS = 24  # of a histogram of a trait
 _VALLEY, _SURE = 0.2, 4.0  # its height over the lower peak's, and the standard errors of its depth
-_APART = 1.5  # standard deviations, from which traits could explain how two classes differ
-_EXPLAINED = 0.12  # of that difference. Noise in the traits hides most of what they do explain
+_EXPLAINED = 0.12  # of how two slices differ. Noise in the traits hides most of what they explain
 
 
 def traits_of(blocks: Blocks, rng: np.random.Generator) -> Array:
@@ -50,11 +47,19 @@ def joined_along_gradients(blocks: Blocks, labels: Array, traits: Array) -> Arra
     """Join neighbouring classes that are only slices of a smooth spread of traits."""
     traits = np.nan_to_num(traits).T
     while labels.any():
-        count, slices = labels.max() + 1, []
-        (members, starts), lean = grouped(labels, count), blocks.leanings(labels)
-        for pair in nearest_pairs(blocks.cells(labels), 2):
-            nodes = [members[starts[label] : starts[label + 1]] for label in pair]
-            if _are_slices([traits[each] for each in nodes], partial(lean, nodes, *pair)):
+        count, lean = labels.max() + 1, blocks.leanings(labels)
+        members, starts = grouped(labels, count)
+        nodes = np.split(members, starts[1:-2])
+        means = np.array([traits[own].mean(axis=0) for own in nodes])
+        within = [traits[own] - mean for own, mean in zip(nodes, means, strict=True)]
+        pairs = nearest_pairs(blocks.cells(labels), 2)
+        scatters = np.array([own.T @ own for own in within])[pairs].sum(axis=1)
+        shifts = means[pairs[:, 0]] - means[pairs[:, 1]]
+        discriminants = np.matvec(np.linalg.pinv(scatters, hermitian=True), shifts)  # Fisher's
+        slices = []
+        for pair, direction in zip(pairs, discriminants, strict=True):
+            places = np.concatenate([within[label] @ direction for label in pair])
+            if _are_slices(places, *(lean(nodes[label], *pair) for label in pair)):
                 slices.append(pair)
         if not slices:
             break
@@ -63,24 +68,17 @@ def joined_along_gradients(blocks: Blocks, labels: Array, traits: Array) -> Arra
     return labels
 
 
-def _are_slices(traits: list[Array], leanings: Callable[[], list[Array]]) -> bool:
+def _are_slices(places: Array, first: Array, second: Array) -> bool:
     """Whether, within two classes, the nodes whose traits are nearer the other lean towards it.
 
     In an analysis of covariance, those slopes then explain how the classes themselves differ.
+    `first` and `second` are the leanings of their nodes, and `places` how near their traits are.
     """
-    shift, within = traits[0].mean(axis=0) - traits[1].mean(axis=0), _centred(traits)
-    direction = np.linalg.lstsq(within.T @ within, shift)[0]
-    if shift @ direction * (len(within) - 2 - len(shift)) < _APART**2:
-        return False
-    first, second = leanings()
-    residuals = _centred([first, second])
-    explained = direction @ (residuals @ within)
-    error = np.sqrt(residuals.var() * (shift @ direction))
-    return bool(explained > max(_EXPLAINED * (first.mean() - second.mean()), _SURE * error))
-
-
-def _centred(groups: list[Array]) -> Array:
-    return np.concatenate([each - each.mean(axis=0) for each in groups])
+    residuals = np.concatenate([first - first.mean(), second - second.mean()])
+    error = np.sqrt(residuals.var() * (places @ places))
+    return bool(
+        residuals @ places > max(_EXPLAINED * (first.mean() - second.mean()), _SURE * error)
+    )
 
 
 def _gap(values: Array) -> float:

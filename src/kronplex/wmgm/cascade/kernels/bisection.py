@@ -82,13 +82,18 @@ def leading_directions(
     parts: int,
     network: Network,
     keys: Array,
+    by_node: Array,
     members: Array,
     starts: Array,
     iterations: int,
     profiles: Profiles,
     scores: Array,
 ) -> None:
-    """Turn the members' random `scores` into their classes' first principal components."""
+    """Turn the members' random `scores` into their classes' first principal components.
+
+    The classes of several trees are numbered right through, and `keys` has a row for each tree.
+    """
+    n_classes = (len(starts) - 2) // len(keys)
     for label in range(part, len(starts) - 2, parts):
         first, stop = starts[label], starts[label + 1]
         mean = 0.0
@@ -97,6 +102,8 @@ def leading_directions(
         for i in range(first, stop):
             scores[i] -= mean
         if stop - first > 2:
-            _fill(network, keys, members[first:stop], profiles)
+            tree = label // n_classes
+            own = keys[tree, : 0 if by_node[tree] else keys.shape[1]]
+            _fill(network, own, members[first:stop], profiles)
             for _ in range(iterations):
                 _iterate(profiles, scores[first:stop])

@@ -1,4 +1,7 @@
-"""The two random steps of a sweep: offering each mover another family, and drawing its leaf."""
+"""The two random steps of a sweep: offering each mover another family, and drawing its leaf.
+
+The trees lie end to end: place t·n + u is node u in tree t, and leaves are numbered right through.
+"""
 
 import numpy as np
 
@@ -16,27 +19,24 @@ def offer(network: Network, labels: Array, movers: Array, uniforms: Array, famil
     """
     bounds, partners, last = network.bounds, network.partners, n_sides(network) - 1
     for i in range(len(movers)):
-        first, stop = bounds[movers[i], 0], bounds[movers[i], last + 1]
+        u = movers[i] % len(bounds)
+        first, stop = bounds[u, 0], bounds[u, last + 1]
         entry = first + int(uniforms[i, 0] * (stop - first))
-        families[i, 0] = last if entry < bounds[movers[i], 1] else 0  # the side that leads back
+        families[i, 0] = last if entry < bounds[u, 1] else 0  # the side that leads back
         families[i, 1] = partners[entry]
     for i in range(len(movers)):
         side, v = families[i, 0], families[i, 1]
         first, stop = bounds[v, side], bounds[v, side + 1]
         families[i, 1] = partners[first + int(uniforms[i, 1] * (stop - first))]
     for i in range(len(movers)):
-        own, other = labels[movers[i]] >> FAMILY_LEVELS, labels[families[i, 1]] >> FAMILY_LEVELS
+        place = movers[i] - movers[i] % len(bounds) + families[i, 1]
+        own, other = labels[movers[i]] >> FAMILY_LEVELS, labels[place] >> FAMILY_LEVELS
         families[i, 0], families[i, 1] = own, -1 if other == own else other
 
 
 @jit_lean
 def choose(
-    movers: Array,
-    families: Array,
-    sizes: Array,
-    uniforms: Array,
-    scores: Array,
-    labels: Array,
+    sizes: Array, labels: Array, movers: Array, uniforms: Array, families: Array, scores: Array
 ) -> None:
     """Draw each mover's leaf. An empty leaf stays empty. `scores` is overwritten."""
     for i in range(len(movers)):

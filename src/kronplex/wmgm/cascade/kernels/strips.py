@@ -4,6 +4,9 @@ No table of all pairs of classes is ever stored. A *family* is eight leaves unde
 its *strip* has a lane for each of them and a column for each class at every level. Classes are
 numbered as in a heap: the root is 1, and the children of h are 2h and 2h + 1. In a column of a
 higher level, each lane speaks for its leaf's ancestor at that level.
+
+Only the families that are marked as `split` get columns of their own below them. The leaves of any
+other keep its rate, so that a strip costs in proportion to the families, and not to the leaves.
 """
 
 from typing import Any, NamedTuple
@@ -53,14 +56,26 @@ class Network(NamedTuple):
 
 
 class Tables(NamedTuple):
-    """What strips are made from, for a tree of Q leaves in F families."""
+    """What strips are made from, for a tree of Q leaves in F families.
+
+    Those of several trees have a first axis for the tree, and number their families right through.
+    """
 
     leaves: Array  # (n,) uint16, from Q to 2Q − 1
     shapes: Array  # (depth + 1,) float32: α of each level, from the root on
-    members: Array  # (n,) nodes in the order of their families
-    starts: Array  # (F + 2,) where each family begins among them
+    members: Array  # nodes in the order of their families
+    starts: Array  # where each family begins among them
     masses: Array  # (2, 2Q, 2) float32: the propensities of each class
-    coarse: Array  # (2, 2C, 2C) float32: the listed sums between classes, down to C = F or Q
+    coarse: Array  # (2, 2C, 2C + 16) float32: the listed sums of classes, down to C = F or Q
+
+
+@jit_inline
+def family_of(tables: Tables, number: int) -> tuple[Tables, int]:
+    """The tables of the tree that holds a family, and the family's number within that tree."""
+    leaves, shapes, members, starts, masses, coarse = tables
+    tree, family = divmod(number, masses.shape[2] // (2 * LANES))
+    own = starts[number - family :]
+    return Tables(leaves[tree], shapes[tree], members, own, masses[tree], coarse[tree]), family
 
 
 @jit_inline
@@ -86,36 +101,39 @@ def fetch(network: Network, soon: int, later: int) -> None:
 
 @jit_lean
 def add_rows(part: int, parts: int, network: Network, tables: Tables) -> None:
-    """Fill a part of the lowest rows of `coarse`."""
-    leaves, coarse = tables.leaves, tables.coarse
-    up = FAMILY_LEVELS if coarse.shape[1] < tables.masses.shape[1] else 0
-    for u in range(len(leaves)):
-        if parts == 1 or (leaves[u] >> up) % parts == part:
-            for statistic in range(2):
-                row = coarse[statistic, leaves[u] >> up]
-                for entry in entries(network, statistic, 0, u):
-                    row[np.uint64(leaves[network.partners[entry]] >> up)] += network.values[entry]
+    """Fill a part of the lowest rows of each tree's `coarse`."""
+    up = FAMILY_LEVELS if tables.coarse.shape[2] < tables.masses.shape[2] else 0
+    for tree in range(len(tables.leaves)):
+        leaves, coarse = tables.leaves[tree], tables.coarse[tree]
+        for u in range(len(leaves)):
+            if parts == 1 or (leaves[u] >> up) % parts == part:
+                for statistic in range(2):
+                    row = coarse[statistic, leaves[u] >> up]
+                    for entry in entries(network, statistic, 0, u):
+                        column = np.uint64(leaves[network.partners[entry]] >> up)
+                        row[column] += network.values[entry]
 
 
 @jit_lean
 def add_up(network: Network, tables: Tables) -> None:
-    """Fill `masses`, and the higher levels of `coarse`."""
-    leaves, masses, coarse = tables.leaves, tables.masses, tables.coarse
-    for u in range(len(leaves)):
-        for side in range(2):
-            for term in range(2):
-                masses[side, leaves[u], term] += network.propensities[u, side, term]
-    for statistic in range(2):
-        for h in range(masses.shape[1] - 1, 1, -1):
+    """Fill each tree's `masses`, and the higher levels of its `coarse`."""
+    for tree in range(len(tables.leaves)):
+        leaves, masses, coarse = tables.leaves[tree], tables.masses[tree], tables.coarse[tree]
+        for u in range(len(leaves)):
             for side in range(2):
-                masses[side, h >> 1, statistic] += masses[side, h, statistic]
-        width = coarse.shape[1] // 2
-        while width > 1:
-            for r in span(width, 2 * width):
-                above, row = coarse[statistic, r >> np.uint64(1)], coarse[statistic, r]
-                for s in range(width // 2, width):
-                    above[s] += row[2 * s] + row[2 * s + 1]
-            width //= 2
+                for term in range(2):
+                    masses[side, leaves[u], term] += network.propensities[u, side, term]
+        for statistic in range(2):
+            for h in range(masses.shape[1] - 1, 1, -1):
+                for side in range(2):
+                    masses[side, h >> 1, statistic] += masses[side, h, statistic]
+            width = coarse.shape[1] // 2
+            while width > 1:
+                for r in span(width, 2 * width):
+                    above, row = coarse[statistic, r >> np.uint64(1)], coarse[statistic, r]
+                    for s in range(width // 2, width):
+                        above[s] += row[2 * s] + row[2 * s + 1]
+                width //= 2
 
 
 @jit_inline
@@ -147,71 +165,108 @@ def _add_members(network: Network, tables: Tables, side: int, family: int, strip
 
 
 @jit_inline
-def _add_family(network: Network, tables: Tables, side: int, family: int, strip: Array) -> None:
+def _between(tables: Tables, statistic: int, side: int, own: int, other: int) -> float:
+    r, s = (other, own) if side else (own, other)
+    return tables.coarse[statistic, np.uint64(r), np.uint64(s)]  # type: ignore[no-any-return]
+
+
+@jit_inline
+def _below(top: int, levels: int) -> Any:
+    """The classes so many levels below this one."""
+    return span(top << levels, (top + 1) << levels)
+
+
+@jit_inline
+def split_linked(tables: Tables, side: int, family: int, split: Array) -> None:
+    """Mark the families that this one has an edge with."""
+    for other in range(len(split)):
+        split[other] = _between(tables, COUNT, side, len(split) + family, len(split) + other) > 0
+
+
+@jit_inline
+def _add_family(
+    network: Network, tables: Tables, side: int, family: int, split: Array, strip: Array
+) -> None:
     """Fill the listed sums below the level of the families: from `coarse`, if that has them."""
-    n_leaves, coarse = len(strip) // 2, tables.coarse
-    if coarse.shape[1] == len(strip):
-        for lane in range(LANES):
-            own = n_leaves + LANES * family + lane
-            for leaf in range(n_leaves, 2 * n_leaves):
-                r, s = (leaf, own) if side else (own, leaf)
+    n_families, has_leaves = len(split), tables.coarse.shape[1] == len(strip)
+    for top in range(n_families, 2 * n_families):
+        if split[top - n_families]:
+            for leaf in range(LANES * top, LANES * (top + 1)):
                 for statistic in range(2):
-                    strip[leaf, statistic, lane] = coarse[statistic, r, s]
-    else:
-        for leaf in range(n_leaves, 2 * n_leaves):
-            for statistic in range(2):
-                store(strip, (leaf, statistic, 0), spread(0.0))
+                    store(strip, (leaf, statistic, 0), spread(0.0))
+                    for lane in range(LANES if has_leaves else 0):
+                        own = LANES * (n_families + family) + lane
+                        strip[leaf, statistic, lane] = _between(tables, statistic, side, own, leaf)
+    if not has_leaves:
         _add_members(network, tables, side, family, strip)
-    for h in range(n_leaves // 4, n_leaves // 2):
-        for statistic in range(2):
-            cousins = spread(0.0)
-            for child in range(2 * h, 2 * h + 2):
-                both = load(strip, (2 * child, statistic, 0))
-                twins = plus_next(both + load(strip, (2 * child + 1, statistic, 0)))
-                store(strip, (child, statistic, 0), twins)
-                cousins += twins
-            store(strip, (h, statistic, 0), plus_second(cousins))
+    for top in range(n_families, 2 * n_families):
+        if split[top - n_families]:
+            for h in range(2 * top, 2 * top + 2):
+                for statistic in range(2):
+                    cousins = spread(0.0)
+                    for child in range(2 * h, 2 * h + 2):
+                        both = load(strip, (2 * child, statistic, 0))
+                        twins = plus_next(both + load(strip, (2 * child + 1, statistic, 0)))
+                        store(strip, (child, statistic, 0), twins)
+                        cousins += twins
+                    store(strip, (h, statistic, 0), plus_second(cousins))
+
+
+@jit_inline
+def _refine(strip: Array, h: int, product: Lanes, shape: float) -> None:
+    """Complete a column's exposure with the `product` of the masses, and fill its rate."""
+    exposure = load(strip, (h, EXPOSURE, 0)) + product
+    parent = load(strip, (np.uint64(h) >> np.uint64(1), RATE, 0))
+    store(strip, (h, EXPOSURE, 0), exposure)
+    store(strip, (h, RATE, 0), refined(parent, load(strip, (h, COUNT, 0)), exposure, shape))
 
 
 @jit_inner
-def fill_strip(network: Network, tables: Tables, side: int, family: int, strip: Array) -> None:
-    """Fill the (2Q, 4, 8) counts, exposures and rates of a family's rows, or of its columns.
-
-    Only leaves have log rates. In their place, columns 0 and 1 get each term's sum of the leaves'
-    rates times their masses.
-    """
-    _add_family(network, tables, side, family, strip)
-    shapes, masses, coarse = tables.shapes, tables.masses, tables.coarse
-    n_leaves, depth, theirs = len(strip) // 2, len(shapes) - 1, masses[1 - side]
+def fill_strip(
+    network: Network, tables: Tables, side: int, family: int, split: Array, strip: Array
+) -> None:
+    """Fill the (2Q, 4, 8) counts, exposures and rates of a family's rows, or of its columns."""
+    _add_family(network, tables, side, family, split, strip)
+    shapes, masses, n_families = tables.shapes, tables.masses, len(split)
+    depth, theirs = len(shapes) - 1, masses[1 - side]
     store(strip, (0, RATE, 0), spread(1.0))
-    of_first = of_second = spread(0.0)
     for level in range(depth + 1):
         up, shape = depth - level, shapes[level]
-        own, first = (n_leaves + LANES * family) >> up, lane_masses(masses, side, family, up, 0)
+        first = lane_masses(masses, side, family, up, 0)
         second = lane_masses(masses, side, family, up, 1)
         if up >= FAMILY_LEVELS:
+            own = (n_families + family) >> (up - FAMILY_LEVELS)
             for h in range(1 << level, 2 << level):
-                r, s = (h, own) if side else (own, h)
                 for statistic in range(2):
-                    store(strip, (h, statistic, 0), spread(coarse[statistic, r, s]))
-        for h in span(1 << level, 2 << level):
-            exposure = load(strip, (h, EXPOSURE, 0)) + first * theirs[h, 0] + second * theirs[h, 1]
-            parent = load(strip, (h >> np.uint64(1), RATE, 0))
-            rate = refined(parent, load(strip, (h, COUNT, 0)), exposure, shape)
-            store(strip, (h, EXPOSURE, 0), exposure)
-            store(strip, (h, RATE, 0), rate)
-            if up == 0:
-                store(strip, (h, LOG_RATE, 0), log(rate))
-                of_first, of_second = (
-                    of_first + rate * theirs[h, 0],
-                    of_second + rate * theirs[h, 1],
-                )
-    store(strip, (0, LOG_RATE, 0), of_first)
-    store(strip, (1, LOG_RATE, 0), of_second)
+                    store(
+                        strip, (h, statistic, 0), spread(_between(tables, statistic, side, own, h))
+                    )
+                _refine(strip, h, first * theirs[h, 0] + second * theirs[h, 1], shape)
+        else:
+            for other in range(n_families):
+                if split[other]:
+                    for h in _below(n_families + other, FAMILY_LEVELS - up):
+                        _refine(strip, h, first * theirs[h, 0] + second * theirs[h, 1], shape)
 
 
 @jit_inner
-def add_moments(shapes: Array, strip: Array, moments: Array) -> None:
+def add_logs(tables: Tables, side: int, split: Array, strip: Array) -> None:
+    """Give a log rate to the leaves of the split families, and to the other families.
+
+    Column 0 gets, for each term, the sum of those rates times their masses.
+    """
+    theirs, of_first, of_second = tables.masses[1 - side], spread(0.0), spread(0.0)
+    for top in range(len(split), 2 * len(split)):
+        for h in _below(top, FAMILY_LEVELS * split[top - len(split)]):
+            rate = load(strip, (h, RATE, 0))
+            store(strip, (h, LOG_RATE, 0), log(rate))
+            of_first, of_second = of_first + rate * theirs[h, 0], of_second + rate * theirs[h, 1]
+    store(strip, (0, 0, 0), of_first)
+    store(strip, (0, 1, 0), of_second)
+
+
+@jit_inner
+def add_moments(shapes: Array, split: Array, strip: Array, moments: Array) -> None:
     """Add, for each level, the two sums whose ratio estimates 1/(4α + 1).
 
     Given a cell's count, those of its four parts are Dirichlet-multinomial, and that ratio is how
@@ -219,19 +274,23 @@ def add_moments(shapes: Array, strip: Array, moments: Array) -> None:
     """
     for level in range(1, len(shapes)):
         excess = scale = spread(0.0)
-        for parent in range(1 << (level - 1), 1 << level):
-            whole = load(strip, (parent, COUNT, 0))
-            if largest(whole) > 1:
-                others = maximum(whole - 1.0, 0.0)
-                noise = 1.0 + others * (1 / (4 * shapes[level] + 1))
-                weight = 1.0 / (noise * noise)
-                exposure = maximum(load(strip, (parent, EXPOSURE, 0)), 1e-20)
-                for h in range(2 * parent, 2 * parent + 2):
-                    share = minimum(maximum(load(strip, (h, EXPOSURE, 0)), 0.0) / exposure, 1.0)
-                    gap = load(strip, (h, COUNT, 0)) - whole * share
-                    variance = whole * share * (1.0 - share)
-                    excess += weight * (gap * gap - variance)
-                    scale += weight * others * variance
+        below = max(level + FAMILY_LEVELS - len(shapes), 0)  # from a family down to the parents
+        for top in range(1 << (level - 1 - below), 1 << (level - below)):
+            if below and not split[top - len(split)]:
+                continue
+            for parent in range(top << below, (top + 1) << below):
+                whole = load(strip, (parent, COUNT, 0))
+                if largest(whole) > 1:
+                    others = maximum(whole - 1.0, 0.0)
+                    noise = 1.0 + others * (1 / (4 * shapes[level] + 1))
+                    weight = 1.0 / (noise * noise)
+                    exposure = maximum(load(strip, (parent, EXPOSURE, 0)), 1e-20)
+                    for h in range(2 * parent, 2 * parent + 2):
+                        share = minimum(maximum(load(strip, (h, EXPOSURE, 0)), 0.0) / exposure, 1.0)
+                        gap = load(strip, (h, COUNT, 0)) - whole * share
+                        variance = whole * share * (1.0 - share)
+                        excess += weight * (gap * gap - variance)
+                        scale += weight * others * variance
         moments[0, level] += total(excess)
         moments[1, level] += total(scale)
 
@@ -241,18 +300,27 @@ def look_up(
     part: int,
     parts: int,
     network: Network,
-    tables: Tables,
+    forest: Tables,
     pairs: Array,
     asked: Array,
     starts: Array,
+    split: Array,
     strip: Array,
     rates: Array,
 ) -> None:
-    """The rates of (2, m) pairs, which `group` has sorted by their sources' families."""
-    for family in range(part, len(starts) - 2, parts):
-        if starts[family] < starts[family + 1]:
-            fill_strip(network, tables, 0, family, strip)
-        for place in range(starts[family], starts[family + 1]):
-            pair = asked[place]
+    """Each tree's rates of (2, m) pairs, which `group` has sorted by their sources' families."""
+    for number in range(part, len(starts) - 2, parts):
+        if starts[number] == starts[number + 1]:
+            continue
+        tables, family = family_of(forest, number)
+        first = number // len(split) * pairs.shape[1]  # of this tree's rates
+        for other in range(len(split)):
+            split[other] = False
+        for place in range(starts[number], starts[number + 1]):
+            target = tables.leaves[pairs[1, asked[place] - first]]
+            split[(target >> FAMILY_LEVELS) - len(split)] = True
+        fill_strip(network, tables, 0, family, split, strip)
+        for place in range(starts[number], starts[number + 1]):
+            pair = asked[place] - first
             source, target = tables.leaves[pairs[0, pair]], tables.leaves[pairs[1, pair]]
-            rates[pair] = strip[target, RATE, source % LANES]
+            rates[asked[place]] = strip[target, RATE, source % LANES]

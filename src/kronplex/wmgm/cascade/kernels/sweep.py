@@ -2,7 +2,8 @@
 
 A node's log chance for a leaf is the log of the leaf's size, plus Σ count·log ω − Σ exposure·ω over
 the node's pairs. In its own family, the ω of its edges may be those of the graph without it, so
-that it cannot vote for the leaf that it is in.
+that it cannot vote for the leaf that it is in. Two families without an edge between them count as
+one cell.
 """
 
 from typing import NamedTuple
@@ -17,17 +18,21 @@ from kronplex.wmgm.cascade.kernels.strips import (
     AHEAD,
     COUNT,
     EXPOSURE,
+    FAMILY_LEVELS,
     KIN,
     LOG_RATE,
     RATE,
     Network,
     Tables,
+    add_logs,
     add_moments,
     entries,
+    family_of,
     fetch,
     fill_strip,
     lane_masses,
     n_sides,
+    split_linked,
 )
 
 LEFT_OUT = 4
@@ -39,41 +44,42 @@ class Offers(NamedTuple):
 
     rows: Array  # in the order of their families
     nodes: Array  # the mover of each of those
-    starts: Array  # (F + 2,) where each family begins among them
+    starts: Array  # where each family begins among them
     leave_out: bool  # whether a node is left out of its own family
 
 
 class Scratch(NamedTuple):
     strips: Array  # (sides, 2Q, 4, 8)
+    split: Array  # (sides, F) bool
     own: Array  # (sides, 2, 2Q): a node's listed sums with each class; all 0 between nodes
     touched: Array  # (sides, Q + 1) uint16: the leaves among them
-    last: Array  # (sides, 2Q) the node that last touched each leaf
     masses: Array  # (sides, 2, LEFT_OUT, 8): the lanes' masses, by term
     saved: Array  # (2, LEFT_OUT, 8): the columns of a node's own classes
 
 
 @jit_inline
 def _listed(
-    network: Network, leaves: Array, statistic: int, side: int, u: int, strip: Array, row: int
+    network: Network, leaves: Array, statistic: int, side: int, u: int, scratch: Scratch, row: int
 ) -> Lanes:
     """The sum of a node's listed values, each times the strip's row for its partner."""
-    found = spread(0.0)
+    strip, split, found = scratch.strips[side], scratch.split[side], spread(0.0)
     for entry in entries(network, statistic, side, u):
-        found += load(strip, (leaves[network.partners[entry]], row, 0)) * network.values[entry]
+        leaf = np.uint64(leaves[network.partners[entry]])
+        family = leaf >> np.uint64(FAMILY_LEVELS)
+        h = leaf if split[family - np.uint64(len(split))] else family
+        found += load(strip, (h, row, 0)) * network.values[entry]
     return found
 
 
 @jit_inline
 def _tally(network: Network, leaves: Array, side: int, u: int, scratch: Scratch) -> int:
     """Fill `own` and `touched` for a node, and count the leaves that it has edges with."""
-    own, touched, last = scratch.own[side], scratch.touched[side], scratch.last[side]
-    n_touched = 0
+    own, touched, n_touched = scratch.own[side], scratch.touched[side], 0
     for entry in entries(network, COUNT, side, u):
         leaf = leaves[network.partners[entry]]
-        own[COUNT, leaf] += network.values[entry]
         touched[np.uint64(n_touched)] = leaf
-        n_touched += last[leaf] != u
-        last[leaf] = u
+        n_touched += own[COUNT, leaf] == 0
+        own[COUNT, leaf] += network.values[entry]
     for i in range(n_touched):
         for up in range(1, LEFT_OUT):
             own[COUNT, np.uint64(touched[i] >> up)] += own[COUNT, touched[i]]
@@ -149,12 +155,11 @@ def _weigh(network: Network, tables: Tables, u: int, leave_out: bool, scratch: S
     """A node's log likelihood in each leaf of the family whose strips are filled."""
     leaves, sides, found = tables.leaves, n_sides(network), spread(0.0)
     for side in range(sides):
-        strip = scratch.strips[side]
-        found -= _listed(network, leaves, EXPOSURE, side, u, strip, RATE)
+        found -= _listed(network, leaves, EXPOSURE, side, u, scratch, RATE)
         for term in range(2):
-            found -= load(strip, (term, LOG_RATE, 0)) * network.propensities[u, side, term]
+            found -= load(scratch.strips, (side, 0, term, 0)) * network.propensities[u, side, term]
         if not leave_out:
-            found += _listed(network, leaves, COUNT, side, u, strip, LOG_RATE)
+            found += _listed(network, leaves, COUNT, side, u, scratch, LOG_RATE)
     if leave_out:
         outgoing = incoming = 0
         for side in range(sides):
@@ -172,7 +177,7 @@ def score(
     part: int,
     parts: int,
     network: Network,
-    tables: Tables,
+    forest: Tables,
     offers: Offers,
     scratch: Scratch,
     scores: Array,
@@ -183,14 +188,18 @@ def score(
     n_families, last = len(starts) - 2, len(nodes) - 1
     sharing = max(parts // n_families, 1)  # parts that take shares of one family
     for job in range(part, n_families * sharing, parts):
-        family, share = divmod(job, sharing)
-        if tables.starts[family] == tables.starts[family + 1]:
+        number, share = divmod(job, sharing)
+        if forest.starts[number] == forest.starts[number + 1]:
             continue
-        begin, count = starts[family], starts[family + 1] - starts[family]
+        tables, family = family_of(forest, number)
+        begin, count = starts[number], starts[number + 1] - starts[number]
         for side in range(n_sides(network) if count else 1):
-            fill_strip(network, tables, side, family, scratch.strips[side])
+            split, strip = scratch.split[side], scratch.strips[side]
+            split_linked(tables, side, family, split)
+            fill_strip(network, tables, side, family, split, strip)
+            add_logs(tables, side, split, strip)
             if side == 0 and share == 0:
-                add_moments(tables.shapes, scratch.strips[0], moments[family])
+                add_moments(tables.shapes, split, strip, moments[number])
             for up in range(LEFT_OUT):
                 for term in range(2):
                     masses = lane_masses(tables.masses, side, family, up, term)

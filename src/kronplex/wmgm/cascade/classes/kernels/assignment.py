@@ -10,6 +10,9 @@ from kronplex._jit.parallel import parallel
 from kronplex._types import Array
 from kronplex.graph.kernels.neighbours import span
 
+WIDTH = 4 * LINE
+"""The classes that are scored at once. A table is padded to a multiple of it."""
+
 _NEGLIGIBLE = 12.0  # nats below the likeliest class, from where a chance is not worth its `exp`
 
 
@@ -40,31 +43,44 @@ def add_by_class(rows: Rows, labels: Array, out: Array) -> None:
             sums[np.uint32(labels[rows.columns[entry]])] += rows.values[entry]
 
 
+@jit_lean
+def weigh_rows(rows: Rows, nodes: Array, keys: Array, factors: Array, out: Array) -> None:
+    """Add to out[i] the values in the row of nodes[i], each times the factor for its key."""
+    for i in range(len(nodes)):
+        for entry in span(rows.indptr[nodes[i]], rows.indptr[nodes[i] + 1]):
+            out[i] += rows.values[entry] * factors[keys[rows.columns[entry]]]
+
+
 @jit_inline
 def _tally(rows: Rows, u: int, keys: Array, sums: Array, last: Array, met: Array) -> int:
-    """Add up a node's row by key, list the keys that it has, and count them."""
+    """Add a node's row to `sums` by key, list the keys that it has, and count them."""
     count = 0
     for entry in span(rows.indptr[u], rows.indptr[u + 1]):
         key = keys[rows.columns[entry]]
-        is_new = last[key] != u
-        sums[key] = rows.values[entry] + (np.float32(0) if is_new else sums[key])
-        met[np.uint64(count)], last[key] = key, u
-        count += is_new
+        sums[key] += rows.values[entry]
+        met[np.uint64(count)] = key
+        count += last[key] != u
+        last[key] = u
     return count
 
 
 @jit_inline
 def _score(table: Array, sums: Array, met: Array, count: int, scores: Array) -> float:
-    """Fill `scores` with sums @ table, and return the highest."""
+    """Fill `scores` with sums @ table, clear the sums, and return the highest score."""
     highest = spread_wide(-1e30)
-    for column in range(0, len(scores), 2 * LINE):
-        first = second = spread_wide(0.0)
+    for at in range(0, len(scores), WIDTH):
+        a = b = c = d = spread_wide(0.0)  # four sums, so that no addition waits for the one before
         for i in range(count):
-            first += load_wide(table, (met[i], column)) * sums[met[i]]
-            second += load_wide(table, (met[i], column + LINE)) * sums[met[i]]
-        store(scores, (column,), first)
-        store(scores, (column + LINE,), second)
-        highest = maximum(highest, maximum(first, second))
+            key, value = met[i], sums[met[i]]
+            a += load_wide(table, (key, at)) * value
+            b += load_wide(table, (key, at + LINE)) * value
+            c += load_wide(table, (key, at + 2 * LINE)) * value
+            d += load_wide(table, (key, at + 3 * LINE)) * value
+        for line, found in enumerate((a, b, c, d)):
+            store(scores, (at + line * LINE,), found)
+            highest = maximum(highest, found)
+    for i in range(count):
+        sums[met[i]] = 0
     return float(largest(highest))
 
 
@@ -82,7 +98,7 @@ def choose(
     out: Choices,
 ) -> None:
     """A node's log chance of class r is the sum over its row of value · table[keys[column], r]."""
-    sums, last = np.empty(len(table), np.float32), np.full(len(table), -1, np.int32)
+    sums, last = np.zeros(len(table), np.float32), np.full(len(table), -1, np.int32)
     met, likely = np.empty(len(table) + 1, np.uint32), np.empty(table.shape[1] + 1, np.uint32)
     scores = np.empty(table.shape[1], np.float32)
     for u in range(bounds[block], bounds[block + 1]):

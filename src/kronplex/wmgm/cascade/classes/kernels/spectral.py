@@ -15,7 +15,7 @@ _LATER = np.triu(np.ones((LANES, LANES), np.float32), 1)  # row j marks the lane
 @parallel
 @jit_lean
 def multiply(
-    block: int, bounds: Array, rows: Rows, points: Array, scales: Array, kept: Array, out: Array
+    block: int, bounds: Array, rows: Rows, scales: Array, points: Array, kept: Array, out: Array
 ) -> None:
     """out = scales · (rows @ points) + kept · out, with a scale and a `kept` for each row."""
     for u in range(bounds[block], bounds[block + 1]):
