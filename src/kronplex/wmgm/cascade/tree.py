@@ -112,7 +112,7 @@ def bisected(
     order, starts = grouped(classes, len(trees) << trees.depth)
     owners, members, most = order // len(linked), linked[order % len(linked)], np.diff(starts).max()
     room = int(np.bincount(classes[order], sizes[members]).max()) + 1
-    width = 2 * max(len(sizes) * by_node.any(), 1 << trees.depth)
+    width = 2 * max(len(sizes) if by_node.any() else 0, 1 << trees.depth)
     scores = rng.standard_normal(len(members), np.float32)
 
     def find(part: int, parts: int) -> None:
