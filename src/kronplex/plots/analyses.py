@@ -15,6 +15,7 @@ from kronplex.wmgm.analysis.multifractal import Spectrum
 
 _MOST_CLASSES, _MOST_KINDS = 32, 24  # whose names stay legible along the sides of a table
 _MOST_CHANGES = 15  # whose names can be read in a report
+_LONGEST_TYPE = 24  # characters of either name in a pair
 _MOST_STEPS = 2000  # finer than a figure shows; more would only swell a report
 
 
@@ -182,8 +183,8 @@ def changes(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     for row, ratio, marker, colour, face in zip(rows, ratios, markers, colours, faces, strict=True):
         ax.plot(ratio, row, marker=marker, color=colour, markerfacecolor=face, markersize=5)
     style.log_axis(ax.xaxis, limits**2)  # few ticks, as the names leave little room
-    names = zip(table["source"], table["target"], strict=True)
-    style.name_rows(ax, [style.plain(f"{source} → {target}") for source, target in names])
+    pairs = table[["source", "target"]].map(style.plain, longest=_LONGEST_TYPE).to_numpy()
+    style.name_rows(ax, [f"{source} → {target}" for source, target in pairs])
     ax.invert_yaxis()
     return ax
 

@@ -33,11 +33,11 @@ def axes_of(ax: Axes | None, **settings: Any) -> Axes:
     return ax
 
 
-def plain(name: object) -> str:
+def plain(name: object, longest: int = _LONGEST_LABEL) -> str:
     """A user's name as a short label that Matplotlib neither typesets as a formula nor hides."""
     text = "".join(c if c.isprintable() else " " for c in str(name))
-    if len(text) > _LONGEST_LABEL:
-        half = _LONGEST_LABEL // 2
+    if len(text) > longest:
+        half = longest // 2
         text = f"{text[:half]}…{text[1 - half :]}"
     # A legend skips labels that begin with an underscore, so a space of no width goes first.
     if text.startswith("_"):

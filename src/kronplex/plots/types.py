@@ -154,9 +154,10 @@ def type_counts(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     places = counts.drop_duplicates().to_numpy()
     ax.scatter(places[:, 0], places[:, 1], s=14, color=style.BLUE, alpha=0.6)
     for name, x, y in counts.head(_NAMED).itertuples():
-        ax.annotate(style.plain(name), (x, y), (3, 3), textcoords="offset points", size=7)
+        mark = {"linestyle": "", "markersize": 8, "markerfacecolor": "none"}
+        ax.plot(x, y, **style.next_series(ax, name, marked=True) | mark)
     ax.set(xlim=ends, ylim=ends)
-    return ax
+    return style.with_legend(ax)
 
 
 def _matrices(table: Any, *columns: str) -> tuple[Array, list[sparse.csr_array]]:

@@ -45,7 +45,7 @@ def cut_at_gaps(blocks: Blocks, labels: Array, traits: Array) -> Array:
 
 def joined_along_gradients(blocks: Blocks, labels: Array, traits: Array) -> Array:
     """Join neighbouring classes that are only slices of a smooth spread of traits."""
-    traits = np.nan_to_num(traits).T
+    traits, is_new = np.nan_to_num(traits).T, np.ones(labels.max() + 1, bool)
     while labels.any():
         count, lean = labels.max() + 1, blocks.leanings(labels)
         members, starts = grouped(labels, count)
@@ -53,6 +53,7 @@ def joined_along_gradients(blocks: Blocks, labels: Array, traits: Array) -> Arra
         means = np.array([traits[own].mean(axis=0) for own in nodes])
         within = [traits[own] - mean for own, mean in zip(nodes, means, strict=True)]
         pairs = nearest_pairs(blocks.cells(labels), 2)
+        pairs = pairs[is_new[pairs].any(axis=1)]
         scatters = np.array([own.T @ own for own in within])[pairs].sum(axis=1)
         shifts = means[pairs[:, 0]] - means[pairs[:, 1]]
         discriminants = np.matvec(np.linalg.pinv(scatters, hermitian=True), shifts)  # Fisher's
@@ -64,7 +65,8 @@ def joined_along_gradients(blocks: Blocks, labels: Array, traits: Array) -> Arra
         if not slices:
             break
         links = sparse.coo_array((np.ones(len(slices)), np.transpose(slices)), (count, count))
-        labels = connected_components(links, directed=False)[1][labels]
+        joined = connected_components(links, directed=False)[1]
+        labels, is_new = joined[labels], np.bincount(joined) > 1
     return labels
 
 
