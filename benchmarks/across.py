@@ -86,15 +86,18 @@ class Drawn:
     timeout = 300
 
     def setup(self):
-        self.graph, self.types = lattice(size(20, 5), 12, 0)
+        self.graph, self.types = lattice(size(15, 5), 12, 0)
         self.copy = shuffled(self.graph, 0)
-        _compile()
 
     def time_transfer(self):
         kp.celltypes.transfer(self.graph, self.types, self.copy, threads=2)
 
     def time_match(self):
         kp.celltypes.match(self.graph, self.copy, threads=2)
+
+    def track_error_of_transfer(self):
+        table = kp.celltypes.transfer(self.graph, self.types, self.copy)
+        return (table["annotation"] != self.types[table.index]).mean()
 
 
 class Controls:

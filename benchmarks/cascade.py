@@ -71,20 +71,27 @@ class Speed:
     def track_sample(self, name):
         return best_time(partial(fit_cascade(self.graph).sample, 0)) / unit(self.graph)
 
-    def peakmem_fit(self, name):
+    def time_fit(self, name):
         fit_cascade(self.graph)
+
+    peakmem_fit = time_fit
 
 
 class Drawn:
     """Graphs that were drawn from a cascade of six levels, with 20 edges a node."""
 
-    params, param_names, timeout = sizes(2000, 30_000), ["nodes"], 600
+    params, param_names, timeout = sizes(2000, 10_000, 100_000), ["nodes"], 600
+
+    def setup_cache(self):
+        fit_cascade(drawn(size(2000), size(40_000, 6000), 2), trees=2)
 
     def setup(self, n):
         self.graph = drawn(n, 20 * n, size(6, 2))
 
     def time_fit(self, n):
         fit_cascade(self.graph)
+
+    peakmem_fit = time_fit
 
     def track_error(self, n):
         problem = hidden_tenth(self.graph, seed=0)

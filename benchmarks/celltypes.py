@@ -5,9 +5,10 @@ from functools import partial
 import networkx as nx
 import numpy as np
 import pandas as pd
+from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
-from kronplex._scores import adjusted_rand, auc
+from kronplex._scores import auc
 
 from .data import flywire_annotations
 from .links import annotations
@@ -52,6 +53,7 @@ class Speed:
 
     def setup(self):
         self.graph, self.types = typed("visual")
+        self.known = some_labels(self.types, 0.02, 0)
         _compile()
 
     def _in_units(self, function, *arguments, **options):
@@ -61,7 +63,10 @@ class Speed:
         return self._in_units(kp.celltypes.find, threads=2)
 
     def track_predict(self):
-        return self._in_units(kp.celltypes.predict, some_labels(self.types, 0.02, 0), threads=2)
+        return self._in_units(kp.celltypes.predict, self.known, threads=2)
+
+    def time_predict(self):
+        kp.celltypes.predict(self.graph, self.known, threads=2)
 
     def track_wiring(self):
         return self._in_units(kp.celltypes.wiring, self.types)
@@ -71,19 +76,27 @@ class Speed:
 
 
 class Drawn:
-    """Thirty types on a lattice, of 27,000 nodes."""
+    """Thirty types on a lattice, of 19,000 nodes."""
 
     timeout = 600
 
+    def setup_cache(self):
+        _compile()
+
     def setup(self):
-        self.graph, types = lattice(size(30, 4), 30, 0)
-        self.known = some_labels(types, 0.02, 0)
+        self.graph, self.types = lattice(size(25, 4), 30, 0)
+        self.known = some_labels(self.types, 0.02, 0)
 
     def time_find(self):
-        kp.celltypes.find(self.graph)
+        kp.celltypes.find(self.graph, threads=2)
 
     def time_predict(self):
-        kp.celltypes.predict(self.graph, self.known)
+        kp.celltypes.predict(self.graph, self.known, threads=2)
+
+    peakmem_predict = time_predict
+
+    def time_wiring(self):
+        kp.celltypes.wiring(self.graph, self.types)
 
 
 class ManyTypes:
@@ -117,7 +130,7 @@ class Found:
         scores = []
         for seed, (graph, types) in enumerate(self.cases):
             found = kp.celltypes.find(graph, seed=seed).annotations[types.index]
-            scores.append(adjusted_rand(found.to_numpy(), pd.factorize(types)[0]))
+            scores.append(adjusted_rand_score(found.to_numpy(), pd.factorize(types)[0]))
         return 1 - np.mean(scores)
 
 
@@ -127,6 +140,7 @@ class Predicted:
     params = several(
         [
             "worm 0.1",
+            "lattice 0.02",
             *(f"{name} {share}" for name in ("visual", "uneven", "central") for share in (0, 0.02)),
             *(f"larva {share}" for share in (0.02, 0.1, 0.5)),
         ]

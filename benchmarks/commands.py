@@ -17,7 +17,8 @@ from .scratch import scratch
 from .sizes import EFFORT, QUICK, several, size, sizes
 from .writers import write_dump
 
-GRAPH, FIT, LAYERS = "{folder}/graph.csv", "{folder}/fit0.npz", "{folder}/layers.csv"
+GRAPH, LAYERS = "{folder}/graph.csv", "{folder}/layers.csv"
+FIT, TREE = "{folder}/fit0.npz", "{folder}/tree.npz"
 _EFFORT = " ".join(f"--{name.replace('_', '-')} {n}" for name, n in EFFORT.items())
 FITTING = f"--levels 3 --seed 0 {_EFFORT}"
 COMMANDS = {
@@ -33,14 +34,14 @@ COMMANDS = {
     "subsample": f"subsample {GRAPH} --sizes {{half}} --repeats 2 {FITTING} --out {{out}}",
     "sweep": f"subsample {LAYERS} --shares 0.25 --repeats 2 --seed 0 --out {{out}}",
     "check": f"check {FIT} {GRAPH} --seed 0 --out {{out}}",
-    "links": f"links {FIT} {GRAPH} --out {{out}}",
-    "motifs": f"motifs {FIT} {GRAPH} --out {{out}}",
+    "links": f"links {TREE} {GRAPH} --out {{out}}",
+    "motifs": f"motifs {TREE} {GRAPH} --out {{out}}",
     "spectrum": f"spectrum {FIT} --out {{out}}",
     "compare": f"compare {FIT} {{folder}}/fit1.npz --out {{out}}",
     "changes": f"compare {GRAPH} {GRAPH} --annotations {{folder}}/types.csv --out {{out}}",
     "annotate": f"annotate {FIT} {{folder}}/types.csv --out {{out}}",
     "place": f"place {FIT} {GRAPH} --out {{out}}",
-    "predict": f"annotate {FIT} {{folder}}/types.csv --predict --out {{out}}",
+    "predict": f"annotate {TREE} {{folder}}/types.csv --predict --out {{out}}",
     "domains": "domains {folder}/contacts.txt --region chr1 --levels 3 --seed 0 --out {out}",
     "insulation": "domains {folder}/contacts.txt --region chr1 --out {out}",
     "reconstruct": f"reconstruct {LAYERS} --observe 0.25 --seed 0 --out {{out}}",
@@ -74,6 +75,7 @@ def _write_inputs(n, degrees):
     graph = kp.read_graph(folder / "graph.csv")
     for seed in range(2):
         kp.wmgm.fit(graph, levels=3, seed=seed, **EFFORT).save(folder / f"fit{seed}.npz")
+    kp.wmgm.fit_cascade(graph, seed=0, trees=2 if QUICK else None).save(folder / "tree.npz")
     types = pd.DataFrame({"id": graph.nodes, "type": graph.nodes % 3})
     kp.write_table(types[::2], folder / "types.csv")
     hub = n // 2 if degrees == "heavy-tailed" else 0
@@ -81,21 +83,38 @@ def _write_inputs(n, degrees):
     write_dump(contacts(n), folder / "contacts.txt")
 
 
-class Commands:
-    params = [sizes(1000, 20_000, quick=200), several(DEGREES), list(COMMANDS)]
+def _run(command, n, degrees):
+    kronplex(COMMANDS[command], folder=_folder(n, degrees), half=n // 2)
+
+
+class Small:
+    params, param_names, timeout = list(COMMANDS), ["command"], 900
+    graph = size(600, 200), "uniform"
+
+    def setup_cache(self):
+        _write_inputs(*self.graph)
+
+    setup_cache.timeout = 900
+
+    def time_command(self, command):
+        _run(command, *self.graph)
+
+
+class Large:
+    params = [sizes(20_000, quick=100), several(DEGREES), several(COMMANDS)]
     param_names = ["nodes", "degrees", "command"]
     timeout = 900
 
     def setup_cache(self):
         for n, degrees in product(*self.params[:2]):
             _write_inputs(n, degrees)
-            for command in () if QUICK else COMMANDS:  # compile outside the measured processes
-                self.time_command(n, degrees, command)
+            for command in self.params[2]:  # compile outside the measured processes
+                _run(command, n, degrees)
 
     setup_cache.timeout = 3600
 
     def time_command(self, n, degrees, command):
-        kronplex(COMMANDS[command], folder=_folder(n, degrees), half=n // 2)
+        _run(command, n, degrees)
 
     peakmem_command = time_command
 
@@ -169,11 +188,5 @@ class Answers:
 class Demo:
     timeout = 600
 
-    def setup_cache(self):
-        if not QUICK:
-            self.time_demo()
-
     def time_demo(self):
         kronplex("demo --seed 0 --out {out}")
-
-    peakmem_demo = time_demo

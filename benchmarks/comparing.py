@@ -56,7 +56,6 @@ class Drawn:
     def setup(self):
         n = size(20_000)
         self.graphs = [heavy_tailed(n).sample(n, seed) for seed in range(2)]
-        self.time_verdict()
 
     def time_verdict(self):
         kp.wmgm.compare(*self.graphs)
@@ -74,7 +73,6 @@ class DrawnTypes:
     def setup(self):
         self.graph, self.types = lattice(size(20, 8), 60, seed=0)
         self.halves = pairs.halves(self.graph, 0)
-        self.time_differences()
 
     def time_differences(self):
         kp.celltypes.differences(*self.halves, self.types)

@@ -1,4 +1,4 @@
-"""How a fit would use many cores, measured on one.
+"""How a fit uses a second core, and how it would use many, which is measured on one.
 
 Every set of independent jobs is run in turn and timed, and is then charged the time that so many
 cores would need for it. Memory, caches and the waking of threads are taken to cost nothing more.
@@ -11,12 +11,19 @@ from contextlib import ExitStack
 from functools import partial
 from unittest.mock import patch
 
+import numpy as np
+
 import kronplex as kp
 from kronplex._jit import parallel
+from kronplex.wmgm.cascade.forest import Budget, Forest, counts_of, network_of
+from kronplex.wmgm.cascade.tree import Tree
 
+from .cascade import drawn
 from .data import real
 from .graphs import communities
 from .sizes import EFFORT, QUICK, several, size
+from .typed_graphs import flywire_part, lattice, some_labels
+from .yardstick import best_time
 
 CORES = 16
 
@@ -61,9 +68,25 @@ def rehearsed(call):
     return 1 - rehearsal.shared / seconds, 1 - rehearsal.saved / seconds
 
 
-class ManyCores:
-    params = [several(["flywire", "planted"]), ["generator", "cascade"]]
-    param_names, unit, timeout = ["graph", "model"], "ratio", 900
+class _Rehearsed:
+    unit, timeout = "ratio", 900
+
+    def prepare(self, call):
+        call()  # a module that was first imported during a rehearsal would keep the stand-in
+        if not QUICK:
+            rehearsed(call)  # loads the kernels that run without a pool
+        self.call = call
+
+    def track_serial_share(self, *case):
+        return rehearsed(self.call)[0]
+
+    def track_time_on_16_cores_over_one(self, *case):
+        return rehearsed(self.call)[1]
+
+
+class ManyCores(_Rehearsed):
+    params = [several(["planted", "flywire"]), ["generator", "cascade"]]
+    param_names = ["graph", "model"]
 
     def setup(self, name, model):
         n = size(100_000)
@@ -71,11 +94,36 @@ class ManyCores:
         fit = partial(kp.wmgm.fit, levels=None if name == "flywire" else 3, **EFFORT)
         if model == "cascade":
             fit = partial(kp.wmgm.fit_cascade, trees=2 if QUICK else None)
-        for _ in range(size(2, 1)):  # the first loads the kernels
-            self.serial, self.time = rehearsed(partial(fit, graph, seed=0))
+        self.prepare(partial(fit, graph, seed=0))
 
-    def track_serial_share(self, name, model):
-        return self.serial
 
-    def track_time_on_16_cores_over_one(self, name, model):
-        return self.time
+class CellTypes(_Rehearsed):
+    """With 2% of the labels."""
+
+    params, param_names = [several(["lattice", "visual"]), ["find", "predict"]], ["graph", "task"]
+
+    def setup(self, name, task):
+        graph, types = flywire_part(True) if name == "visual" else lattice(size(40, 4), 30, 0)
+        labels = [some_labels(types, 0.02, 0)] if task == "predict" else []
+        self.prepare(partial(getattr(kp.celltypes, task), graph, *labels))
+
+
+class OneTree:
+    """A tree of eight levels, timed on real threads. No public function grows only one."""
+
+    params, param_names, unit, timeout = several(["drawn", "flywire"]), ["graph"], "ratio", 600
+
+    def setup(self, name):
+        n = size(60_000)
+        self.graph = real("flywire") if name == "flywire" else drawn(n, 20 * n, size(8, 2))
+        self.network = network_of(counts_of(self.graph))
+
+    def _grow(self, threads):
+        forest = Forest(self.network, Budget.for_graph(self.graph), [np.random.default_rng(0)])
+        trees = [Tree.root(self.graph.n_nodes)]
+        with parallel.thread_limit(threads):
+            for _ in range(size(8, 2)):
+                trees = forest.deeper(trees)
+
+    def track_two_threads_over_one(self, name):
+        return best_time(partial(self._grow, 2)) / best_time(partial(self._grow, 1))

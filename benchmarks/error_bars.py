@@ -95,12 +95,12 @@ def claims_structure(fit):
 
 
 class NoStructure:
-    unit, timeout = "graphs of 50", 1800
+    params, param_names, unit, timeout = several([12, 50]), ["graphs"], "graphs", 1800
 
-    def track_said_to_have_structure(self):
+    def track_said_to_have_structure(self, count):
         forms = {}, {"levels": 3}, {"levels": 2, "degree_corrected": True}
         fits = (
             kp.wmgm.fit(without_structure(number), seed=number, **forms[number // 2 % 3], **EFFORT)
-            for number in several(range(50))
+            for number in several(range(count))
         )
         return sum(map(claims_structure, fits))

@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score
 
 import kronplex as kp
 
-from .graphs import DEGREES, communities, heavy_tailed, planted
+from .graphs import DEGREES, PAPER, communities, heavy_tailed, planted
 from .sizes import EFFORT, several, size, sizes
 from .warming import rehearse
 
@@ -42,6 +42,25 @@ class Iterations:
         one_run = {"method": "variational", "restarts": 0, "tolerance": 0, "max_iterations": 100}
         corrected = degrees == "heavy-tailed"
         _fit(self.graph, levels, threads=threads, degree_corrected=corrected, **one_run)
+
+
+class Stages:
+    """Fits whose time goes mostly into one stage."""
+
+    timeout = 300
+
+    def setup(self):
+        self.sparse = communities(size(2000, 200)).sample(size(2000, 200), seed=0)
+        self.dense = PAPER.sample(size(200, 60), seed=0)
+
+    def time_search(self):
+        _fit(self.sparse, method="variational", restarts=size(30, 1))
+
+    def time_choice_of_levels(self):
+        _fit(self.sparse, levels=None, method="variational")
+
+    def time_gibbs(self):
+        _fit(self.dense, restarts=1)
 
 
 def _compile_variants():

@@ -7,7 +7,7 @@ import kronplex as kp
 
 from .data import real
 from .graphs import PAPER, communities, mostly_isolated
-from .processes import python
+from .processes import over_imports, python
 from .scratch import scratch
 from .sizes import EFFORT, QUICK, several, size, sizes
 from .yardstick import best_time, unit
@@ -131,6 +131,9 @@ class FlyWire:
     def track_fit_without_options(self):
         return best_time(self.fit, 1) / unit(self.graph)
 
+    def time_fit_without_options(self):
+        self.fit()
+
     def track_fit_command(self):
         with scratch("graph.npz") as path, scratch("out") as out:
             kp.write_graph(self.graph, path)
@@ -157,5 +160,4 @@ class StartUp:
         with scratch("edges.csv") as path:
             kp.write_graph(PAPER.sample(100, seed=0), path)
             command = "-m", "kronplex", "fit", path, "--levels", "3", "--seed", "0"
-            fitting = best_time(partial(python, *command, cold=cold), 1 if cold else 3)
-        return fitting / best_time(partial(python, "-c", "import numba, scipy.sparse"), 5)
+            return over_imports(partial(python, *command, cold=cold), 1 if cold else 3)

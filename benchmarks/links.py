@@ -14,6 +14,7 @@ from kronplex._scores import auc
 from kronplex.graph.statistics import Triangles
 from kronplex.wmgm.analysis.nulls import NULLS, surrogate
 
+from .cascade import drawn
 from .data import GRAPHS, at_hand, data_folder, flywire_annotations, real
 from .peers.real import hidden_tenth, scores
 from .sizes import QUICK, several, size
@@ -31,7 +32,8 @@ def _compile():
 
 
 class Speed:
-    params, param_names, unit, timeout = several(["larva", "flywire"]), ["graph"], "u", 900
+    params = several(["worm", "larva", "flywire"])
+    param_names, unit, timeout = ["graph"], "u", 900
 
     def setup_cache(self):
         _compile()
@@ -57,8 +59,35 @@ class Speed:
     def track_motifs(self, name):
         return self._in_units(kp.wmgm.motifs, size(20, 2))
 
-    def peakmem_missing_edges(self, name):
-        kp.wmgm.missing_edges(*self.given, 10_000, threads=2)
+    def time_missing_edges(self, name):
+        kp.wmgm.missing_edges(*self.given, LISTED, threads=2)
+
+    peakmem_missing_edges = time_missing_edges
+
+    def track_missing_edges_over_the_cascade(self, name):
+        fitting = best_time(partial(fit_cascade, self.given[1], threads=2), 2)
+        return best_time(partial(self.time_missing_edges, name), 2) / fitting
+
+    track_missing_edges_over_the_cascade.unit = "ratio"
+
+
+class Drawn:
+    """A graph of 2,000 nodes and 40,000 edges that was drawn from a cascade, and its fit."""
+
+    timeout = 600
+
+    def setup(self):
+        self.graph = drawn(size(2000, 60), size(40_000), size(6, 2))
+        self.cascade = fit_cascade(self.graph)
+
+    def time_missing_edges(self):
+        kp.wmgm.missing_edges(self.cascade, self.graph, LISTED, threads=2)
+
+    def time_suspect_edges(self):
+        kp.wmgm.suspect_edges(self.cascade, self.graph, LISTED, threads=2)
+
+    def time_motifs(self):
+        kp.wmgm.motifs(self.cascade, self.graph, size(20, 2), threads=2)
 
 
 class Census:

@@ -96,16 +96,18 @@ class Accuracy:
     track_expected_accuracy_gap.params = [params[0], METHODS[1:]]
 
 
-class Worm:
-    """The bundled connectome's chemical and electrical layers."""
+class Stacked:
+    """The default method alone. The worm's chemical and electrical layers are bundled."""
 
-    def setup(self):
-        self.scores = scores("worm", "stacked", seeds=3)
+    params, param_names, timeout = several(["worm", "london", "usair"]), ["network"], 300
 
-    def track_one_minus_mean_auc(self):
+    def setup(self, network):
+        self.scores = scores(network, "stacked", seeds=3)
+
+    def track_one_minus_mean_auc(self, network):
         return 1 - self.scores["mean_auc"]
 
-    def track_log_loss(self):
+    def track_log_loss(self, network):
         return self.scores["log_loss"]
 
 

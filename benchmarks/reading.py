@@ -15,7 +15,7 @@ import kronplex as kp
 
 from .graphs import BIN, DEGREES, adjacency, edge_table, layer_table, layers
 from .scratch import scratch
-from .sizes import several, sizes
+from .sizes import several, size, sizes
 from .writers import write_bed
 from .yardstick import best_time
 
@@ -79,6 +79,22 @@ class EdgeList:
 
     def time_read_graph(self, rows, ids):
         kp.read_graph(f"{ids}_{rows}.csv")
+
+    peakmem_read_graph = time_read_graph
+
+
+class ShortList:
+    """500,000 rows, which take little time to write."""
+
+    params, param_names, timeout = list(EDGE_LISTS), ["ids"], 300
+
+    def setup_cache(self):
+        table = codex_table(size(500_000))
+        for ids, make in EDGE_LISTS.items():
+            make(table).to_csv(f"{ids}.csv", index=False)
+
+    def time_read_graph(self, ids):
+        kp.read_graph(f"{ids}.csv")
 
     peakmem_read_graph = time_read_graph
 

@@ -3,8 +3,10 @@
 from functools import partial
 from pathlib import Path
 
-from .processes import python
-from .sizes import several
+from .data import data_folder
+from .processes import over_imports, python
+from .scratch import scratch
+from .sizes import QUICK, several
 from .yardstick import best_time
 
 FIRST_CALLS = {
@@ -30,6 +32,33 @@ class Imports:
 
     def time_help(self):
         python("-m", "kronplex", "--help")
+
+
+class Microns:
+    """A whole process on a real table of 335 cells, over importing Numba and SciPy."""
+
+    unit, timeout = "ratio", 600
+
+    def setup(self):
+        self.path = data_folder() / "graphs" / "microns_synapses.csv"
+
+    def track_fit_command(self):
+        command = "-m", "kronplex", "fit", self.path, "--levels", "3", "--seed", "0"
+        return over_imports(partial(python, *command), 3)
+
+
+class Demo:
+    """The whole process, over importing Numba and SciPy."""
+
+    unit, timeout = "ratio", 900
+
+    def _process(self):
+        with scratch("out") as out:
+            # The demo has no small size, and the quick pass runs it in `commands.Demo`.
+            python("-m", "kronplex", "demo", "--out", out, *(["--help"] if QUICK else []))
+
+    def track_demo(self):
+        return over_imports(self._process, 3)
 
 
 class Compilation:

@@ -7,7 +7,6 @@ from scipy.spatial import KDTree
 from scipy.stats import rankdata
 
 import kronplex as kp
-from kronplex.graph.adjacency import degrees, linked_rows
 
 from .data import FILES, data_folder, flywire_annotations
 from .sizes import QUICK
@@ -25,7 +24,7 @@ def flywire_part(visual):
     )
     inside = (broad.isin(VISUAL) | (finer == "visual")).to_numpy()
     graph = graph.subgraph(graph.nodes[inside == visual])
-    graph = graph.subgraph(graph.nodes[linked_rows(graph)])
+    graph = kp.prepare.drop_isolated(graph)
     graph = kp.prepare.best_connected(graph, 3000) if QUICK else graph
     types = flywire_annotations("cell_types.csv.gz", "cell_type")
     return graph, types[types.index.isin(graph.nodes)]
@@ -34,7 +33,7 @@ def flywire_part(visual):
 def unevenly_detected(graph, seed):
     """The graph with 40% to 100% of its synapses, by a share that varies from place to place."""
     rng, matrix = np.random.default_rng(seed), graph.to_scipy()
-    local = degrees(graph).sum(axis=0) < HUB
+    local = (matrix > 0).sum(axis=0) + (matrix > 0).sum(axis=1) < HUB
     walk = ((matrix + matrix.T) > 0).multiply(local).tocsr() + sparse.eye_array(graph.n_nodes)
     field, steps = rng.normal(size=graph.n_nodes), walk.sum(axis=1)
     for _ in range(60):

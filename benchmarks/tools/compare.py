@@ -4,78 +4,83 @@ python -m benchmarks.tools.compare main HEAD [--bench REGEX]
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
 import tempfile
 import time
 from collections import Counter
-from contextlib import ExitStack
+from concurrent.futures import BrokenExecutor, wait
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
-from .gate import GATE
-from .verdict import Figures, judge, passes
-from .worker import describe, first_value, make_cache, measure, source_of, tear_down, worker
-
-FEWEST_PAIRS, SAMPLING_SECONDS = 5, 1.5
-
-
-class Side:
-    """A commit's source, with a folder for the inputs that its benchmarks write."""
-
-    def __init__(self, source, folder):
-        self.source, self.folder, self.caches = source, folder, {None: None}
-
-    def worker(self):
-        return worker(self.source, self.folder)
-
-    def n_compiled(self):
-        return len(list(self.source.rglob("*.nbc")))
+from .cases import cases
+from .gate import patterns
+from .verdict import REGRESSED, Figures, OldCommitError, are_decisive, judge, passes
+from .worker import first_value, next_value, source_of, tear_down, worker
 
 
-def take_turns(name, old, new):
-    """The seconds of a call in each of two processes, which are set up and idle."""
-    pairs, deadline = [], time.monotonic() + SAMPLING_SECONDS
-    while len(pairs) < FEWEST_PAIRS or time.monotonic() < deadline:
+class Commits:
+    """A process for the old commit and one for the new, which last from case to case."""
+
+    def __init__(self, sources, folder):
+        self.places = [(source, tempfile.mkdtemp(dir=folder)) for source in sources]
+        self.processes, self.last = [], None
+
+    def __enter__(self):
+        self.processes = [worker(*place) for place in self.places]
+        return self
+
+    def __exit__(self, *error):
+        for process in self.processes:
+            with process, suppress(BrokenExecutor):
+                process.submit(tear_down)
+
+    def attempt(self, case):
+        # A process can be lucky in where its memory lies, so a suspect is given others.
+        if case == self.last:
+            self._restart()
+        self.last = case
+        try:
+            return self._figures(case)
+        except BrokenExecutor:
+            self._restart()
+            raise
+
+    def _restart(self):
+        self.__exit__()
+        self.__enter__()
+
+    def _figures(self, case):
+        figures = first_values(case, self.processes)  # this also compiles and loads the kernels
+        if case.kind == "error" or None in figures:
+            return figures
+        if case.kind == "time":
+            return take_turns(*self.processes)
+        with worker(*self.places[0]) as old, worker(*self.places[1]) as new:
+            return first_values(case, (old, new))
+
+
+def first_values(case, processes):
+    """Set a case up and run it, at both commits at once."""
+    old, new = jobs = [process.submit(first_value, case) for process in processes]
+    wait(jobs)
+    value, error = new.result(), old.exception()
+    if error is not None and not isinstance(error, BrokenExecutor):
+        raise OldCommitError(repr(error))
+    return Figures(old.result(), value)
+
+
+def take_turns(old, new):
+    """The time of a call in each of two processes, which are set up and idle."""
+    pairs, began = [], time.monotonic()
+    while not are_decisive(pairs, time.monotonic() - began):
         order = (new, old) if len(pairs) % 2 else (old, new)
-        seconds = {each: each.submit(measure, name).result() for each in order}
-        pairs.append(Figures(seconds[old], seconds[new]))
+        times = {each: each.submit(next_value).result() for each in order}
+        pairs.append(Figures(times[old], times[new]))
     return Figures.typical(pairs)
-
-
-def make_caches(name, key, sides):
-    """Run the case's `setup_cache` for each commit, unless an earlier case has."""
-    with ExitStack() as stack:
-        waiting = [side for side in sides if key not in side.caches]
-        jobs = [stack.enter_context(side.worker()).submit(make_cache, name) for side in waiting]
-        for side, job in zip(waiting, jobs, strict=True):
-            side.caches[key] = job.result()
-
-
-def run(name, kind, key, sides):
-    """Figures from a fresh process for each commit."""
-    with sides[0].worker() as old, sides[1].worker() as new:
-        jobs = []
-        for process, side in zip((old, new), sides, strict=True):
-            jobs.append(process.submit(first_value, name, side.caches[key]))
-            if kind == "speed":  # it times itself, and so needs the machine to itself
-                jobs[-1].result()
-        figures = Figures(*(job.result() for job in jobs))
-        if kind == "time" and None not in figures:
-            figures = take_turns(name, old, new)
-        for process in old, new:
-            process.submit(tear_down, name).result()
-    return figures
-
-
-def attempt(name, kind, key, sides):
-    """The figures of a run, or of a second one if the compiler's work went into the first."""
-    make_caches(name, key, sides)
-    compiled = [side.n_compiled() for side in sides]
-    figures = run(name, kind, key, sides)
-    if kind in ("speed", "memory") and compiled != [side.n_compiled() for side in sides]:
-        return run(name, kind, key, sides)
-    return figures
 
 
 def main():
@@ -85,27 +90,27 @@ def main():
     parser.add_argument(
         "-b", "--bench", action="append", metavar="REGEX", help="these cases, and not the gate"
     )
-    options = parser.parse_args()
+    options, began = parser.parse_args(), time.monotonic()
     try:
         sources = [source_of(commit) for commit in (options.old, options.new)]
     except subprocess.CalledProcessError:
         parser.error(f"{options.old} and {options.new} must both be commits with a src folder")
-    with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        sides = Side(sources[0], first), Side(sources[1], second)
-        with sides[1].worker() as process:
-            known = process.submit(describe).result()
-        chosen = {}
-        for pattern in options.bench or GATE:
-            matches = {name: case for name, case in known.items() if re.search(pattern, name)}
-            if not matches:
-                parser.error(f"no benchmark matches {pattern}")
-            chosen |= matches
-        print(f"{'':10} {'old':>10} {'new':>10} {'ratio':>6}")
-        verdicts = Counter(
-            judge(name, kind, partial(attempt, name, kind, key, sides))
-            for name, (kind, key) in chosen.items()
-        )
-    print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.items()))
+    with worker(sources[1], Path.cwd()) as process:
+        known = process.submit(cases).result()
+    chosen = []
+    for pattern in options.bench or patterns(with_data=bool(os.environ.get("KRONPLEX_DATA"))):
+        matches = [case for case in known if re.search(pattern, case.name)]
+        if not matches:
+            parser.error(f"no benchmark matches {pattern}")
+        chosen += [case for case in matches if case not in chosen]
+    print(f"{'':10} {'old':>10} {'new':>10} {'ratio':>6}")
+    verdicts = Counter()
+    with tempfile.TemporaryDirectory() as folder, Commits(sources, folder) as commits:
+        for case in chosen:
+            retry = REGRESSED not in verdicts  # after that, no attempt can change the outcome
+            verdicts[judge(case.name, case.kind, partial(commits.attempt, case), retry)] += 1
+    counts = ", ".join(f"{count} {verdict}" for verdict, count in verdicts.items())
+    print(f"{counts}, in {time.monotonic() - began:.0f} s")
     return int(not passes(verdicts))
 
 

@@ -1,65 +1,87 @@
-"""The cases that decide whether a commit has regressed, as patterns of their names."""
+"""The cases that decide whether a commit has regressed, as patterns of their names.
+
+A timed case is mostly one engine's work, so that a slowdown of that engine shows undiluted.
+"""
 
 # On drawn graphs and the bundled worm, so that a bare clone runs them all.
-BARE = [
-    # The generator.
-    r"Iterations.time_em\(30000, uniform, 3, 1\)",
-    r"Iterations.time_em\(30000, heavy-tailed, [36], 2\)",
-    r"Fits.(time_default|track_\w+)\(2000, binary\)",
-    r"Planted.peakmem_default_fit\(100000\)",
-    r"generator_accuracy.Worm",
-    r"Drawing.time_sample\(10000, uniform\)",
-    # The cascade, and what is learnt with it.
-    r"cascade.Drawn",
-    r"classes.Planted.\w+\(1000, (20 blocks|a hub|three layers|weights alone|8 faint blocks)\)",
-    r"classes.NoClasses.\w+\(1000, (power-law degrees|reciprocal)\)",
-    r"classes.Confidence.\w+\(1000, hard: 8 blocks\)",
-    r"cascade.(HeldOut|Surrogates).\w+\(worm\)",
-    r"links.(Missing|Annotations).\w+\(worm\)",
-    r"RealCommands.time_command\(worm, (cascade|links|motifs|predict)\)",
-    # Cell types.
-    r"celltypes.Drawn",
-    r"across.Drawn",
-    r"across.Matched.\w+\(worm\)",
-    r"celltypes.Found.\w+\((lattice|worm)\)",
-    r"celltypes.Predicted.\w+\(worm",
-    # Comparing networks.
-    r"comparing.Drawn",
-    r"comparing.Misses.\w+\((noise_and_communities|scaled_weights)\)",
-    # The multiplex engine.
-    r"Methods.\w+\(200000, no hub, stacked\)",
-    r"multiplex_accuracy.Worm",
-    # Reading, and starting up.
-    r"Own.time_read\(20000, uniform, csv\)",
-    r"Imports.time_help",
-    # Negative controls.
-    r"cascade.Controls",
-    r"links.Controls",
-    r"celltypes.Controls",
-    r"across.Controls",
-    r"NoStructure",
-    r"comparing.FalseAlarms.\w+\(of_blocks\)",
-    r"DistanceDecay",
-]
+BARE = {
+    "generator": [
+        r"Iterations.time_em\(30000, (uniform, 3, 1|heavy-tailed, [36], 2)\)",
+        r"generator_features.Stages",
+        r"Fits.(time_default|track_\w+)\(2000, binary\)",
+        r"Drawing.time_sample\(10000, uniform\)",
+        r"Planted.peakmem_default_fit\(100000\)",
+        r"generator_accuracy.Worm",
+        r"NoStructure.\w+\(12\)",
+    ],
+    "cascade": [
+        r"cascade.Drawn.(time|track)_\w+\(2000\)",
+        r"cascade.Drawn.\w+\(10000\)",
+        r"cascade_stages",
+        r"classes.Planted.\w+\(1000, (20 blocks|a hub|three layers|weights alone|8 faint blocks)\)",
+        r"classes.Confidence.\w+\(1000, hard: 8 blocks\)",
+        r"cascade.(HeldOut|Surrogates).\w+\(worm\)",
+        r"links.Annotations.\w+\(worm\)",
+        r"classes.NoClasses.\w+\(1000, (power-law degrees|reciprocal)\)",
+        r"cascade.Controls",
+    ],
+    "links": [
+        r"links.Drawn.time_(missing|suspect)_edges",
+        r"links.Missing.\w+\(worm\)",
+        r"links.Controls.track_(auc|lead)",
+    ],
+    "motifs": [r"links.Drawn.time_motifs", r"links.Controls.track_significant_motifs"],
+    "cell types": [
+        r"celltypes.Drawn",
+        r"celltypes.Found.\w+\((lattice|worm)\)",
+        r"celltypes.Predicted.\w+\((lattice|worm)",
+        r"across.Drawn",
+        r"across.Matched.\w+\(worm\)",
+        r"comparing.DrawnTypes",
+        r"celltypes.Controls",
+        r"across.Controls",
+    ],
+    "verdict": [
+        r"comparing.Drawn.time_verdict",
+        r"comparing.Misses.\w+\((noise_and_communities|scaled_weights)\)",
+        r"comparing.FalseAlarms.\w+\(of_blocks\)",
+    ],
+    "multiplex": [
+        r"Methods.\w+\(200000, no hub, stacked\)",
+        r"Methods.time_\w+\(200000, no hub, em\)",
+        r"multiplex_accuracy.Stacked.\w+\(worm\)",
+    ],
+    "reading": [r"ShortList.time_", r"ShortList.peakmem_\w+\(codex\)"],
+    "domains": [r"DistanceDecay"],
+    "commands": [r"Imports.time_help", r"commands.Small", r"commands.Demo"],
+}
 
-# These are skipped without KRONPLEX_DATA.
-REAL = [
-    r"RealCommands.time_command\(larva,",
-    r"cascade.(HeldOut|Surrogates).\w+\(larva\)",
-    r"cascade.Proofread.track_error\w*\(larva\)",
-    r"links.Missing.\w+\(larva\)",
-    r"links.Suspect.\w+\(larva, near, rule\)",
-    r"links.Annotations.\w+\(celltype\)",
-    r"across.Matched.\w+\((larva|ages)\)",
-    r"across.Transferred.\w+\(central\)",
-    r"celltypes.Speed.track_(find|predict)",
-    r"celltypes.Found.\w+\(uneven\)",
-    r"celltypes.Predicted.track_error\((uneven 0.02|larva 0.1)\)",
-    r"OneGenerator.\w+\(other_seed, larva\)",
-    r"comparing.(VisualSystem|FlyWire)",
-    r"multiplex_accuracy.Accuracy.\w+\(mean, stacked\)",
-    r"cascade.(Speed.track_fit|HeldOut.\w+)\(flywire\)",
-    r"generator_speed.FlyWire.track_fit_without_options",
-]
+# These need KRONPLEX_DATA.
+REAL = {
+    "generator": [r"generator_speed.FlyWire.time_fit_without_options"],
+    "cascade": [
+        r"cascade.(Speed.time_fit|HeldOut.\w+)\((larva|flywire)\)",
+        r"cascade.Surrogates.\w+\(larva\)",
+        r"cascade.Proofread.track_error\w*\(larva\)",
+        r"links.Annotations.\w+\(celltype\)",
+    ],
+    "links": [
+        r"links.Speed.time_missing_edges\(larva\)",
+        r"links.Missing.\w+\(larva\)",
+        r"links.Suspect.\w+\(larva, near, rule\)",
+    ],
+    "cell types": [
+        r"celltypes.Speed.time_predict",
+        r"celltypes.Found.\w+\(uneven\)",
+        r"celltypes.Predicted.track_error\((uneven 0.02|larva 0.1)\)",
+        r"across.Matched.\w+\((larva|ages)\)",
+        r"across.Transferred.\w+\(central\)",
+        r"comparing.VisualSystem",
+    ],
+    "multiplex": [r"multiplex_accuracy.Stacked.\w+\((london|usair)\)"],
+}
 
-GATE = BARE + REAL
+
+def patterns(with_data):
+    parts = [*BARE.values(), *REAL.values()] if with_data else BARE.values()
+    return [pattern for part in parts for pattern in part]

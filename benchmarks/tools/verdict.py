@@ -4,10 +4,18 @@ import traceback
 from statistics import median
 from typing import NamedTuple
 
-# By kind: the factor, and the absolute amount besides, by which a figure may rise.
-LIMITS = {"time": (1.15, 0), "speed": (1.3, 0), "memory": (1.1, 0), "error": (1.02, 0.002)}
-ATTEMPTS = 3
-OK, SUSPECT, SKIPPED, REGRESSED, BROKEN = "ok", "suspect", "skipped", "REGRESSED", "BROKEN"
+# By kind: the factor, and the absolute amount besides, by which a figure may rise. That of a time
+# lies midway, as a ratio, between no change and a slowdown of a third.
+LIMITS = {"time": (1.15, 0), "memory": (1.1, 0), "error": (1.02, 0.002)}
+ATTEMPTS = {"time": 3, "memory": 3, "error": 1}  # errors are seeded
+# The seconds of timing after which a majority of so many pairs decides. Short calls are noisier.
+DECISIVE = {5: 0, 2: 1, 1: 6}
+OK, SUSPECT, SKIPPED, NEW = "ok", "suspect", "skipped", "new"
+REGRESSED, BROKEN = "REGRESSED", "BROKEN"
+
+
+class OldCommitError(Exception):
+    """A case runs at the new commit, and raises at the old one."""
 
 
 class Figures(NamedTuple):
@@ -20,7 +28,7 @@ class Figures(NamedTuple):
     def typical(cls, pairs):
         """The middle of pairs of adjacent calls, by ratio: a slow spell hits both of a pair."""
         old = median(pair.old for pair in pairs)
-        return cls(old, old * median(pair.new / pair.old for pair in pairs))
+        return cls(old, old * median(pair.new / pair.old if pair.old else 1 for pair in pairs))
 
     def within(self, factor, amount):
         return self.new <= self.old + abs(self.old) * (factor - 1) + amount
@@ -30,16 +38,27 @@ class Figures(NamedTuple):
         return f"{self.old:10.4g} {self.new:10.4g} {ratio:>6}"
 
 
-def judge(name, kind, attempt):
-    """Print and return a case's verdict. It has regressed if every `attempt()` says so."""
+def are_decisive(pairs, seconds):
+    """Whether enough of the pairs of times lie on one side of the limit."""
+    majority = abs(sum(1 if pair.within(*LIMITS["time"]) else -1 for pair in pairs))
+    return any(majority >= least and seconds >= after for least, after in DECISIVE.items())
 
-    def say(verdict, figures=""):
-        print(f"{verdict:10} {figures!s:28} {name}", flush=True)
+
+def judge(name, kind, attempt, retry=True):
+    """Print and return a case's verdict. It has regressed if every `attempt()` says so.
+
+    Without `retry`, a suspect stays one.
+    """
+
+    def say(verdict, figures="", reason=""):
+        print(f"{verdict:10} {figures!s:28} {name} {reason}".rstrip(), flush=True)
         return verdict
 
-    for remaining in reversed(range(ATTEMPTS)):
+    for remaining in reversed(range(ATTEMPTS[kind])):
         try:
             figures = attempt()
+        except OldCommitError as error:
+            return say(NEW, reason=f"- the old commit raises {error!s:.80}")
         except Exception:
             traceback.print_exc()
             return say(BROKEN)
@@ -50,10 +69,12 @@ def judge(name, kind, attempt):
             return say(BROKEN, "only one commit skips it")
         if figures.within(*LIMITS[kind]):
             return say(OK, figures)
-        say(SUSPECT if remaining else REGRESSED, figures)
-    return REGRESSED
+        verdict = say(SUSPECT if remaining else REGRESSED, figures)
+        if not retry:
+            break
+    return verdict
 
 
 def passes(verdicts):
-    """Skipped cases do not count, so some case must have been compared."""
-    return set(verdicts) - {SKIPPED} == {OK}
+    """Skipped and new cases do not count, so some case must have been compared."""
+    return set(verdicts) - {SKIPPED, NEW} == {OK}

@@ -1,6 +1,5 @@
-"""A process that runs one case against the source of one commit."""
+"""A process that runs cases against the source of one commit."""
 
-import contextlib
 import io
 import multiprocessing
 import os
@@ -11,7 +10,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from .cases import SUITE, cases
+from .cases import SUITE, Runner
 
 REPOSITORY = SUITE.parent
 SOURCES = REPOSITORY / ".asv" / "sources"
@@ -24,7 +23,7 @@ def _git(*arguments):
 
 
 def source_of(commit):
-    """The commit's `src`, unpacked once: Numba's cache lasts only while its files stay put."""
+    """The commit's `src`, unpacked once, so that it keeps its compiled kernels."""
     tree = _git("rev-parse", "--verify", "--end-of-options", f"{commit}:src").decode().strip()
     if not (SOURCES / tree).exists():
         SOURCES.mkdir(parents=True, exist_ok=True)
@@ -48,28 +47,17 @@ def _enter(source, folder):
     os.chdir(folder)
 
 
-def describe():
-    """Each case's kind, and the key of its `setup_cache` if it has one."""
-    return {name: (case.kind, case.benchmark.setup_cache_key) for name, case in cases().items()}
+_runner = Runner()
 
 
-def make_cache(name):
-    return _case(name).make_cache()
-
-
-def first_value(name, cached):
+def first_value(case):
     """Set the case up and run it. None if it asks to be skipped."""
-    return measure(name) if _case(name).set_up(cached) else None
+    return _runner.measure() if _runner.set_up(case) else None
 
 
-def measure(name):
-    return _case(name).measure()
+def next_value():
+    return _runner.measure()
 
 
-def tear_down(name):
-    _case(name).tear_down()
-
-
-def _case(name):
-    with contextlib.redirect_stderr(io.StringIO()):  # asv prints each module that it leaves out
-        return cases(lenient=True)[name]
+def tear_down():
+    _runner.tear_down()
