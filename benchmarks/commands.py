@@ -70,7 +70,7 @@ def _folder(n, degrees):
 
 def _write_inputs(n, degrees):
     folder = _folder(n, degrees)
-    folder.mkdir()
+    folder.mkdir(exist_ok=True)
     kp.write_graph(DEGREES[degrees](n).sample(n, seed=0), folder / "graph.csv")
     graph = kp.read_graph(folder / "graph.csv")
     for seed in range(2):
@@ -101,7 +101,7 @@ class Small:
 
 
 class Large:
-    params = [sizes(20_000, quick=100), several(DEGREES), several(COMMANDS)]
+    params = [sizes(20_000, quick=200), several(DEGREES), several(COMMANDS)]
     param_names = ["nodes", "degrees", "command"]
     timeout = 900
 

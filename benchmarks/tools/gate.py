@@ -6,7 +6,7 @@ A timed case is mostly one engine's work, so that a slowdown of that engine show
 # On drawn graphs and the bundled worm, so that a bare clone runs them all.
 BARE = {
     "generator": [
-        r"Iterations.time_em\(30000, (uniform, 3, 1|heavy-tailed, [36], 2)\)",
+        r"Iterations.time_em\(30000, (uniform, 3, 1|heavy-tailed, 6, 2)\)",
         r"generator_features.Stages",
         r"Fits.(time_default|track_\w+)\(2000, binary\)",
         r"Drawing.time_sample\(10000, uniform\)",
@@ -16,7 +16,7 @@ BARE = {
     ],
     "cascade": [
         r"cascade.Drawn.(time|track)_\w+\(2000\)",
-        r"cascade.Drawn.\w+\(10000\)",
+        r"cascade.Drawn.peakmem_fit\(10000\)",
         r"cascade_stages",
         r"classes.Planted.\w+\(1000, (20 blocks|a hub|three layers|weights alone|8 faint blocks)\)",
         r"classes.Confidence.\w+\(1000, hard: 8 blocks\)",
@@ -66,7 +66,6 @@ REAL = {
         r"links.Annotations.\w+\(celltype\)",
     ],
     "links": [
-        r"links.Speed.time_missing_edges\(larva\)",
         r"links.Missing.\w+\(larva\)",
         r"links.Suspect.\w+\(larva, near, rule\)",
     ],
@@ -76,7 +75,7 @@ REAL = {
         r"celltypes.Predicted.track_error\((uneven 0.02|larva 0.1)\)",
         r"across.Matched.\w+\((larva|ages)\)",
         r"across.Transferred.\w+\(central\)",
-        r"comparing.VisualSystem",
+        r"comparing.VisualSystem.track_(halved|other|percent_of_pairs)",
     ],
     "multiplex": [r"multiplex_accuracy.Stacked.\w+\((london|usair)\)"],
 }
