@@ -9,7 +9,7 @@ from typing import NamedTuple
 LIMITS = {"time": (1.15, 0), "memory": (1.1, 0), "error": (1.02, 0.002)}
 ATTEMPTS = {"time": 3, "memory": 3, "error": 1}  # errors are seeded
 # The seconds of timing after which a majority of so many pairs decides. Short calls are noisier.
-DECISIVE = {5: 0, 2: 1, 1: 6}
+DECISIVE = {5: 0, 3: 1, 2: 3, 1: 6}
 OK, SUSPECT, SKIPPED, NEW = "ok", "suspect", "skipped", "new"
 REGRESSED, BROKEN = "REGRESSED", "BROKEN"
 

@@ -59,8 +59,8 @@ def test_timing_stops_once_the_pairs_agree():
     for pair, other in (same, slower), (slower, same):
         assert are_decisive([pair] * 5, seconds=0.1)
         assert not are_decisive([pair] * 4, seconds=0.1)
-        assert are_decisive([pair] * 2, seconds=2)
-        assert not are_decisive([pair, other, pair], seconds=2)
+        assert are_decisive([pair] * 3, seconds=2)
+        assert not are_decisive([pair, other, pair, pair], seconds=2)
         assert are_decisive([pair], seconds=10)
         assert not are_decisive([pair, other], seconds=100)
 
