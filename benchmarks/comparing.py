@@ -8,7 +8,7 @@ import kronplex as kp
 
 from . import pairs
 from .data import flywire_annotations, real
-from .graphs import heavy_tailed
+from .graphs import DEGREES
 from .sizes import QUICK, several, size
 from .typed_graphs import flywire_part, lattice
 from .yardstick import best_time, unit
@@ -53,11 +53,13 @@ class Misses:
 
 
 class Drawn:
-    def setup(self):
-        n = size(20_000)
-        self.graphs = [heavy_tailed(n).sample(n, seed) for seed in range(2)]
+    params, param_names = several(DEGREES), ["degrees"]
 
-    def time_verdict(self):
+    def setup(self, degrees):
+        n = size(20_000)
+        self.graphs = [DEGREES[degrees](n).sample(n, seed) for seed in range(2)]
+
+    def time_verdict(self, degrees):
         kp.wmgm.compare(*self.graphs)
 
 

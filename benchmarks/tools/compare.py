@@ -21,8 +21,6 @@ from .gate import patterns
 from .verdict import REGRESSED, Figures, OldCommitError, are_decisive, judge, passes
 from .worker import first_value, next_value, source_of, tear_down, worker
 
-PATIENCE = 3  # how many times as long a suspect may be timed, since one good attempt clears it
-
 
 class Commits:
     """A process for the old commit and one for the new, which last from case to case."""
@@ -42,11 +40,11 @@ class Commits:
 
     def attempt(self, case):
         # A process can be lucky in where its memory lies, so a suspect is given others.
-        is_suspect, self.last = case == self.last, case
-        if is_suspect:
+        if case == self.last:
             self._restart()
+        self.last = case
         try:
-            return self._figures(case, PATIENCE if is_suspect else 1)
+            return self._figures(case)
         except BrokenExecutor:
             self._restart()
             raise
@@ -55,12 +53,12 @@ class Commits:
         self.__exit__()
         self.__enter__()
 
-    def _figures(self, case, patience):
+    def _figures(self, case):
         figures = first_values(case, self.processes)  # this also compiles and loads the kernels
         if case.kind == "error" or None in figures:
             return figures
         if case.kind == "time":
-            return take_turns(*self.processes, patience)
+            return take_turns(*self.processes)
         with worker(*self.places[0]) as old, worker(*self.places[1]) as new:
             return first_values(case, (old, new))
 
@@ -75,10 +73,10 @@ def first_values(case, processes):
     return Figures(old.result(), value)
 
 
-def take_turns(old, new, patience):
+def take_turns(old, new):
     """The time of a call in each of two processes, which are set up and idle."""
     pairs, began = [], time.monotonic()
-    while not are_decisive(pairs, (time.monotonic() - began) / patience):
+    while not are_decisive(pairs, time.monotonic() - began):
         order = (new, old) if len(pairs) % 2 else (old, new)
         times = {each: each.submit(next_value).result() for each in order}
         pairs.append(Figures(times[old], times[new]))

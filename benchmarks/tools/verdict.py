@@ -7,7 +7,8 @@ from typing import NamedTuple
 # By kind: the factor, and the absolute amount besides, by which a figure may rise. That of a time
 # lies midway, as a ratio, between no change and a slowdown of a third.
 LIMITS = {"time": (1.15, 0), "memory": (1.1, 0), "error": (1.02, 0.002)}
-ATTEMPTS = {"time": 3, "memory": 3, "error": 1}  # errors are seeded
+# By how many the bad attempts outnumber the good ones in a regression. Errors are seeded.
+MARGINS = {"time": 3, "memory": 3, "error": 1}
 # The seconds of timing after which a majority of so many pairs decides. Short calls are noisier.
 DECISIVE = {5: 0, 3: 1, 2: 3, 1: 6}
 OK, SUSPECT, SKIPPED, NEW = "ok", "suspect", "skipped", "new"
@@ -45,16 +46,18 @@ def are_decisive(pairs, seconds):
 
 
 def judge(name, kind, attempt, retry=True):
-    """Print and return a case's verdict. It has regressed if every `attempt()` says so.
+    """Print and return a case's verdict. It is ok once most of its attempts were.
 
-    Without `retry`, a suspect stays one.
+    One good attempt does not clear a suspect, since a process can be lucky. Without `retry`, a
+    suspect stays one.
     """
 
     def say(verdict, figures="", reason=""):
         print(f"{verdict:10} {figures!s:28} {name} {reason}".rstrip(), flush=True)
         return verdict
 
-    for remaining in reversed(range(ATTEMPTS[kind])):
+    margin = 0
+    while True:
         try:
             figures = attempt()
         except OldCommitError as error:
@@ -67,12 +70,10 @@ def judge(name, kind, attempt, retry=True):
         # asv takes any NotImplementedError in `setup` for a skip, also one from kronplex.
         if None in figures:
             return say(BROKEN, "only one commit skips it")
-        if figures.within(*LIMITS[kind]):
-            return say(OK, figures)
-        verdict = say(SUSPECT if remaining else REGRESSED, figures)
-        if not retry:
-            break
-    return verdict
+        margin += -1 if figures.within(*LIMITS[kind]) else 1
+        verdict = say({-1: OK, MARGINS[kind]: REGRESSED}.get(margin, SUSPECT), figures)
+        if verdict != SUSPECT or not retry:
+            return verdict
 
 
 def passes(verdicts):

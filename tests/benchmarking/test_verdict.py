@@ -40,10 +40,14 @@ def test_limits(kind, old, allowed, too_much):
     assert verdict(kind, *[(old, too_much)] * 3) == REGRESSED
 
 
-def test_one_good_attempt_clears_a_suspect(capsys):
-    assert verdict("time", (1, 2), (1, 2), (1, 1)) == OK
+def test_a_majority_of_good_attempts_clears_a_suspect(capsys):
+    assert verdict("time", (1, 2), (1, 1), (1, 1)) == OK
     said = [line.split()[0] for line in capsys.readouterr().out.splitlines()]
     assert said == ["suspect", "suspect", "ok"]
+
+
+def test_one_lucky_attempt_does_not_clear_a_suspect():
+    assert verdict("time", (1, 2), (1, 2), (1, 1), (1, 2), (1, 2)) == REGRESSED
 
 
 def test_without_retries_a_suspect_stays_one():
