@@ -16,7 +16,7 @@ import numpy as np
 import kronplex as kp
 from kronplex._jit import parallel
 from kronplex.wmgm.cascade.forest import Budget, Forest, counts_of, network_of
-from kronplex.wmgm.cascade.tree import Tree
+from kronplex.wmgm.cascade.tree import Trees
 
 from .cascade import drawn
 from .data import real
@@ -35,11 +35,11 @@ class Rehearsal:
         self.shared = self.saved = 0.0
 
     def __call__(self, work, jobs):
-        jobs = list(jobs)
-        threads = min(parallel._threads.get(), len(jobs))
+        jobs, available = list(jobs), parallel._threads.get()()
+        threads = min(available, len(jobs))
         if threads < 2:
             return [work(job) for job in jobs]
-        token = parallel._threads.set(parallel._threads.get() // threads)
+        token = parallel._threads.set(lambda: available // threads)
         began, shared, saved = time.perf_counter(), self.shared, self.saved
         results, busy = [], [0.0] * threads
         for job in jobs:
@@ -119,11 +119,11 @@ class OneTree:
         self.network = network_of(counts_of(self.graph))
 
     def _grow(self, threads):
-        forest = Forest(self.network, Budget.for_graph(self.graph), [np.random.default_rng(0)])
-        trees = [Tree.root(self.graph.n_nodes)]
+        budget, root = Budget.for_graph(self.graph), Trees.roots(1, self.graph.n_nodes)
+        forest = Forest(self.network, budget, root, np.random.default_rng(0))
         with parallel.thread_limit(threads):
             for _ in range(size(8, 2)):
-                trees = forest.deeper(trees)
+                forest.deeper()
 
     def track_two_threads_over_one(self, name):
         return best_time(partial(self._grow, 2)) / best_time(partial(self._grow, 1))
