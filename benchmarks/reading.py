@@ -168,7 +168,8 @@ class Writing:
 
 
 class Bundled:
-    params, param_names = ["celegans", "celegans_layers", "celegans_types"], ["data set"]
+    params = ["celegans", "celegans_ages", "celegans_layers", "celegans_types"]
+    param_names = ["data set"]
 
     def time_load(self, name):
         getattr(kp.datasets, name)()
