@@ -8,7 +8,7 @@ import kronplex as kp
 
 from . import pairs
 from .data import flywire_annotations, real
-from .graphs import heavy_tailed
+from .graphs import DEGREES
 from .sizes import QUICK, several, size
 from .typed_graphs import flywire_part, lattice
 from .yardstick import best_time, unit
@@ -53,12 +53,13 @@ class Misses:
 
 
 class Drawn:
-    def setup(self):
-        n = size(20_000)
-        self.graphs = [heavy_tailed(n).sample(n, seed) for seed in range(2)]
-        self.time_verdict()
+    params, param_names = several(DEGREES), ["degrees"]
 
-    def time_verdict(self):
+    def setup(self, degrees):
+        n = size(20_000)
+        self.graphs = [DEGREES[degrees](n).sample(n, seed) for seed in range(2)]
+
+    def time_verdict(self, degrees):
         kp.wmgm.compare(*self.graphs)
 
 
@@ -74,7 +75,6 @@ class DrawnTypes:
     def setup(self):
         self.graph, self.types = lattice(size(20, 8), 60, seed=0)
         self.halves = pairs.halves(self.graph, 0)
-        self.time_differences()
 
     def time_differences(self):
         kp.celltypes.differences(*self.halves, self.types)
