@@ -47,40 +47,38 @@ def joined_along_gradients(blocks: Blocks, labels: Array, traits: Array) -> Arra
     """Join neighbouring classes that are only slices of a smooth spread of traits."""
     traits, is_new = np.nan_to_num(traits).T, np.ones(labels.max() + 1, bool)
     while labels.any():
-        count, lean = labels.max() + 1, blocks.leanings(labels)
-        members, starts = grouped(labels, count)
-        nodes = np.split(members, starts[1:-2])
-        means = np.array([traits[own].mean(axis=0) for own in nodes])
-        within = [traits[own] - mean for own, mean in zip(nodes, means, strict=True)]
         pairs = nearest_pairs(blocks.cells(labels), 2)
-        pairs = pairs[is_new[pairs].any(axis=1)]
-        scatters = np.array([own.T @ own for own in within])[pairs].sum(axis=1)
-        shifts = means[pairs[:, 0]] - means[pairs[:, 1]]
-        discriminants = np.matvec(np.linalg.pinv(scatters, hermitian=True), shifts)  # Fisher's
-        slices = []
-        for pair, direction in zip(pairs, discriminants, strict=True):
-            places = np.concatenate([within[label] @ direction for label in pair])
-            if _are_slices(places, *(lean(nodes[label], *pair) for label in pair)):
-                slices.append(pair)
-        if not slices:
+        slices = _slices(blocks, labels, traits, pairs[is_new[pairs].any(axis=1)])
+        if len(slices) == 0:
             break
-        links = sparse.coo_array((np.ones(len(slices)), np.transpose(slices)), (count, count))
+        links = sparse.coo_array((np.ones(len(slices)), slices.T), (len(is_new),) * 2)
         joined = connected_components(links, directed=False)[1]
         labels, is_new = joined[labels], np.bincount(joined) > 1
     return labels
 
 
-def _are_slices(places: Array, first: Array, second: Array) -> bool:
-    """Whether, within two classes, the nodes whose traits are nearer the other lean towards it.
+def _slices(blocks: Blocks, labels: Array, traits: Array, pairs: Array) -> Array:
+    """Those pairs of classes within which nodes lean to the other as their traits get nearer it.
 
     In an analysis of covariance, those slopes then explain how the classes themselves differ.
-    `first` and `second` are the leanings of their nodes, and `places` how near their traits are.
     """
-    residuals = np.concatenate([first - first.mean(), second - second.mean()])
-    error = np.sqrt(residuals.var() * (places @ places))
-    return bool(
-        residuals @ places > max(_EXPLAINED * (first.mean() - second.mean()), _SURE * error)
-    )
+    (members, starts), lean = grouped(labels, labels.max() + 1), blocks.leanings(labels)
+    nodes = np.split(members, starts[1:-2])
+    means = np.array([traits[own].mean(axis=0) for own in nodes])
+    within = [traits[own] - mean for own, mean in zip(nodes, means, strict=True)]
+    scatters = np.array([own.T @ own for own in within])[pairs].sum(axis=1)
+    shifts = means[pairs[:, 0]] - means[pairs[:, 1]]
+    discriminants = np.matvec(np.linalg.pinv(scatters, hermitian=True), shifts)  # Fisher's
+
+    def are_slices(pair: Array, direction: Array) -> bool:
+        places = np.concatenate([within[label] @ direction for label in pair])
+        first, second = (lean(nodes[label], *pair) for label in pair)
+        residuals = np.concatenate([first - first.mean(), second - second.mean()])
+        error = np.sqrt(residuals.var() * (places @ places))
+        least = max(_EXPLAINED * (first.mean() - second.mean()), _SURE * error)
+        return bool(residuals @ places > least)
+
+    return pairs[np.fromiter(map(are_slices, pairs, discriminants), bool)]
 
 
 def _gap(values: Array) -> float:
