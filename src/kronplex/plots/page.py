@@ -11,13 +11,16 @@ import jinja2
 import matplotlib as mpl
 import pandas as pd
 from matplotlib import style
+from matplotlib.backends.backend_svg import FigureCanvasSVG
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from kronplex._store import atomic_path
 from kronplex._types import FilePath
 from kronplex._version import __version__
 
 _MOST_ROWS = 200  # of a table, to keep the page light
+_POINTS = 72  # to an inch, in which SVG measures text
 READ, FOUND, TRUST = "What was read", "What was found", "How far to trust it"
 
 # Text stays text in the pictures, so the browser's fonts serve any script.
@@ -86,8 +89,11 @@ def _enlarged(plot: Callable[..., Any]) -> Callable[..., Any]:
 def _picture(plot: Callable[..., Any]) -> str:
     with style.context("default"), mpl.rc_context(_STYLE), warnings.catch_warnings():  # type: ignore[arg-type]
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure, file = Figure((4.4, 3.4), layout="constrained"), io.BytesIO()
+        figure, file = Figure((4.4, 3.4), dpi=_POINTS), io.BytesIO()
+        FigureCanvasSVG(figure)
         plot(ax=figure.subplots())
+        # A figure that has a layout engine of its own is drawn twice when it is saved.
+        ConstrainedLayoutEngine().execute(figure)
         figure.savefig(file, format="svg", dpi=170, metadata={"Date": None})
     return "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
 

@@ -9,9 +9,9 @@ from benchmarks.graphs import planted
 from kronplex.wmgm.generator.em import costs
 from kronplex.wmgm.generator.em.ascent import Ascent
 from kronplex.wmgm.generator.em.class_run import ClassRun
+from kronplex.wmgm.generator.em.kernels.swaps import swap_gains
 from kronplex.wmgm.generator.em.problem import Problem
 from kronplex.wmgm.generator.model.variant import Specification
-from kronplex.wmgm.generator.search import relabel
 
 pytestmark = pytest.mark.usefixtures("one_thread")
 
@@ -141,11 +141,11 @@ def test_the_authors_bound_is_reproduced_and_beaten(data, name):
 def test_the_gains_of_swapping_classes_match_the_oracle(case, likelihood, directed):
     c = case(likelihood, directed, levels=3)
     state, expected = ClassRun(c.problem, c.parameters, c.tau).state, []
+    tau = c.tau[:, order := c.rng.permutation(8)]
     for i, j in combinations(range(8), 2):
-        swapped = c.tau.copy()
-        swapped[:, [i, j]] = c.tau[:, [j, i]]
-        expected.append(c.dense.bound(swapped, *c.values) - c.dense.bound(c.tau, *c.values))
-    gains = relabel.swap_gains(
-        c.problem, c.parameters, state.sums.reshape(-1, 8, 8), state.sizes[0]
-    )
+        swapped = tau.copy()
+        swapped[:, [i, j]] = tau[:, [j, i]]
+        expected.append(c.dense.bound(swapped, *c.values) - c.dense.bound(tau, *c.values))
+    gains = np.empty(len(expected))
+    swap_gains(c.problem.model_arrays, c.parameters, state.sums, state.sizes[0], order, gains)
     np.testing.assert_allclose(gains, expected, atol=1e-3)

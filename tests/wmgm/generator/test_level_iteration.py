@@ -37,7 +37,7 @@ def begun(c):
 
 @every_variant
 @both_directions
-@pytest.mark.parametrize(("base", "levels", "step"), [(2, 4, 1.0), (3, 2, 0.5)])
+@pytest.mark.parametrize(("base", "levels", "step"), [(2, 4, 1.0), (3, 2, 0.5), (2, 6, 1.0)])
 def test_bound_and_e_step_match_the_oracle(case, likelihood, extra, directed, base, levels, step):
     c = case(likelihood, directed, n=18, base=base, levels=levels, extra=extra)
     run, tau, oracle = begun(c)
@@ -73,6 +73,19 @@ def test_nodes_with_as_many_edges_as_a_batch_holds_or_more(case, levels):
     c.problem = Problem.of(kp.as_graph(c.dense.categories, directed=True), c.problem.specification)
     run, tau, oracle = begun(c)
     assert run.bound == pytest.approx(oracle.bound(tau, *c.values), rel=3e-6)
+
+
+@pytest.mark.parametrize("likelihood", ["binary", "hurdle"])
+def test_cliques_whose_chances_press_against_0_and_1_are_kept(likelihood):
+    """Their mean log-probability is lost in rounding, and their logits are huge."""
+    labels = np.arange(64).repeat(6)
+    weights = (labels[:, None] == labels) * (1 - np.eye(len(labels), dtype=int))
+    graph = kp.as_graph(weights * (1 if likelihood == "binary" else 2))
+    problem = Problem.of(graph, Specification(2, 6, Variant(likelihood)))
+    parameters = problem.pack(np.full(2, 0.5), np.eye(2), np.full((2, 2), 0.9), 0)
+    run = Ascent(LevelRun(problem, parameters, np.eye(64)[labels])).climb(30, 1e-7).run
+    np.testing.assert_allclose(run.memberships(), np.eye(64)[labels], atol=1e-6)
+    np.testing.assert_allclose(problem.generators(parameters)[0], np.eye(2), atol=1e-3)
 
 
 def test_a_run_is_carried_over_with_its_memberships(case):

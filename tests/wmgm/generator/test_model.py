@@ -8,7 +8,7 @@ import kronplex as kp
 from kronplex.wmgm import Model
 from kronplex.wmgm.base import weights
 from kronplex.wmgm.generator.model import kronecker
-from kronplex.wmgm.generator.model.drawing import draw_graph
+from kronplex.wmgm.generator.model.drawing import draw_graph, draw_labels
 
 P = [[0.8, 0.3], [0.3, 0.5]]
 
@@ -107,3 +107,10 @@ def test_quantile_bins_halve_whatever_the_units(scale, seed):
     assert counts[1:6].tolist() == [528, 264, 132, 66, 33]
     typical = weights.typical_weights(graph, bins)
     assert np.searchsorted(bins, typical).tolist() == list(range(1, len(bins) + 1))
+
+
+def test_labels_are_drawn_by_inverting_the_running_sums():
+    shares = np.random.default_rng(0).random((500, 9), np.float32) * (np.arange(9) % 4 > 0)
+    up_to, uniforms = shares.cumsum(axis=1, dtype=float), np.random.default_rng(1).random((500, 1))
+    labels = draw_labels(shares, np.random.default_rng(1))
+    np.testing.assert_array_equal(labels, (up_to <= uniforms * up_to[:, -1:]).sum(axis=1))

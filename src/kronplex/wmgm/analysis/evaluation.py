@@ -17,7 +17,6 @@ from kronplex.graph.ids import rows_of
 from kronplex.wmgm.analysis.inputs import fitted_edges, model_of, related_graph
 from kronplex.wmgm.base import holdout
 from kronplex.wmgm.base.fitted import Fitted
-from kronplex.wmgm.cascade.fitting import fit_forest
 from kronplex.wmgm.generator.refitting import refitted_scores
 
 
@@ -66,6 +65,9 @@ def held_out(
         if fit.kind == "generator":
             scores = refitted_scores(model_of(fit), split, blocks, restarts, rng, progress)
         else:
+            # Imported here, so that `explained` of a generator does not wait for it.
+            from kronplex.wmgm.cascade.fitting import fit_forest
+
             tree = fit_forest(split.train, fit.levels, seed, progress=progress)
             scores = {"this model": split.score(tree.pair_chances)}
     scores |= {"configuration": split.score_degrees(), "Erdős–Rényi": split.score_density()}

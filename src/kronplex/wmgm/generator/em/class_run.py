@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from kronplex._jit.lanes import EXP_FLOOR, aligned_zeros, padded
+from kronplex._jit.parallel import checkpoint
 from kronplex._types import Array
 from kronplex.wmgm.generator.em.costs import MOST_SLOTS, PHASES
 from kronplex.wmgm.generator.em.kernels import class_steps, class_sweep
@@ -91,14 +92,12 @@ class ClassRun(Run):
         sums, sizes, order = self.state.sums, self.state.sizes[0], self.work.identity
         score_orders(self._model, self.parameters, sums, sizes, order[None], np.empty(1))
 
-    def _begin(self) -> None:
+    def _sweep(self, step: float) -> float:
         class_steps.fill_tables(self._model, self.parameters, self.work)
-
-    def _update(self, phase: int, step: float) -> None:
-        class_sweep.update_phase(MOST_SLOTS, phase, self._graph, self.state, self.work, step)
-        class_sweep.publish_phase(MOST_SLOTS, phase, self.state, self.work)
-
-    def _finish(self, step: float) -> float:
+        for phase in range(PHASES):
+            checkpoint()
+            class_sweep.update_phase(MOST_SLOTS, phase, self._graph, self.state, self.work, step)
+            class_sweep.publish_phase(MOST_SLOTS, phase, self.state, self.work)
         # An edge within a phase is counted during the next, so the last needs one call more.
         class_sweep.update_phase(MOST_SLOTS, PHASES, self._graph, self.state, self.work, step)
         return class_steps.finish_sweep(self._model, self.parameters, self.state, self.work)

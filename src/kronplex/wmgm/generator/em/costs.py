@@ -86,7 +86,7 @@ class Costs:
         self.entries_a_node = node / entry
         self.small, self.affordable = iteration < _SMALL_ITERATION, iteration <= _DEAREST_ITERATION
         self.iterations_a_call = _within(1 + _CALL / iteration, 1, 8)
-        self.slots = _within(iteration / (PHASES * _BLOCK), 1, MOST_SLOTS)
+        self.slots = 1 if self.small else _within(iteration / (PHASES * _BLOCK), 1, MOST_SLOTS)
         placing = 1e3 * n_classes**3 if self.places_classes else 0
         self.restarts = _within(_SEARCH / (25 * iteration + placing), 24, 300)
 
@@ -102,7 +102,7 @@ class Costs:
         usual, of_all = _within(_SAMPLING_AN_ENTRY * n_entries, *_SAMPLING), CHAINS * sweep
         cap = _within(usual / of_all, FEWEST_SWEEPS, 5000)
         self.sweep_caps = cap, _within(_SAMPLING[1] / of_all, cap, min(10 * cap, 20_000))
-        self._spare_runs = max(usual, 3 * _SAMPLING[0]) / (40 * iteration)
+        self._spare_runs = max(usual, 2 * _SAMPLING[0]) / (40 * iteration)
 
     def replicates(self, restarts: int | None) -> Replicates:
         """They get what long chains would have cost. A run on a half costs a third of a run."""
@@ -119,12 +119,12 @@ def _iteration(model: Specification, exact: bool, sides: int, statistics: int) -
     if exact:
         width = padded(model.n_classes)
         return 1.5 * width / LANES, 60 + (sides * statistics + 1) * width**2 / 5, 0
-    width = padded(model.levels * model.base, 2 * LANES)
+    width = padded(model.levels * (model.base - 1) + 1, 2 * LANES)
     n_laws = 1 if model.variant.likelihood == "binary" else 2
     correction = 3 if model.variant.degree_corrected else 0
     entry = (5 + 3 * n_laws + correction) * width / (2 * LANES)
-    node = 200 + 1.5 * model.n_classes + n_laws * sides * width**2 / 3
-    return entry, node, PHASES * (3e4 + model.n_classes**2 / 4)
+    node = 200 + model.n_classes / 2 + n_laws * sides * width**2 / 3
+    return entry, node, PHASES * (3e4 + model.n_classes**2 / 32)
 
 
 def _label_sweep(model: Specification, levels_a_pass: int, n_nodes: int, n_entries: int) -> float:

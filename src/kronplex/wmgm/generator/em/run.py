@@ -6,9 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kronplex._jit.parallel import checkpoint
 from kronplex._types import Array
-from kronplex.wmgm.generator.em.costs import PHASES
 from kronplex.wmgm.generator.em.kernels.structs import Parameters
 from kronplex.wmgm.generator.em.problem import Problem
 
@@ -76,11 +74,7 @@ class Run(ABC):
         for iteration in range(count):
             if learn:
                 self._maximise(step)
-            self._begin()
-            for phase in range(PHASES):
-                checkpoint()
-                self._update(phase, step)
-            trace[iteration] = self._finish(step)
+            trace[iteration] = self._sweep(step)
         return trace
 
     def _measure(self) -> None:
@@ -90,13 +84,5 @@ class Run(ABC):
     def _maximise(self, step: float) -> None: ...
 
     @abstractmethod
-    def _begin(self) -> None:
-        """Fill the tables of a sweep from the parameters."""
-
-    @abstractmethod
-    def _update(self, phase: int, step: float) -> None:
-        """Move the nodes of one phase, in parallel, by `step` of the way to their update."""
-
-    @abstractmethod
-    def _finish(self, step: float) -> float:
-        """Complete the sums of a sweep, and return its bound."""
+    def _sweep(self, step: float) -> float:
+        """Move the nodes by `step` of the way to their update, and return the bound."""

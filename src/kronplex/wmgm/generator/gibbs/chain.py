@@ -72,16 +72,14 @@ def joined(parts: Iterable[Draws]) -> Draws:
 
 
 def _table_rows(problem: Problem, block: int) -> tuple[Array, Array]:
-    """Pairs of blocks whose high levels have one signature share their rows of the tables."""
-    model, n_blocks = problem.model_arrays, problem.n_classes // block
-    rows, signatures = [], []
-    for by_class in (model.signatures, model.turned)[: problem.graph_arrays.n_sides]:
-        by_block = by_class.reshape(n_blocks, block, n_blocks, block).transpose(0, 2, 3, 1)
-        _, first, kinds = np.unique(by_block[:, :, 0, 0], return_index=True, return_inverse=True)
-        rows.append((kinds[:, :, None] * block + np.arange(block)).reshape(n_blocks, -1))
-        signatures.append(by_block[np.divmod(first, n_blocks)].reshape(-1, block))
-    return np.stack(rows, axis=1).astype(np.uint32, order="C"), np.array(
-        signatures, np.uint32, order="C"
+    """The `rows` and the `signatures` of a `Labelling`."""
+    kinds, signatures = kronecker.blocks(
+        problem.base, problem.levels, problem.graph.directed, block
+    )
+    n_sides = problem.graph_arrays.n_sides
+    rows = (kinds[:, :, None] * block + np.arange(block)).reshape(len(kinds), 1, -1)
+    return rows.repeat(n_sides, 1).astype(np.uint32), signatures[:n_sides].reshape(
+        n_sides, -1, block
     )
 
 

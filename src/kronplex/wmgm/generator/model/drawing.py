@@ -10,7 +10,7 @@ from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.base.surrogates import MAX_EDGES
-from kronplex.wmgm.generator.model import kronecker
+from kronplex.wmgm.generator.model.kernels.choosing import invert_rows
 from kronplex.wmgm.generator.model.kernels.skipping import skip_to_edges
 from kronplex.wmgm.generator.model.variant import Variant
 
@@ -45,14 +45,9 @@ def finite_ratios(model: BlockModel) -> Array:
 
 def draw_labels(memberships: Array, rng: np.random.Generator) -> Array:
     """A class for each node, drawn from its memberships."""
-    uniforms = rng.random((len(memberships), 1))
-
-    def draw(chunk: slice) -> Array:
-        up_to = memberships[chunk].cumsum(axis=1)
-        labels: Array = (up_to < (uniforms[chunk] * up_to[:, -1:]).astype(up_to.dtype)).sum(axis=1)
-        return labels
-
-    return np.concatenate(kronecker.by_chunks(draw, *memberships.shape))
+    labels = np.empty(len(memberships), np.int64)
+    invert_rows(np.ascontiguousarray(memberships), rng.random(len(labels)), labels)
+    return labels
 
 
 def draw_graph(

@@ -82,6 +82,21 @@ def signatures(base: int, levels: int, directed: bool) -> tuple[Array, Array]:
     return table.reshape(base**levels, -1), grown[first]
 
 
+@lru_cache(maxsize=32)
+def blocks(base: int, levels: int, directed: bool, size: int) -> tuple[Array, Array]:
+    """Cut the Q×Q signatures into square blocks, of the classes that share their high levels.
+
+    Blocks whose high levels have one signature are equal. Returns the kind of each block, and the
+    (2 sides, kinds, size, size) signatures by the other class and then by one's own.
+    """
+    table = signatures(base, levels, directed)[0]
+    count = len(table) // size
+    _, first, kinds = np.unique(table[::size, ::size], return_index=True, return_inverse=True)
+    sides = (each.reshape(count, size, count, size) for each in (table, table.T))
+    of_kinds = [side.transpose(0, 2, 3, 1)[np.divmod(first, count)] for side in sides]
+    return kinds, np.array(of_kinds, np.uint32, order="C")
+
+
 def row_chunks(n_rows: int, n_columns: int) -> list[slice]:
     """Slices of rows that keep a temporary with this many columns to a megabyte or two."""
     size = max((1 << 18) // n_columns, 1)

@@ -4,7 +4,7 @@ from itertools import permutations
 from typing import Protocol
 
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+import scipy
 
 from kronplex._errors import InputError
 from kronplex._types import Array
@@ -47,7 +47,7 @@ def _assignments(target: Array, other: Array, weights: Array) -> Array:
 
     def assign(wanted: Array, offered: Array, scales: Array) -> tuple[int, ...]:
         costs = [np.abs(offered - row) @ scale for row, scale in zip(wanted, scales, strict=True)]
-        return tuple(linear_sum_assignment(costs)[1])
+        return tuple(scipy.optimize.linear_sum_assignment(costs)[1])
 
     wanted = traits(target)
     orders = [assign(wanted, traits(other), np.ones_like(wanted))]

@@ -6,6 +6,7 @@ from a clock. Every run has its own stream of random numbers, so threads do not 
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import TypeVar
 
 import numpy as np
@@ -122,14 +123,20 @@ class Search:
     def _chains(self, leaders: list[Ascent], length: int, patience: int) -> list[Ascent]:
         """Try moves on each leader, and keep those that raise its bound."""
         repertoire = moves.repertoire(self.problem)
+        # Most moves fail, so a lone chain loses little by trying two at once on idle threads.
+        at_once = 2 if self.small and len(leaders) == 1 else 1
+
+        def attempt(best: Ascent, job: tuple[int, np.random.Generator]) -> Ascent:
+            move = repertoire[job[0] % len(repertoire)]
+            return self._trial(move(best.run, job[1]), over_relax=True, rival=best.bound)
 
         def chain(best: Ascent, rng: np.random.Generator) -> tuple[Ascent, int]:
             tried = failures = 0
             while tried < length and failures < patience:
-                move = repertoire[tried % len(repertoire)]
-                ascent = self._trial(move(best.run, rng), over_relax=True, rival=best.bound)
-                tried, failures = tried + 1, 0 if _above(ascent.bound, best.bound) else failures + 1
-                best = ascent if ascent.bound > best.bound else best
+                jobs = enumerate(rng.spawn(min(at_once, length - tried)), tried)
+                for ascent in side_by_side(partial(attempt, best), jobs):
+                    failures = 0 if _above(ascent.bound, best.bound) else failures + 1
+                    tried, best = tried + 1, ascent if ascent.bound > best.bound else best
                 done = self.runs + tried * len(leaders)
                 self.settings.progress("Searching", min(done / self.budget, 1))
             return best, tried

@@ -12,24 +12,20 @@ from kronplex._jit.parallel import checkpoint
 from kronplex._types import Array
 from kronplex.wmgm.generator.em.ascent import Ascent, begin
 from kronplex.wmgm.generator.em.kernels.m_step import score_orders
-from kronplex.wmgm.generator.em.kernels.structs import Parameters
+from kronplex.wmgm.generator.em.kernels.swaps import swap_gains
 from kronplex.wmgm.generator.em.problem import Problem
 from kronplex.wmgm.generator.em.run import Run
 from kronplex.wmgm.generator.model import kronecker
 from kronplex.wmgm.generator.search import starts
 
 _CERTAIN = 0.05  # nats of entropy a node, or about one node in a hundred in doubt
-
-
-@cache
-def _pairs(count: int) -> tuple[Array, ...]:
-    return np.triu_indices(count, 1)
+_PROMISING = 4  # swaps that are scored at each step; all Q of the best lead no higher
 
 
 @cache
 def _swaps(count: int) -> Array:
     """An order for each swap of two things."""
-    i, j = _pairs(count)
+    i, j = np.triu_indices(count, 1)
     orders, swap = np.tile(np.arange(count), (len(i), 1)), np.arange(len(i))
     orders[swap, i], orders[swap, j] = j, i
     return orders
@@ -45,33 +41,13 @@ def _flips(base: int, levels: int) -> Array:
     return np.array(orders)
 
 
-def swap_gains(problem: Problem, parameters: Parameters, sums: Array, sizes: Array) -> Array:
-    """What each of `_swaps` adds to the bound while the parameters stay as they are."""
-    model = problem.model_arrays
-    tables = problem.coefficients(parameters)[:, model.signatures]
-    # moved[q, h]: the terms of class h, if it alone took the place of q.
-    moved = (tables @ sums.mT + tables.mT @ sums).sum(axis=0)
-    moved += np.outer(np.log(parameters.lengths)[model.digits].sum(axis=1), sizes)
-
-    def contrast(squares: Array) -> Array:
-        i, j = _pairs(len(sizes))
-        excess = squares.diagonal(axis1=-2, axis2=-1)[..., None] - squares
-        both_ways: Array = (excess + excess.mT)[..., i, j]
-        return both_ways
-
-    # The product corrects the terms between the two classes, which both move.
-    gains: Array = (contrast(tables) * contrast(sums)).sum(axis=0) - contrast(moved)
-    return gains
-
-
 def placed(problem: Problem, run: Run, rng: np.random.Generator) -> Ascent:
     """A run of `problem` on another run's classes, in the best order that swaps lead to.
 
     The first try starts from their present order, and two more from random ones. An order is
-    scored after an M-step of its own, which is dear, so only the Q most promising swaps get one.
+    scored after an M-step of its own, which is dear, so only the most promising swaps get one.
     """
     model, (_, (sizes, *_), sums, *_) = problem.model_arrays, run.state  # that of an exact run
-    squares = sums.reshape(-1, len(sizes), len(sizes))
     flips, swaps = _flips(problem.base, problem.levels), _swaps(problem.n_classes)
     parameters = starts.random_parameters(problem, rng, starts.MIXED)
     parameters.false_rate[:] = run.parameters.false_rate
@@ -82,11 +58,12 @@ def placed(problem: Problem, run: Run, rng: np.random.Generator) -> Ascent:
         return scores
 
     def improved(order: Array) -> tuple[float, Array]:
+        gains = np.empty(len(swaps))
         for _ in range(4 * problem.n_classes):
             checkpoint()
             scores_of(order[None])  # which leaves its parameters
-            gains = swap_gains(problem, parameters, squares[:, order][:, :, order], sizes[order])
-            promising = swaps[np.argsort(-gains, kind="stable")[: problem.n_classes]]
+            swap_gains(model, parameters, sums, sizes, order, gains)
+            promising = swaps[np.argsort(-gains, kind="stable")[:_PROMISING]]
             orders = order[np.vstack([flips, promising])]
             scores = scores_of(orders)
             if scores.max() < scores[0] + 0.01:

@@ -4,7 +4,7 @@ import numpy as np
 import scipy
 from scipy import sparse
 
-from kronplex._jit.parallel import checkpoint
+from kronplex._jit.parallel import checkpoint, side_by_side
 from kronplex._types import Array
 from kronplex.graph.adjacency import degrees
 from kronplex.graph.core import Graph
@@ -35,17 +35,22 @@ def _leading_vectors(graph: Graph, values: Array, count: int, rng: np.random.Gen
     """
     n, index = graph.n_nodes, sparse.get_index_dtype(maxval=max(len(values), graph.n_nodes))
     matrix = sparse.csr_array((values, graph.indices, graph.indptr.astype(index)), (n, n))
-    sides = [matrix, matrix.T][: 1 + graph.directed]
+    backwards = matrix.T, matrix
+    sides = backwards[::-1][: 1 + graph.directed]
     padded = degrees(graph)[: len(sides), :, None].astype(np.float32)
     padded += padded.mean()
     scales = padded.sum(axis=0) ** -0.5
     vectors, sizes = rng.standard_normal((n, count + _SPARE), np.float32), np.zeros(count)
+
+    def walk(side: int) -> Array:
+        back: Array = sides[side] @ (backwards[side] @ vectors / padded[-1 - side])
+        return back
+
     # A random start holds 1/√n of any direction, and each step multiplies that.
     for _ in range(2 + int(np.log(n))):
         checkpoint()
         vectors *= scales
-        walks = zip(sides, padded[::-1], strict=True)
-        moved = scales * sum(side @ (side.T @ vectors / theirs) for side, theirs in walks)
+        moved = scales * sum(side_by_side(walk, range(len(sides))))
         squares, axes = np.linalg.eigh(np.matmul(moved.T, moved, dtype=np.float64))
         lengths = np.sqrt(squares[::-1].clip(min=1e-12 * squares[-1] + 1e-30))
         vectors = moved @ (axes[:, ::-1] / lengths).astype(np.float32)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-import scipy
+from scipy import sparse
 
 from kronplex._scores import adjusted_rand
 from kronplex._types import Array
@@ -50,10 +50,7 @@ def reproducibility(
     n_classes, digits = base**levels, kronecker.digits(base, levels).T
     kept, agreement, by_level = np.zeros(len(labels)), [], []
     for other in others:
-        table = np.bincount(labels * n_classes + other, minlength=n_classes**2).reshape(
-            n_classes, -1
-        )
-        kept += scipy.optimize.linear_sum_assignment(table, maximize=True)[1][labels] == other
+        kept += _matching_classes(labels, other, n_classes)[labels] == other
         agreement.append(adjusted_rand(labels, other))
         mine, theirs = digits[:, labels], digits[:, other]
         by_level.append([max(adjusted_rand(level, each) for each in theirs) for level in mine])
@@ -63,3 +60,15 @@ def reproducibility(
     stability = (kept + prior) / (len(others) + _CLASS_WEIGHT + _FIT_WEIGHT)
     means = float(np.mean(agreement)), np.mean(by_level, axis=0)
     return Reproducibility(len(others), *means, stability.astype(np.float32))
+
+
+def _matching_classes(labels: Array, other: Array, n_classes: int) -> Array:
+    """A class of `other` for each of `labels`, one to one, so that the most nodes keep theirs.
+
+    Each class may also take a spare one, numbered from `n_classes`, with which it shares no node.
+    """
+    shared = sparse.csr_array((np.ones(len(labels), np.int64), (labels, other)), (n_classes,) * 2)
+    shared.data += 1
+    options = sparse.hstack([shared, sparse.eye_array(n_classes)], format="csr")
+    matched: Array = sparse.csgraph.min_weight_full_bipartite_matching(options, maximize=True)[1]
+    return matched

@@ -30,7 +30,7 @@ def search_again(
     plan = problem.costs.replicates(settings.restarts)
 
     def search(own: np.random.Generator) -> tuple[Model, Array]:
-        run = Search(problem, _brief(settings, plan.search_runs), own).best().run
+        run = Search(problem, _brief(problem, settings, plan.search_runs), own).best().run
         labels = kronecker.classes(run.marginals().argmax(axis=2), problem.base)
         return problem.unpack(run.parameters), labels
 
@@ -59,7 +59,7 @@ def fit_halves(
             return replace(optimum, probabilities=0 * optimum.probabilities)
         half = Problem.of(part, problem.specification, parts=2)
         first = begin(half, parameters, marginals[side]).e_steps()
-        search = Search(half, _brief(settings, plan.half_runs), own, lambda _: first)
+        search = Search(half, _brief(half, settings, plan.half_runs), own, lambda _: first)
         return half.unpack(search.best().run.parameters)
 
     def split(own: np.random.Generator) -> list[Model]:
@@ -85,9 +85,13 @@ def resampling(
     return Resampling(stacked(first), stacked(second), stacked(searches))
 
 
-def _brief(settings: Settings, runs: int) -> Settings:
-    iterations = min(settings.max_iterations, _MOST_ITERATIONS)
-    return Settings(runs - 1, iterations, max(settings.tolerance, _TOLERANCE))
+def _brief(problem: Problem, settings: Settings, runs: int) -> Settings:
+    """At most so many runs. Like the fit's own search, it ends sooner if its starts agree."""
+    return Settings(
+        max_iterations=min(settings.max_iterations, _MOST_ITERATIONS),
+        tolerance=max(settings.tolerance, _TOLERANCE),
+        share=(runs - 1) / problem.costs.restarts,
+    )
 
 
 def _repeat(

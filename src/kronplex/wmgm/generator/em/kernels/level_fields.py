@@ -1,95 +1,99 @@
-"""The term of all pairs in the many-level sweep, and the steps between its phases.
+"""The term of all pairs in the many-level sweep.
 
-A slot takes its share of the Q classes, or of the places on the grid.
+Classes lie on a grid, whose rows are the classes of the high levels and whose columns are those of
+the low levels. Two pairs of rows whose high levels have one signature are of one *kind*, and share
+a block of the Q×Q table. So the table is never formed: at K = 10, 56 blocks stand for its 1,024.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import numpy as np
-
-from kronplex._jit import lanes
 from kronplex._jit.compiler import jit_inline, jit_lean
-from kronplex._jit.lanes import LINE, load_wide, spread_wide, store
-from kronplex._jit.parallel import parallel
+from kronplex._jit.lanes import LINE, load_wide, store
 from kronplex._types import Array
 from kronplex.graph.kernels.neighbours import span
-from kronplex.wmgm.generator.em.kernels.level_sweep import LevelState, LevelWork
-from kronplex.wmgm.generator.em.kernels.structs import ModelArrays
-from kronplex.wmgm.generator.em.kernels.sums import add_pairs
+from kronplex.wmgm.generator.em.kernels.level_pairs import weighted_rows
 
 
 class FieldWork(NamedTuple):
-    places: Array  # (Q,) uint32, of the classes on the grid
-    tables: Array  # (F, Q, grid) float32: log(1 − P), by own class and the other node's place
+    """C is the number of the grid's columns, padded."""
+
+    partners: Array  # (rows, rows) for each row, all rows in the order of their kinds with it
+    kinds: Array  # (rows, rows) those kinds
+    signatures: Array  # (2 sides, kinds, columns, columns) by the other node's column, then own
+    tables: Array  # (F, kinds, C, C) float32: log(1 − P), laid out likewise
     sizes: Array  # (views, F, grid) float32, of all phases together
-    pairs: Array  # (slots, signatures)
+    pooled: Array  # (C,) float32, the sizes of a row's partners of one kind
+    wide_pooled: Array  # (columns,) the same in float64
+    pairs: Array  # (kinds, columns, columns)
 
 
 @jit_inline
-def _share(count: int, slot: int, work: FieldWork) -> Any:
-    return span(count * slot // len(work.pairs), count * (slot + 1) // len(work.pairs))
+def _ends_a_kind(kinds: Array, at: int) -> bool:
+    return at + 1 == len(kinds) or bool(kinds[at + 1] != kinds[at])
 
 
-@parallel
-@jit_lean
-def fill_tables(
-    slot: int, model: ModelArrays, absent: Array, n_sides: int, work: FieldWork
-) -> None:
-    places, both = work.places, n_sides > len(work.tables)
+@jit_inline
+def fill_tables(absent: Array, n_sides: int, work: FieldWork) -> None:
+    """If a directed graph has one field, that holds both sides."""
+    _, n_kinds, n_columns, _ = work.signatures.shape
+    both = n_sides > len(work.tables)
     for side in range(len(work.tables)):
-        for q in _share(len(places), slot, work):
-            row, turned = work.tables[side, q], model.turned[q]
-            signatures = turned if side else model.signatures[q]
-            for h in range(len(places)):
-                other_way = absent[np.uint32(turned[h])] if both else 0.0
-                row[places[h]] = absent[np.uint32(signatures[h])] + other_way
+        for kind in range(n_kinds):
+            for h in range(n_columns):
+                row = work.tables[side, kind, h]
+                signatures, turned = work.signatures[side, kind, h], work.signatures[1, kind, h]
+                for q in range(n_columns):
+                    row[q] = absent[signatures[q]] + (absent[turned[q]] if both else 0.0)
 
 
-@parallel
-@jit_lean
-def begin_phase(slot: int, fields: Array, work: FieldWork, step: float) -> None:
-    """Move a phase's fields by `step` of the way to those of the present class sizes."""
+@jit_inline
+def move_fields(fields: Array, turned: Array, work: FieldWork, step: float) -> None:
+    """Move a phase's fields by `step` of the way to those of the present class sizes.
+
+    `turned` gets a copy that is laid out by column.
+    """
     n_views, n_fields, n_places = fields.shape
+    pooled, width, height = work.pooled, len(work.pooled), turned.shape[2] // len(work.wide_pooled)
     for number in range(n_views * n_fields):
         view, side = divmod(number, n_fields)
         field, sizes = fields[view, side], work.sizes[view, n_fields - 1 - side]
-        for q in _share(len(work.places), slot, work):
-            summed = spread_wide(0.0)
-            for at in range(0, n_places, LINE):
-                summed += load_wide(sizes, (at,)) * load_wide(work.tables, (side, q, at))
-            field[work.places[q]] = (1 - step) * field[work.places[q]] + step * lanes.total(summed)
+        for at in range(0, n_places, LINE):
+            store(field, (at,), load_wide(field, (at,)) * (1 - step))
+        for row in range(len(work.kinds)):
+            for at in range(len(work.kinds)):
+                for column in range(0, width, LINE):
+                    size = load_wide(sizes, (work.partners[row, at] * width + column,))
+                    store(pooled, (column,), load_wide(pooled, (column,)) + size)
+                if _ends_a_kind(work.kinds[row], at):
+                    for column in range(0, width, LINE):
+                        terms = weighted_rows(
+                            pooled, work.tables[side, work.kinds[row, at]], column
+                        )
+                        place = (row * width + column,)
+                        store(field, place, load_wide(field, place) + terms * step)
+                    pooled[:] = 0
+            for column in range(len(work.wide_pooled)):
+                turned[view, side, column * height + row] = field[row * width + column]
 
 
-@parallel
 @jit_lean
-def publish_phase(
-    slot: int, phase: int, state: LevelState, work: LevelWork, fields: FieldWork
-) -> None:
-    """Let the next phases see this one's new marginals and sizes."""
-    n_slots, n_views, n_fields, n_places = work.recent_sizes.shape
-    block = phase * n_slots + slot
-    for node in range(work.bounds[block], work.bounds[block + 1]):
-        for column in range(0, work.fresh.shape[1], LINE):
-            store(state.marginals, (node, column), load_wide(work.fresh, (node, column)))
-    for number in range(n_views * n_fields):
-        view, side = divmod(number, n_fields)
-        for at in _share(n_places, slot, fields):
-            size = of_all = 0.0
-            for each in range(n_slots):
-                size += work.recent_sizes[each, view, side, at]
-                work.recent_sizes[each, view, side, at] = 0.0
-            state.sizes[phase, view, side, at] = size
-            for each in range(len(state.sizes)):
-                of_all += state.sizes[each, view, side, at]
-            fields.sizes[view, side, at] = of_all
-
-
-@parallel
-@jit_lean
-def sum_pairs(
-    slot: int, signatures: Array, outgoing: Array, incoming: Array, share: float, out: Array
-) -> None:
-    """Fill the slot's row of `out` by `add_pairs`, from its own classes."""
-    first, stop = len(signatures) * slot // len(out), len(signatures) * (slot + 1) // len(out)
-    out[slot] = 0
-    add_pairs(signatures[first:stop], outgoing[:, first:stop], incoming, share, out[slot])
+def sum_pairs(outgoing: Array, incoming: Array, work: FieldWork, out: Array) -> None:
+    """Fill `out` with the pairs of each signature, given (terms, grid) sizes of their two ends."""
+    pooled, width = work.wide_pooled, len(work.pooled)
+    work.pairs[:], out[:] = 0, 0
+    for term in range(len(outgoing)):
+        for row in range(len(work.kinds)):
+            own = outgoing[term, row * width :]
+            for at in range(len(work.kinds)):
+                sizes = incoming[term, work.partners[row, at] * width :]
+                for h in range(len(pooled)):
+                    pooled[h] += sizes[h]
+                if _ends_a_kind(work.kinds[row], at):
+                    for h in range(len(pooled)):
+                        pairs, size, pooled[h] = work.pairs[work.kinds[row, at], h], pooled[h], 0.0
+                        for q in span(0, len(pooled)):
+                            pairs[q] += size * own[q]
+    for kind in range(len(work.pairs)):
+        for h in range(len(pooled)):
+            for q in range(len(pooled)):
+                out[work.signatures[0, kind, h, q]] += work.pairs[kind, h, q]

@@ -1,8 +1,10 @@
 """The listed pairs' part of the many-level iteration.
 
 What a listed pair adds to the term of all pairs is a function of log P, which is a sum over levels.
-It is taken at that sum's mean under the two nodes' marginals. A node's *pull* is the sum of its
-partners' marginals, each times the slope of that function.
+It is taken at that sum's mean under the two nodes' marginals. A node's *coordinates* are its
+marginals without those of the first base class, which the others imply, and then a 1. At M = 2
+they fill one cache line for any K. The mean is a bilinear form in them. A node's *pull* is the sum
+of its partners' coordinates, each times the slope of that function.
 
 Most nodes have few pairs, so a loop over each node's would mostly wait. They are laid out in
 *octets* instead, and every step is one loop over the octets of many nodes.
@@ -23,6 +25,7 @@ from kronplex.wmgm.generator.model.kernels.likelihood import log_absent, log_wei
 CHUNK, BATCH = 32, 32  # the nodes, and the octets, that each step takes together
 NO_PAIR = -1.0  # as a category. That of an unobserved pair is 0.
 _CATEGORY = 2  # a row of a batch, after those of the laws
+_ALL_BUT_SURE = -1e-5  # a mean log-probability that is nearer to 0 is lost in the form's rounding
 
 
 class Octets(NamedTuple):
@@ -36,15 +39,13 @@ class Octets(NamedTuple):
 
 class PairWork(NamedTuple):
     sides: tuple[Octets, Octets]
-    base: int
-    n_marginals: int  # K·M
     n_laws: int  # 2 with weights
     as_rate: bool  # with degree correction
     false_rate: Array  # (1,) the parameters' own
     log_propensities: Array  # (2, n) float32
-    generators: Array  # (2 laws, 2 sides, V, V) float32: K log generators down the diagonal
+    generators: Array  # (2 laws, 2 sides, D padded to even, V) float32: the bilinear forms
     batch: Array  # (slots, 3, 8·(BATCH + 1)) float32
-    vectors: Array  # (slots, 2 laws, CHUNK, V) float32: own marginals times the generators
+    vectors: Array  # (slots, 2 laws, CHUNK, V) float32: own coordinates times the generators
     pulls: Array  # (slots, 2 laws, CHUNK, V) float32
 
 
@@ -65,22 +66,14 @@ def fill_octets(links: Links, categories: Array, views: Array, out: Octets) -> N
 
 
 @jit_inline
-def levels_at(column: int, work: PairWork) -> tuple[int, int]:
-    """The first and the stop of the marginals whose levels reach into a line of columns."""
-    base = work.base
-    return column // base * base, min((column + LINE + base - 1) // base * base, work.n_marginals)
-
-
-@jit_inline
-def add_products(rows: Array, generators: Array, work: PairWork, out: Array) -> None:
-    """out += rows @ generators, whose blocks lie down the diagonal."""
-    for column in range(0, out.shape[1], LINE):
-        first, stop = levels_at(column, work)
-        for node in range(len(rows)):
-            summed = load_wide(out, (node, column))
-            for at in span(first, stop):
-                summed += rows[node, at] * load_wide(generators, (at, column))
-            store(out, (node, column), summed)
+def weighted_rows(weights: Array, matrix: Array, column: int) -> Lanes:
+    """A line of `weights @ matrix`, for a matrix with an even number of rows."""
+    even = odd = spread_wide(0.0)
+    for half in span(0, len(matrix) // 2):
+        row = half + half
+        even += weights[row] * load_wide(matrix, (row, column))
+        odd += weights[row + np.uint64(1)] * load_wide(matrix, (row + np.uint64(1), column))
+    return even + odd
 
 
 @jit_inline
@@ -138,6 +131,7 @@ def _slopes(
             for i in range(LINE):
                 lanes.prefetch(rows, (coming[np.uint64(at + i)], column))
         category, log_p = load_wide(batch, (_CATEGORY, at)), load_wide(batch, (EDGE_LAW, at))
+        log_p = log_p if as_rate else lanes.minimum(log_p, _ALL_BUT_SURE)
         listed = lanes.minimum(category - NO_PAIR, 1.0)
         edge = lanes.minimum(category, 1.0) * listed
         term, slope, chance = present(log_p, as_rate, false_rate)
@@ -145,7 +139,8 @@ def _slopes(
         false += chance * edge
         store(batch, (EDGE_LAW, at), slope * edge + odds(log_p, as_rate) * listed)
         if work.n_laws == 2:
-            term, slope = log_weight(load_wide(batch, (WEIGHT_LAW, at)), category)
+            log_ratio = lanes.minimum(load_wide(batch, (WEIGHT_LAW, at)), _ALL_BUT_SURE)
+            term, slope = log_weight(log_ratio, category)
             value += term * edge
             store(batch, (WEIGHT_LAW, at), slope * edge)
     return lanes.total(value), lanes.total(false)
@@ -171,26 +166,26 @@ def _add_partners(
 
 @jit_inline
 def pull(
-    first: int, stop: int, side: int, marginals: Array, work: PairWork, slot: int
+    first: int, stop: int, side: int, rows: Array, work: PairWork, slot: int
 ) -> tuple[float, float]:
     """Fill the slot's pulls for a chunk of nodes. Returns their terms and expected false edges."""
     octets, batch, pulls = work.sides[side], work.batch[slot], work.pulls[slot]
     for law in range(work.n_laws):
-        vectors = work.vectors[slot, law]
-        for node in range(stop - first):
-            for column in range(0, marginals.shape[1], LINE):
-                store(vectors, (node, column), spread_wide(0.0))
+        vectors, generator = work.vectors[slot, law], work.generators[law, side]
+        for column in range(0, rows.shape[1], LINE):
+            for node in span(0, stop - first):
+                own = rows[np.uint64(first) + node]
+                store(vectors, (node, column), weighted_rows(own, generator, column))
                 store(pulls, (law, node, column), spread_wide(0.0))
-        add_products(marginals[first:stop], work.generators[law, side], work, vectors)
 
     value = false = 0.0
     for start in range(octets.starts[first], octets.starts[stop], BATCH):
         end = min(start + BATCH, octets.starts[stop])
-        _fill_batch(octets, start, end, first, marginals, work, slot)
+        _fill_batch(octets, start, end, first, rows, work, slot)
         if work.as_rate:
             _add_propensities(side, start, end, work, batch[EDGE_LAW])
         coming = octets.others[LANES * end :]
-        terms, false_edges = _slopes(work, batch, LANES * (end - start), marginals, coming)
+        terms, false_edges = _slopes(work, batch, LANES * (end - start), rows, coming)
         value, false = value + terms, false + false_edges
-        _add_partners(octets, start, end, first, marginals, work, slot)
+        _add_partners(octets, start, end, first, rows, work, slot)
     return value, false
