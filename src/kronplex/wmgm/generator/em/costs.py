@@ -102,10 +102,10 @@ class Costs:
         usual, of_all = _within(_SAMPLING_AN_ENTRY * n_entries, *_SAMPLING), CHAINS * sweep
         cap = _within(usual / of_all, FEWEST_SWEEPS, 5000)
         self.sweep_caps = cap, _within(_SAMPLING[1] / of_all, cap, min(10 * cap, 20_000))
-        self._spare_runs = max(usual, 2 * _SAMPLING[0]) / (40 * iteration)
+        self._spare_runs = max(usual, 3 * _SAMPLING[0]) / (60 * iteration)
 
     def replicates(self, restarts: int | None) -> Replicates:
-        """They get what long chains would have cost. A run on a half costs a third of a run."""
+        """They get most of what long chains would have cost. A run on a half costs a third."""
         runs, whole = self._spare_runs, self.restarts if restarts is None else restarts
         searches, splits = (4, 8) if runs > 20 else (2, 4)
         search_runs = _within(0.7 * runs / searches, 1, 1 + whole // 4)

@@ -73,14 +73,11 @@ def joined(parts: Iterable[Draws]) -> Draws:
 
 def _table_rows(problem: Problem, block: int) -> tuple[Array, Array]:
     """The `rows` and the `signatures` of a `Labelling`."""
-    kinds, signatures = kronecker.blocks(
-        problem.base, problem.levels, problem.graph.directed, block
-    )
-    n_sides = problem.graph_arrays.n_sides
+    directed, n_sides = problem.graph.directed, problem.graph_arrays.n_sides
+    kinds, signatures = kronecker.blocks(problem.base, problem.levels, directed, block)
     rows = (kinds[:, :, None] * block + np.arange(block)).reshape(len(kinds), 1, -1)
-    return rows.repeat(n_sides, 1).astype(np.uint32), signatures[:n_sides].reshape(
-        n_sides, -1, block
-    )
+    by_row = signatures[:n_sides].reshape(n_sides, -1, block)
+    return rows.repeat(n_sides, axis=1).astype(np.uint32), by_row
 
 
 def _skips(memberships: Array) -> Array:

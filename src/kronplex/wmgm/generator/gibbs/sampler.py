@@ -23,7 +23,7 @@ from kronplex.wmgm.generator.options import Settings
 
 _LABELLINGS = 8  # kept whole, of each chain, for `sample` to choose from
 _ALIKE = 0.05  # two levels are one if no node's marginals differ by more
-_MEAN_MAY_DIFFER = 0.1  # from the draws in its expected edges, and still stand for them
+_MEAN_MAY_DIFFER = 0.05  # from the draws in its expected edges, and still stand for them
 _TIED = 0.2  # levels exchanged in this share of sweeps cannot be told apart
 
 

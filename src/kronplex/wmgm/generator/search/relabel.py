@@ -19,7 +19,7 @@ from kronplex.wmgm.generator.model import kronecker
 from kronplex.wmgm.generator.search import starts
 
 _CERTAIN = 0.05  # nats of entropy a node, or about one node in a hundred in doubt
-_PROMISING = 4  # swaps that are scored at each step; all Q of the best lead no higher
+_PROMISING = 4  # swaps that are scored at each step; scoring Q of them leads no higher
 
 
 @cache
