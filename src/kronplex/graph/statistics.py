@@ -4,12 +4,11 @@ from dataclasses import replace
 from itertools import combinations_with_replacement, pairwise, permutations, product
 
 import numpy as np
-from scipy import sparse
 
 from kronplex._jit.parallel import checkpoint, row_blocks
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.graph.kernels.triangles import count_triangles
+from kronplex.graph.kernels.triangles import count_triangles, join_reverses, point_upward
 
 TRIADS = {
     "021D": "a←b→c",
@@ -51,7 +50,7 @@ def clustering(graph: Graph) -> Array:
 
 def count_reciprocated(graph: Graph) -> int:
     """The number of edges of a directed graph whose reverse is an edge too."""
-    linked = _pattern(graph)
+    linked = replace(graph, weights=None).to_scipy().astype(np.uint8)
     return int(linked.multiply(linked.T).nnz)
 
 
@@ -59,22 +58,18 @@ class Triangles:
     """One count of a graph's triangles, and what follows from it."""
 
     def __init__(self, graph: Graph) -> None:
-        n, linked = graph.n_nodes, _pattern(graph)
-        linked = linked + 2 * linked.T if graph.directed else 3 * linked
-        neighbours = np.diff(linked.indptr).astype(np.int64)
-        rows = np.repeat(np.arange(n), neighbours)
-        self._shapes = TRIADS if graph.directed else UNDIRECTED_TRIADS
-        self._links = np.bincount(4 * rows + linked.data, minlength=4 * n).reshape(n, 4)
-        self._by_node, self._by_kinds = np.zeros(n, np.int64), np.zeros((4, 4, 4), np.int64)
+        n, self._shapes = graph.n_nodes, TRIADS if graph.directed else UNDIRECTED_TRIADS
+        self._links, self._by_node = np.zeros((n, 4), np.int64), np.zeros(n, np.int64)
+        self._by_kinds, marks = np.zeros((4, 4, 4), np.int64), np.zeros(n, np.uint8)
         # With every link pointing to its end of higher degree, no row is longer than √(2·edges).
-        ranks = neighbours * n + np.arange(n)
-        upward = np.flatnonzero(ranks[rows] < ranks[linked.indices])
-        indptr = np.searchsorted(upward, linked.indptr)
-        links = indptr, linked.indices[upward].astype(np.int32), linked.data[upward]
-        marks = np.zeros(n, np.uint8)
-        for start, stop in pairwise(row_blocks(indptr, len(upward) // _EDGES_A_CALL + 1)):
+        ranks = np.add(*degrees(graph)) * n + np.arange(n)
+        indptr, links = np.zeros(n + 2, np.int64), np.empty(len(graph.indices), np.uint32)
+        point_upward(graph.indptr, graph.indices, ranks, indptr, links)
+        join_reverses(indptr, links, marks, self._links)
+        self._links[:, 0] = 0
+        for start, stop in pairwise(row_blocks(indptr[:-1], indptr[n] // _EDGES_A_CALL + 1)):
             checkpoint()
-            count_triangles(start, stop, *links, marks, self._by_node, self._by_kinds)
+            count_triangles(start, stop, indptr, links, marks, self._by_node, self._by_kinds)
 
     def clustering(self) -> Array:
         neighbours = self._links.sum(axis=1)
@@ -110,7 +105,3 @@ def _names(shapes: dict[str, str]) -> dict[tuple[int, int, int], str]:
         for u, v, w in permutations("abc"):
             names[kinds[u, v], kinds[u, w], kinds[v, w]] = name
     return names
-
-
-def _pattern(graph: Graph) -> sparse.csr_array:
-    return replace(graph, weights=None).to_scipy().astype(np.uint8)

@@ -26,6 +26,14 @@ def test_annotations_are_joined_by_exact_id(fit, form):
     assert result.adjusted_mutual_information == pytest.approx(score)
 
 
+@pytest.mark.parametrize("n_kinds", [2, 25])
+def test_the_information_at_each_depth_is_that_of_scikit_learn(fit, n_kinds):
+    kinds = np.random.default_rng(0).zipf(2, len(IDS)) % n_kinds
+    found = kp.wmgm.annotate(fit, pd.Series(kinds, IDS)).depths["adjusted_mutual_information"]
+    expected = [adjusted_mutual_info_score(kinds, fit.labels_at(depth)) for depth in found.index]
+    np.testing.assert_allclose(found, expected, atol=1e-9)
+
+
 @pytest.mark.parametrize(
     ("annotations", "message"),
     [

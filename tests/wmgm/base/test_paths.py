@@ -3,7 +3,7 @@ import pytest
 from scipy import sparse
 from scipy.stats import chisquare
 
-from kronplex.wmgm.base.kernels.rows import MOST_FOLLOWED
+from kronplex.wmgm.base.kernels.rows import MOST_FOLLOWED, dense_dots
 from kronplex.wmgm.base.paths import Product
 
 
@@ -49,3 +49,18 @@ def test_only_some_neighbours_of_a_hub_are_followed():
     found = Product(hub, hub).largest(np.full(n, 2 * MOST_FOLLOWED))
     assert np.diff(found.indptr).max() <= MOST_FOLLOWED
     assert len(np.unique(found.indices)) == n
+
+
+def test_ties_fill_the_places_that_are_left():
+    scores = sparse.csr_array(np.array([[2, 1, 2, 5, 2, 2]], np.float32).T)
+    found = Product(sparse.csr_array(np.ones((6, 1), np.float32)), scores).largest(np.arange(1, 7))
+    for count, row in enumerate(found.toarray(), 1):
+        assert sorted(row[row > 0], reverse=True) == [5, 2, 2, 2, 2, 1][:count]
+
+
+def test_products_of_dense_rows():
+    rng = np.random.default_rng(0)
+    left, right = rng.random((2, 9, 19), np.float32)
+    pairs, found = rng.integers(9, size=(2, 50)), np.empty(50, np.float32)
+    dense_dots(left, right, *pairs, found)
+    np.testing.assert_allclose(found, (left @ right.T)[tuple(pairs)], rtol=1e-5)

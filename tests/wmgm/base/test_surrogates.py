@@ -1,5 +1,5 @@
 from collections import Counter
-from itertools import permutations
+from itertools import combinations, permutations
 
 import networkx as nx
 import numpy as np
@@ -8,7 +8,8 @@ from scipy import stats
 
 import kronplex as kp
 from kronplex.graph.statistics import Triangles
-from kronplex.wmgm.base.surrogates import rewired, sides_of
+from kronplex.wmgm.base.kernels import rewiring
+from kronplex.wmgm.base.surrogates import rewired, rewirings, sides_of
 
 
 def draws(graph, count, reciprocity=True):
@@ -82,3 +83,25 @@ def test_a_bipartite_graph_keeps_its_sides(density):
 def test_no_sides_are_seen_in_a_tree_or_a_graph_with_an_odd_cycle():
     for network in nx.random_labeled_tree(100, seed=0), nx.grid_2d_graph(9, 9, periodic=True):
         assert sides_of(kp.as_graph(nx.to_scipy_sparse_array(network))) is None
+
+
+def test_the_draws_of_one_run_are_as_far_from_each_other_as_from_the_data():
+    graph = kp.as_graph(nx.gnp_random_graph(1000, 0.02, 0, directed=True))
+    run = rewirings(graph, np.zeros(1000, int), np.random.default_rng(0))
+    for one, other in combinations([graph, next(run), next(run)], 2):
+        assert one.to_scipy().multiply(other.to_scipy()).nnz / graph.n_edges < 0.028
+
+
+def test_a_crowded_table_keeps_count_of_its_pairs():
+    rng, table = np.random.default_rng(0), np.full(4 * rewiring.BUCKET, rewiring.FREE)
+    links = rng.permutation(list(combinations(range(9), 2)))[:26].tolist()
+    ends, none = np.ravel(links).astype(np.int32), np.empty(0)
+    rewiring.take(ends, table)
+    firsts, seconds = rng.integers(len(ends), size=(2, 3000))
+    rewiring.swap(firsts, seconds, none, none.astype(np.int64), none, ends, table)
+    for first, second in zip(firsts, seconds, strict=True):
+        (one, i), (other, j) = divmod(first, 2), divmod(second, 2)
+        u, v, x, y = links[one][i], links[one][1 - i], links[other][j], links[other][1 - j]
+        if len({u, v, x, y}) == 4 and not any(set(link) in ({x, v}, {u, y}) for link in links):
+            links[one][i], links[other][j] = x, u
+    assert ends.reshape(-1, 2).tolist() == links

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy import sparse
+from scipy import sparse, special
 
 from kronplex._errors import InputError
 from kronplex._results import Summarised
@@ -19,6 +19,7 @@ from kronplex.wmgm.base.fitted import Fitted
 
 _MOST_SHOWN, _MOST_NAMED, _MOST_BASE = 8, 3, 4097
 _DEPTHS = 3  # at which the classes are evidence for an annotation
+_ROUNDING = 1e-9  # nats
 MAX_CELLS = 100_000_000
 
 
@@ -185,18 +186,46 @@ def predict_annotations(
 
 
 def _depths(cuts: Mapping[int, Array], codes: Array) -> pd.DataFrame:
-    from sklearn.metrics import adjusted_mutual_info_score
-
     # A class is its parent times the base, plus its own level's digit.
     steps = [(cuts[depth - 1], cuts[depth]) for depth in list(cuts)[1:]]
     bases = (b for b in range(2, _MOST_BASE) if all((cut // b == up).all() for up, cut in steps))
     base = next(bases, _MOST_BASE)
     rows = [
-        (len(np.unique(cut)), *(adjusted_mutual_info_score(codes, x) for x in (cut, cut % base)))
+        (len(np.unique(cut)), *(_adjusted_information(codes, x) for x in (cut, cut % base)))
         for cut in cuts.values()
     ]
     columns = ["classes", "adjusted_mutual_information", "level_alone"]
     return pd.DataFrame(rows, pd.Index(list(cuts), name="depth"), columns)
+
+
+def _adjusted_information(first: Array, second: Array) -> float:
+    """The mutual information beyond chance, over the mean entropy beyond it (Vinh et al. 2010)."""
+    n, cells = len(first), first.astype(np.int64) << 32 | second
+    sizes = [np.unique(each, return_counts=True)[1] for each in (first, second, cells)]
+    one, other, joint = (special.entr(each / n).sum() for each in sizes)
+    by_chance = _joint_entropy_by_chance(*sizes[:2])
+    room = by_chance - (one + other) / 2
+    return float((by_chance - joint) / room) if room > _ROUNDING else 1.0
+
+
+def _joint_entropy_by_chance(first: Array, second: Array) -> float:
+    """Its mean over all ways to deal the nodes into two sets of groups with these sizes."""
+    n, (sizes, repeats), entropy = first.sum(), np.unique(second, return_counts=True), 0.0
+    factorials = special.gammaln(np.arange(n + 1) + 1)
+
+    def log_ways(total: Array, chosen: Array) -> Array:
+        found: Array = factorials[total] - factorials[chosen] - factorials[total - chosen]
+        return found
+
+    for size, times in zip(*np.unique(first, return_counts=True), strict=True):
+        # The nodes that two groups share are hypergeometric.
+        least = np.maximum(size + sizes - n, 1)
+        counts = np.minimum(size, sizes) - least + 1
+        shared = np.arange(counts.sum()) + np.repeat(least + counts - counts.cumsum(), counts)
+        others = sizes.repeat(counts)
+        logs = log_ways(others, shared) + log_ways(n - others, size - shared) - log_ways(n, size)
+        entropy += times * (repeats.repeat(counts) * np.exp(logs)) @ special.entr(shared / n)
+    return entropy
 
 
 def _named(labels: Array, codes: Array, kinds: Array) -> pd.DataFrame:

@@ -10,7 +10,7 @@ from kronplex._jit.parallel import side_by_side
 from kronplex._types import Array
 from kronplex.graph.adjacency import degrees, linked
 from kronplex.graph.core import Graph
-from kronplex.wmgm.base.paths import Product, path_scores
+from kronplex.wmgm.base.paths import Adjacency, Product, path_scores
 
 LEADING = "resource allocation", "like the source", "like the target", "reverse"
 """The `path_scores` whose highest pairs are candidates."""
@@ -30,7 +30,7 @@ def candidate_pairs(
     if every:
         keys = np.arange(n * n)
     else:
-        found = _leaders(graph, paths or path_scores(graph), wanted) if graph.n_edges else []
+        found = _leaders(graph, paths, wanted) if graph.n_edges else []
         # The pairs of hubs fill the list where paths are too few.
         hubs = (np.argsort(-each, kind="stable")[: int(wanted**0.5)] for each in degrees(graph))
         pairs = np.hstack([*found, np.reshape(np.meshgrid(*hubs), (2, -1))]).astype(np.int64)
@@ -51,14 +51,15 @@ def is_open(graph: Graph, pairs: Array) -> Array:
     return found
 
 
-def _leaders(graph: Graph, paths: Mapping[str, Product], count: int) -> list[Array]:
+def _leaders(graph: Graph, paths: Mapping[str, Product] | None, count: int) -> list[Array]:
     """For each leading score, the (2, about `count`) pairs without an edge where it is highest."""
+    scores = paths or path_scores(Adjacency.of(graph))
     edges, sent = replace(graph, weights=None).to_scipy(), np.diff(graph.indptr)
     shares = sent + sent.mean()
     lengths = np.ceil(shares * (4 * count / shares.sum())).astype(np.int64)
 
     def best(name: str) -> Array:
-        found = paths[name].largest(lengths, edges).tocoo()
+        found = scores[name].largest(lengths, edges).tocoo()
         return np.array(found.coords)[:, np.argsort(-found.data, kind="stable")[:count]]
 
-    return side_by_side(best, [name for name in LEADING if name in paths])
+    return side_by_side(best, [name for name in LEADING if name in scores])

@@ -1,8 +1,8 @@
 """Scores of pairs that are sums over paths: each is a product of two sparse matrices."""
 
-from dataclasses import replace
 from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -56,7 +56,8 @@ class Product:
         given = left, _rows(self._right.T.tocsr()), _rows(barred)
         indptr = np.append(0, lengths.clip(1, shape[1]).cumsum())
         out = rows.Rows(indptr, np.zeros(indptr[-1], np.uint32), np.zeros(indptr[-1], np.float32))
-        scratch = np.zeros(shape[1], np.float32), np.empty(shape[1] + 1, np.uint32)
+        touched = np.empty(self._right.nnz, np.uint32)
+        scratch = np.zeros(shape[1], np.float32), touched, np.empty_like(touched, np.float32)
         for start, stop in pairwise(row_blocks(left.indptr, self._left.nnz // _ENTRIES_A_CALL + 1)):
             checkpoint()
             rows.largest(start, stop, *given, *scratch, out)
@@ -67,14 +68,33 @@ class Product:
         return found
 
 
-def path_scores(graph: Graph) -> dict[str, Product]:
-    """The sums over short paths that speak for an edge, by name. The graph must have an edge."""
-    edges = replace(graph, weights=None).to_scipy().astype(np.float32)
-    out, links = tempered(graph), edges.maximum(edges.T)
-    into = out.T.tocsr() if graph.directed else out
+class Adjacency(NamedTuple):
+    """The matrices of a graph that has an edge. If it is undirected, `into` is `out`."""
+
+    edges: sparse.csr_array  # 1 for each
+    out: sparse.csr_array  # the weights' logarithms, in units of the median weight; 1 on average
+    into: sparse.csr_array  # its transpose
+    links: sparse.csr_array  # 1 for an edge either way
+
+    @classmethod
+    def of(cls, graph: Graph) -> "Adjacency":
+        matrix = graph.to_scipy()
+        logs = np.log1p(matrix.data / np.median(matrix.data))
+        out = _with_values(matrix, np.maximum(logs / logs.mean(), _FAINT))
+        edges = _with_values(matrix, np.ones(matrix.nnz))
+        if not graph.directed:
+            return cls(edges, out, out, edges)
+        into = out.T.tocsr()
+        return cls(edges, out, into, edges.maximum(_with_values(into, edges.data)))
+
+
+def path_scores(adjacency: Adjacency) -> dict[str, Product]:
+    """The sums over short paths that speak for an edge, by name."""
+    edges, out, into, links = adjacency
+    n, directed = edges.shape[0], into is not out
     sent, received, neighbours = edges.sum(axis=1), edges.sum(axis=0), links.sum(axis=1)
-    by_targets, by_sources, similar = alike(out, into) if graph.directed else alike(out) * 3
-    ones = sparse.csr_array(np.ones((graph.n_nodes, 1), np.float32))
+    similar, by_targets, by_sources = _alike(out, into) if directed else _alike(out) * 3
+    ones = sparse.csr_array(np.ones((n, 1), np.float32))
     scores = {
         "uniform": Product(ones, ones),
         "degrees": Product(sparse.csr_array(sent[:, None]), sparse.csr_array(received[:, None])),
@@ -84,9 +104,9 @@ def path_scores(graph: Graph) -> dict[str, Product]:
         "like the target": Product(out, similar),
         "shared target": Product(scaled(out, by_column=received), out),
     }
-    if graph.directed:
+    if directed:
         scores |= {
-            "reverse": Product(sparse.eye_array(graph.n_nodes, format="csr"), out),
+            "reverse": Product(sparse.eye_array(n, format="csr"), out),
             "shared source": Product(scaled(into, by_column=sent), into),
             "chain": Product(scaled(out, by_column=neighbours), into),
             "cycle": Product(scaled(into, by_column=neighbours), out),
@@ -107,28 +127,25 @@ def scaled(
         values = values / np.repeat(by_row, np.diff(matrix.indptr))
     if by_column is not None:
         values = values / by_column[matrix.indices]
-    parts = values.astype(np.float32), matrix.indices, matrix.indptr
+    return _with_values(matrix, values)
+
+
+def _with_values(matrix: sparse.csr_array, values: Array) -> sparse.csr_array:
+    parts = values.astype(np.float32, copy=False), matrix.indices, matrix.indptr
     return sparse.csr_array(parts, shape=matrix.shape)
 
 
-def tempered(graph: Graph) -> sparse.csr_array:
-    """The logarithms of the weights, in units of the median weight, and 1 on average."""
-    matrix = graph.to_scipy().astype(np.float64)
-    matrix.data = np.log1p(matrix.data / np.median(matrix.data))
-    matrix.data = np.maximum(matrix.data / matrix.data.mean(), _FAINT)
-    return matrix.astype(np.float32)
-
-
-def alike(*partners: sparse.csr_array) -> list[sparse.csr_array]:
+def _alike(*partners: sparse.csr_array) -> list[sparse.csr_array]:
     """The weights of each node's nearest neighbours by wiring, which add up to less than 1.
 
-    There is a matrix for each kind of partner and, if there are several, a last one for them all.
+    There is a matrix for each kind of partner. If there are several, one for them all comes first,
+    as it takes as long as the rest.
     """
     together = [sparse.hstack(partners, "csr")] if len(partners) > 1 else []
-    return side_by_side(_alike, [*partners, *together])
+    return side_by_side(_nearest, [*together, *partners])
 
 
-def _alike(partners: sparse.csr_array) -> sparse.csr_array:
+def _nearest(partners: sparse.csr_array) -> sparse.csr_array:
     """By the cosine of their rows, in which rare partners count more."""
     n, rare = partners.shape[0], scaled(partners, by_column=partners.sum(axis=0) ** 0.25)
     units = scaled(rare, np.sqrt(rare.power(2).sum(axis=1)))

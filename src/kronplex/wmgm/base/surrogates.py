@@ -8,8 +8,8 @@ Single exchanges do not reach every such graph. So three-cycles are also turned,
 also made in series. Every move is as likely as its reverse, which makes the draws uniform.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 from scipy import sparse
@@ -17,19 +17,21 @@ from scipy.sparse.csgraph import connected_components
 
 from kronplex._checks import whole_number
 from kronplex._errors import InputError
+from kronplex._jit.lanes import aligned_zeros
 from kronplex._jit.parallel import checkpoint
 from kronplex._types import Array
 from kronplex.graph.adjacency import decay_of, grouped, is_banded, linked, rings_of
 from kronplex.graph.core import Graph
-from kronplex.wmgm.base.kernels.rewiring import swap, swap_in_series, take, turn
+from kronplex.wmgm.base.kernels.rewiring import BUCKET, FREE, swap, swap_in_series, take, turn
 
 MAX_NODES = 200_000_000
 MAX_EDGES = 300_000_000
 
-_MOVES = 6  # of the average link or gap, after which e⁻⁶ of the data's are left in their place
-_MOST_ROUNDS = 100  # in each, every end proposes one exchange
+_MOVES = 3  # of the average link or gap in half a run: e⁻⁶ of the data's stay through both halves
+_MOST_ROUNDS = 100  # in each, every link proposes one exchange
 _FEWEST = 1 << 11  # proposals of a kind, which take less time than the setting up
 _SWAPS_A_CALL = 1 << 16  # so that Ctrl-C is heard
+_PAIRS_A_BUCKET = 3  # on average, so that one bucket in a hundred overflows
 _SERIES = 1 << 17  # over the ends: in a large graph, a series seldom does more than its parts
 _CROWDED = 0.8  # the share of pairs with a one-way link, past which cycles must do the mixing
 _EVEN_CYCLES = 10  # so many independent cycles are all even by chance once in a thousand graphs
@@ -39,25 +41,38 @@ def rewired(
     graph: Graph, labels: Array, rng: np.random.Generator, reciprocity: bool = True
 ) -> Graph:
     """A random graph with the same degrees, sides, and edges and weights between classes."""
+    return next(rewirings(graph, labels, rng, reciprocity))
+
+
+def rewirings(
+    graph: Graph, labels: Array, rng: np.random.Generator, reciprocity: bool = True
+) -> Iterator[Graph]:
+    """Any number of such graphs, each for half of the work of the first.
+
+    The chain goes halfway once, and each draw starts from there (Besag and Clifford 1989). So the
+    draws are as far from each other as from the data.
+    """
     if (sides := sides_of(graph)) is not None:
         labels = 2 * labels + sides
     if graph.unobserved is not None and graph.unobserved.outside is not None:
         labels = 2 * labels + graph.unobserved.outside  # so that no edge leaves what was seen
-    paired = reciprocity or not graph.directed
+    graph, paired = replace(graph, notes=(), provenance={}), reciprocity or not graph.directed
     ends, weights = _links(graph, labels, paired)
     cells = None if graph.weights is None else _cells(graph, labels, ends, weights)
     if _is_dense(graph, sides):  # its few gaps move far more readily than its edges
         gaps = _complement(graph, sides)
-        gaps = _with_links(gaps, *_mixed(gaps, labels, *_links(gaps, labels, paired), paired, rng))
-        ends, dealt = _links(_complement(gaps, sides), labels, paired)
+        moved = _Chain(gaps, labels, *_links(gaps, labels, paired), paired, rng).draws()
+        filled = (_complement(_with_links(gaps, *each), sides) for each in moved)
+        draws: Iterator[tuple[Array, Array]] = (_links(each, labels, paired) for each in filled)
     else:
-        ends, dealt = _mixed(graph, labels, ends, weights, paired, rng)
-    if cells is not None:  # or a full cell, where nothing can move, would be copied
-        shuffled = rng.permutation(len(cells))
-        places = np.argsort(_cells(graph, labels, ends, dealt), kind="stable")
-        dealt = np.empty_like(weights)
-        dealt[places] = weights[shuffled[np.argsort(cells[shuffled], kind="stable")]]
-    return replace(_with_links(graph, ends, dealt), notes=(), provenance={})
+        draws = _Chain(graph, labels, ends, weights, paired, rng).draws()
+    for ends, dealt in draws:
+        if cells is not None:  # or a full cell, where nothing can move, would be copied
+            shuffled = rng.permutation(len(cells))
+            places = np.argsort(_cells(graph, labels, ends, dealt), kind="stable")
+            dealt = np.empty_like(weights)
+            dealt[places] = weights[shuffled[np.argsort(cells[shuffled], kind="stable")]]
+        yield _with_links(graph, ends, dealt)
 
 
 def sides_of(graph: Graph) -> Array | None:
@@ -105,7 +120,7 @@ def _links(graph: Graph, labels: Array, paired: bool) -> tuple[Array, Array]:
     """(m, 2) ends of the links, and the weight out of each. `paired` joins an edge's reverse."""
     if graph.n_edges == 0:
         return np.empty((0, 2), np.int32), np.empty((0, 2))
-    matrix = graph.to_scipy()
+    matrix = graph.to_scipy().astype(np.uint8 if graph.weights is None else graph.weights.dtype)
     sources, targets = matrix.tocoo().coords
     back = matrix[targets, sources] if paired else np.zeros_like(matrix.data)
     # Links of one cell must face the same way, to exchange their weights.
@@ -116,9 +131,14 @@ def _links(graph: Graph, labels: Array, paired: bool) -> tuple[Array, Array]:
 
 
 def _with_links(graph: Graph, ends: Array, weights: Array) -> Graph:
-    present = weights > 0
-    pairs = ends[present], ends[:, ::-1][present]
-    return graph.with_matrix(sparse.csr_array((weights[present], pairs), (graph.n_nodes,) * 2))
+    mutual = np.flatnonzero(weights[:, 1] > 0)
+    sources, targets, values = (
+        np.append(each[:, side], each[:, 1 - side].take(mutual))
+        for each, side in ((ends, 0), (ends, 1), (weights, 0))
+    )
+    matrix = sparse.coo_array((values, (sources, targets)), (graph.n_nodes,) * 2)
+    matrix.has_canonical_format = True  # spares a sort: two counting passes put the rows in order
+    return graph.with_matrix(matrix.tocsc().tocsr())
 
 
 def _keys(labels: Array, ends: Array, weights: Array) -> Array:
@@ -148,82 +168,94 @@ def _complement(graph: Graph, sides: Array | None) -> Graph:
     return graph.with_matrix(sparse.csr_array(gaps, dtype=np.uint8))
 
 
-def _mixed(
-    graph: Graph,
-    labels: Array,
-    ends: Array,
-    weights: Array,
-    paired: bool,
-    rng: np.random.Generator,
-) -> tuple[Array, Array]:
-    """The graph's links in random places, with their weights as they were."""
-    if len(ends) == 0:
-        return ends, weights
-    hidden, reach, decay = graph.unobserved, np.empty(0, np.int64), np.empty(0)
-    barred = np.empty((0, 2), np.int32) if hidden is None else hidden.pairs
-    if hidden is not None and hidden.reach is not None:
-        reach, decay = hidden.reach, decay_of(replace(graph, weights=None))
-    ends = _turned(graph, labels, ends, weights, paired, rng)
-    keys = _keys(labels, ends, weights).ravel()
-    if paired:
-        _exchange(ends.ravel(), keys, barred.ravel(), reach, decay, rng)
-        return ends, weights
-    # A node u sends as 2u and receives as 2u + 1, so that an edge is not in its reverse's way.
-    roles, loops = np.arange(2, dtype=np.int32), np.arange(2 * graph.n_nodes, dtype=np.int32)
-    ends, barred = 2 * ends + roles, np.append(loops, 2 * barred + roles)
-    _exchange(ends.ravel(), keys, barred, 2 * reach.repeat(2), decay.repeat(2), rng)
-    return ends // 2, weights
+class _Chain:
+    """The Markov chain that moves these links among the graph's observed pairs.
 
+    Its state is the flat ends, of which each keeps its key, and a hash table of the taken pairs.
+    """
 
-def _turned(
-    graph: Graph, labels: Array, ends: Array, weights: Array, paired: bool, rng: np.random.Generator
-) -> Array:
-    """These ends, in order of source, after turning cycles of one-way edges at random."""
-    ends, n = ends.copy(), graph.n_nodes
-    free = weights[:, 1] == 0 if paired else ~linked(graph, ends.T[::-1])
-    if graph.unobserved is not None:
-        free &= ~graph.unobserved.hides(ends[:, 1], ends[:, 0])
-    sources, targets = ends[free].T.copy()
-    if len(sources) < 3:
-        return ends
-    indptr, crowded = np.searchsorted(sources, np.arange(n + 1)), _CROWDED * n * (n - 1) / 2
-    for _ in range(1 + 2 * _MOVES * len(sources) // _FEWEST if len(sources) > crowded else 1):
-        checkpoint()
-        firsts = rng.integers(len(sources), size=_FEWEST)
-        turn(firsts, rng.random(_FEWEST), indptr, sources, labels.astype(np.int64), targets)
-    ends[free, 1] = targets
-    return ends
+    def __init__(
+        self,
+        graph: Graph,
+        labels: Array,
+        ends: Array,
+        weights: Array,
+        paired: bool,
+        rng: np.random.Generator,
+    ) -> None:
+        hidden, n = graph.unobserved, graph.n_nodes
+        reach, decay = np.empty(0, np.int64), np.empty(0)
+        barred = np.empty((0, 2), np.int32) if hidden is None else hidden.pairs
+        if hidden is not None and hidden.reach is not None:
+            reach, decay = hidden.reach, decay_of(replace(graph, weights=None))
+        self._keys = _keys(labels, ends, weights).ravel()
+        self._order, self._starts = grouped(self._keys, int(self._keys.max(initial=0)) + 1)
+        self._sizes, self._weights = np.diff(self._starts), weights
+        self._n, self._rng, self._one_way = n, rng, np.flatnonzero(weights[:, 1] == 0)
+        self._turns, crowded = 1, _CROWDED * n * (n - 1) / 2
+        if len(self._one_way) > crowded and (~linked(graph, ends.T[::-1])).sum() > crowded:
+            self._turns += 2 * _MOVES * len(self._one_way) // _FEWEST
+        self._roles = 1 if paired else 2
+        if not paired:
+            # A node u sends as 2u and receives as 2u + 1, so an edge is not in its reverse's way.
+            roles, loops = np.arange(2, dtype=np.int32), np.arange(2 * n, dtype=np.int32)
+            ends, barred = 2 * ends + roles, np.append(loops, 2 * barred + roles)
+            reach, decay = 2 * reach.repeat(2), decay.repeat(2)
+        self._ends, self._barred, self._band = ends.ravel(), barred.ravel(), (reach, decay)
 
+    def draws(self) -> Iterator[tuple[Array, Array]]:
+        """The (m, 2) ends in random places, with their weights as they were, time after time."""
+        while len(self._ends) == 0:
+            yield self._ends.reshape(0, 2), self._weights
+        size = BUCKET * ((len(self._ends) + len(self._barred)) // (2 * _PAIRS_A_BUCKET) + 1)
+        start, table = aligned_zeros(2, 2 * size).view(np.int64)
+        start[:] = FREE
+        take(self._ends, start)
+        take(self._barred, start)
+        halfway = self._ends.copy(), start
+        self._advance(*self._by_source(self._ends), *halfway)
+        indptr, links = self._by_source(halfway[0])
+        while True:
+            ends, table[:] = halfway[0].copy(), halfway[1]
+            self._advance(indptr, links.copy(), ends, table)
+            yield ends.reshape(-1, 2) // self._roles, self._weights
 
-def _exchange(
-    ends: Array, keys: Array, barred: Array, reach: Array, decay: Array, rng: np.random.Generator
-) -> None:
-    """Exchange ends that have the same key, until the links have forgotten their places."""
-    table = np.full(2 << (len(ends) + len(barred)).bit_length(), -1)
-    take(ends, table)
-    take(barred, table)
-    order, starts = grouped(keys, int(keys.max()) + 1)
-    sizes, one_round = np.diff(starts), np.tile(order, -(-_FEWEST // len(order)))
+    def _by_source(self, ends: Array) -> tuple[Array, Array]:
+        """Where each node's one-way links begin, and those links."""
+        order, indptr = grouped(ends[2 * self._one_way] // self._roles, self._n)
+        return indptr, self._one_way[order]
 
-    def partners(firsts: Array) -> Array:
-        kinds = keys[firsts]
-        found: Array = order[starts[kinds] + (rng.random(len(kinds)) * sizes[kinds]).astype(int)]
-        return found
+    def _advance(self, indptr: Array, links: Array, *state: Array) -> None:
+        rng, n_ends = self._rng, len(self._ends)
+        for _ in range(self._turns if len(links) else 0):
+            checkpoint()
+            firsts = rng.integers(len(links), size=_FEWEST)
+            turn(firsts, rng.random(_FEWEST), indptr, links, self._keys, self._roles, *state)
+        self._exchange(*state)
+        lengths = rng.geometric(0.4, _SERIES // (n_ends + 16))
+        firsts = rng.integers(n_ends, size=lengths.sum())
+        series = np.append(0, lengths.cumsum()), np.column_stack([firsts, self._partners(firsts)])
+        swap_in_series(*series, rng.random(len(lengths)), *self._band, *state)
 
-    made = tried = 0
-    for _, start in product(range(_MOST_ROUNDS), range(0, len(one_round), _SWAPS_A_CALL)):
-        checkpoint()
-        firsts = one_round[start : start + _SWAPS_A_CALL]
-        thresholds = rng.random(len(firsts) if len(reach) else 0)
-        made += swap(firsts, partners(firsts), thresholds, reach, decay, ends, table)
-        tried += len(firsts)
+    def _exchange(self, *state: Array) -> None:
+        """Let the links in turn propose to exchange an end, until they have moved far enough."""
+        n_links, made, tried = len(self._ends) // 2, 0, 0
+        a_round = max(n_links, _FEWEST)
+        count = min(a_round, _SWAPS_A_CALL)
         # An exchange needs two gaps, so √(made / tried) of the places are gaps. The fewer they
         # are, the fewer exchanges it takes to move them all.
-        mixed = (made * tried) ** 0.5 >= _MOVES * len(ends) / 4
-        if mixed or (made == 0 and tried >= 2 * len(one_round)):
-            break
+        while (made * tried) ** 0.5 < _MOVES * n_links / 2:
+            if tried >= (_MOST_ROUNDS if made else 4) * a_round:
+                break
+            checkpoint()
+            links = np.arange(tried, tried + count) % n_links
+            firsts = 2 * links + self._rng.integers(2, size=count, dtype=bool)
+            thresholds = self._rng.random(count if len(self._band[0]) else 0)
+            made += swap(firsts, self._partners(firsts), thresholds, *self._band, *state)
+            tried += count
 
-    lengths = rng.geometric(0.4, _SERIES // (len(ends) + 16))
-    firsts = rng.integers(len(ends), size=lengths.sum())
-    series = np.append(0, lengths.cumsum()), np.column_stack([firsts, partners(firsts)])
-    swap_in_series(*series, rng.random(len(lengths)), reach, decay, ends, table)
+    def _partners(self, firsts: Array) -> Array:
+        """For each of these ends, a random one with the same key."""
+        keys = self._keys.take(firsts).astype(np.int64)
+        places = (self._rng.random(len(keys)) * self._sizes.take(keys)).astype(np.int64)
+        return self._order.take(places + self._starts.take(keys))

@@ -1,26 +1,30 @@
 """What a graph says about a pair of nodes that it does not link."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from scipy import sparse
 from scipy.special import softmax
 
-from kronplex._jit.parallel import side_by_side
+from kronplex._jit.parallel import side_by_side, together
 from kronplex._types import Array
+from kronplex.graph.adjacency import grouped
 from kronplex.graph.core import Graph
 from kronplex.wmgm.base.candidates import LEADING
 from kronplex.wmgm.base.fitted import Fitted
-from kronplex.wmgm.base.paths import path_scores, scaled, tempered
+from kronplex.wmgm.base.kernels.rows import dense_dots
+from kronplex.wmgm.base.paths import Adjacency, path_scores, scaled
 
 MOST_CLASSES = 64
 
 _RANKS = 16, 64
 _FAINT = 0.01  # sums over paths below this say little, and their logarithms would say much
-_PAIRS_A_STEP = 1 << 12  # bounds the memory of the factors' rows
+_ITERATIONS = 3
+_ROUNDING = 1e-6  # of the largest square of a singular value: less is a direction of no use
 _NOISE = "uniform", "degrees", *LEADING
 _LOW_RANK = "lowest rank", "low rank", "lowest rank, balanced", "low rank, balanced"
+
+Factors = tuple[Array, Array]  # of a matrix: a row for each source, and a row for each target
 
 
 class Evidence:
@@ -42,26 +46,25 @@ class Evidence:
         self, graph: Graph, cascade: Fitted, classes: Array, kept: float, faint: bool
     ) -> None:
         self.graph, self._cascade, self._kept = graph, cascade, kept
-        edges = replace(graph, weights=None).to_scipy().astype(np.float32)
-        out = tempered(graph)
+        edges, out, into, links = adjacency = Adjacency.of(graph)
         self._degrees = edges.sum(axis=1), edges.sum(axis=0)
-        mutual = self._degrees[0] + self._degrees[1] - edges.maximum(edges.T).sum(axis=1)
+        mutual = self._degrees[0] + self._degrees[1] - links.sum(axis=1)
         self._of_nodes = np.log1p(
-            np.array([*self._degrees, mutual, out.sum(axis=1), out.sum(axis=0)]) / kept
+            np.array([*self._degrees, mutual, out.sum(axis=1), into.sum(axis=1)]) / kept
         )
         if faint:  # a node that has many edges on the brink has lost many, as in Good–Turing
             lightest = graph.to_scipy()
             lightest.data = lightest.data == lightest.data.min()
             counts = np.array([lightest.sum(axis=1), lightest.sum(axis=0)])
             shares = (counts + 0.5) / np.add(self._degrees, 1)
-            self._of_nodes = np.vstack([self._of_nodes, np.log(shares)])
+            self._of_nodes = np.vstack([self._of_nodes, np.log(shares)], dtype=np.float32)
         # Hubs rule the plain decomposition. This one adds 1% to the true edges of a list.
         balanced = scaled(out, *((degree + degree.mean()) ** 0.5 for degree in self._degrees))
-        self._low_rank = side_by_side(_factors, [edges, balanced])
         self._balance = self._degrees[0].mean()
-        self._blocks = _blocks(edges, classes)
-
-        self.paths = path_scores(graph)
+        *self._low_rank, self._blocks = together(
+            lambda: _factors(edges), lambda: _factors(balanced), lambda: _blocks(edges, classes)
+        )
+        self.paths = path_scores(adjacency)
         self._noise = [name for name in self.paths if name in _NOISE and self.paths[name].total]
 
     def of(self, pairs: Array) -> dict[str, Array]:
@@ -69,31 +72,12 @@ class Evidence:
         if not self.graph.directed:  # the end of higher degree comes first, however it is asked
             ranks = self._degrees[0][pairs].astype(np.int64) * self.graph.n_nodes + pairs
             pairs = np.where(ranks[0] > ranks[1], pairs, pairs[::-1])
-        order = np.argsort(pairs[0], kind="stable")
-        u, v = pairs = pairs[:, order]
-        sums = side_by_side(lambda paths: paths.at(pairs), self.paths.values())
-        paths = dict(zip(self.paths, sums, strict=True))
-        noise = np.mean([paths[name] / self.paths[name].total for name in self._noise], axis=0)
-        if not self.graph.directed:  # a pair is drawn from either end
-            noise *= 2
-        del paths["uniform"]
-        found = {name: np.log1p(each / (_FAINT * self._kept)) for name, each in paths.items()}
-        found["common neighbours"] = np.log1p(paths["common neighbours"] / self._kept**2)
-        found["noise"] = np.log(noise)
-        found |= {f"source {i}": values[u] for i, values in enumerate(self._of_nodes)}
-        found |= {f"target {i}": values[v] for i, values in enumerate(self._of_nodes)}
-        found["classes"] = np.log(_dots(*self._blocks, pairs, [MOST_CLASSES])[0])
-        plain, balanced = side_by_side(lambda each: _dots(*each, pairs, _RANKS), self._low_rank)
-        ranked = zip(_LOW_RANK, [*plain, *balanced * self._balance], strict=True)
-        found |= {name: np.arcsinh(each / (_FAINT * self._kept)) for name, each in ranked}
-        directions = {"cascade": (u, v)}
-        if self.graph.directed:
-            directions["cascade back"] = v, u
-        for name, ends in directions.items():
-            found[name] = np.log(self._cascade.pair_chances(*ends) / self._kept + 1e-12)
-        back = np.empty_like(order)
+        order, _ = grouped(pairs[0], self.graph.n_nodes)
+        back, pairs = np.empty_like(order), pairs.astype(np.int64).take(order, axis=1)
         back[order] = np.arange(len(order))
-        return {name: each.astype(np.float32)[back] for name, each in found.items()}
+        kinds = self._by_paths, self._by_cascade, self._by_factors, self._by_ends
+        parts = together(*(partial(kind, pairs) for kind in kinds))
+        return {name: each[back] for part in parts for name, each in part.items()}
 
     def noise(self, count: int, rng: np.random.Generator) -> Array:
         """(2, about `count`) pairs, most of them plausible edges.
@@ -103,18 +87,64 @@ class Evidence:
         share = count // len(self._noise)
         return np.hstack([self.paths[name].draw(share, rng) for name in self._noise])
 
+    def _by_paths(self, pairs: Array) -> dict[str, Array]:
+        sums = side_by_side(lambda paths: paths.at(pairs), self.paths.values())
+        paths = dict(zip(self.paths, sums, strict=True))
+        noise = np.mean([paths[name] / self.paths[name].total for name in self._noise], axis=0)
+        if not self.graph.directed:  # a pair is drawn from either end
+            noise *= 2
+        del paths["uniform"]
+        found = {name: np.log(1 + each / (_FAINT * self._kept)) for name, each in paths.items()}
+        found["common neighbours"] = np.log(1 + paths["common neighbours"] / self._kept**2)
+        return found | {"noise": np.log(noise)}
 
-def _factors(matrix: sparse.csr_array) -> tuple[Array, Array]:
-    """The truncated singular value decomposition, as a row for each source and each target."""
-    from sklearn.utils.extmath import randomized_svd
+    def _by_cascade(self, pairs: Array) -> dict[str, Array]:
+        names = ["cascade", "cascade back"][: 1 + self.graph.directed]
+        chances = self._cascade.pair_chances(*np.hstack([pairs, pairs[::-1]][: len(names)]))
+        logs = np.log(chances.astype(np.float32) / self._kept + 1e-12)
+        return dict(zip(names, np.split(logs, len(names)), strict=True))
 
-    rank = min(_RANKS[-1], matrix.shape[0] // 4)
-    left, values, right = randomized_svd(matrix, rank, n_iter=2, random_state=0)
-    return np.ascontiguousarray(left * values), np.ascontiguousarray(right.T)
+    def _by_factors(self, pairs: Array) -> dict[str, Array]:
+        plain, balanced = (
+            np.cumsum([_dots(part, pairs) for part in parts], axis=0) for parts in self._low_rank
+        )
+        ranked = zip(_LOW_RANK, [*plain, *balanced * self._balance], strict=True)
+        found = {name: np.arcsinh(each / (_FAINT * self._kept)) for name, each in ranked}
+        return found | {"classes": np.log(_dots(self._blocks, pairs))}
+
+    def _by_ends(self, pairs: Array) -> dict[str, Array]:
+        return {
+            f"{role} {i}": values[ends]
+            for role, ends in zip(("source", "target"), pairs, strict=True)
+            for i, values in enumerate(self._of_nodes)
+        }
 
 
-def _blocks(edges: sparse.csr_array, classes: Array) -> tuple[Array, Array]:
-    """The given model's rates over those of the degrees alone, as factors like `_factors`.
+def _factors(matrix: sparse.csr_array) -> list[Factors]:
+    """The truncated singular value decomposition, in a part for each of `_RANKS`.
+
+    It is found by subspace iteration from a random start (Halko, Martinsson and Tropp 2011).
+    """
+    n, turned = matrix.shape[0], matrix.T.tocsr()
+    rank = min(_RANKS[-1], n // 4)
+    projected = np.random.default_rng(0).random((n, rank), np.float32) - 0.5
+    for _ in range(_ITERATIONS):
+        basis = matrix @ projected
+        squares, axes = _principal_axes(basis)
+        basis = basis @ (axes * np.maximum(squares, _ROUNDING * squares[0]) ** -0.5)
+        projected = turned @ basis
+    parts = np.split(_principal_axes(projected)[1], _RANKS[:-1], axis=1)
+    return [(basis @ axes, projected @ axes) for axes in parts]
+
+
+def _principal_axes(columns: Array) -> tuple[Array, Array]:
+    """The squares of the singular values, falling, and the right singular vectors."""
+    squares, axes = np.linalg.eigh((columns.T @ columns).astype(np.float64))
+    return squares[::-1].astype(np.float32), axes[:, ::-1].astype(np.float32)
+
+
+def _blocks(edges: sparse.csr_array, classes: Array) -> Factors:
+    """The given model's rates over those of the degrees alone.
 
     That model has seen the edges that are hidden here, and would give them away. So its rates are
     counted again, and each node's class is judged anew from its neighbours' classes.
@@ -130,11 +160,8 @@ def _blocks(edges: sparse.csr_array, classes: Array) -> tuple[Array, Array]:
     return members @ rates, members
 
 
-def _dots(left: Array, right: Array, pairs: Array, ranks: Sequence[int]) -> Array:
-    """(ranks, m) the products of the pairs' rows, over so many leading columns."""
-    found = np.empty((len(ranks), pairs.shape[1]), np.float32)
-    for start in range(0, pairs.shape[1], _PAIRS_A_STEP):
-        part = slice(start, start + _PAIRS_A_STEP)
-        ends = left[pairs[0, part]], right[pairs[1, part]]
-        found[:, part] = [np.einsum("ij,ij->i", *(end[:, :rank] for end in ends)) for rank in ranks]
+def _dots(factors: Factors, pairs: Array) -> Array:
+    """The products of the rows of (2, m) pairs."""
+    found = np.empty(pairs.shape[1], np.float32)
+    dense_dots(*factors, pairs[0], pairs[1], found)
     return found

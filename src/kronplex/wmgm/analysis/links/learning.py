@@ -7,7 +7,7 @@ noise-contrastive estimation (Gutmann and Hyvärinen 2010).
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -17,12 +17,12 @@ from kronplex._types import Array
 from kronplex.graph.core import Graph
 from kronplex.wmgm.analysis.links.evidence import Evidence
 from kronplex.wmgm.analysis.links.loss import EdgeLoss
-from kronplex.wmgm.analysis.perceptrons import MOST_CASES, Ensemble, regression
+from kronplex.wmgm.analysis.perceptrons import MOST_TRUE, Ensemble, Regression
 from kronplex.wmgm.base.candidates import is_open
 
 _NOISE_AN_EDGE, _FEWEST_NOISE, _MOST_NOISE = 30, 2000, 400_000
 _MOST_EDGES = 100_000  # with `_MOST_NOISE`, it bounds the pairs whose evidence a trial gathers
-_FOLDS = 2
+_FOLDS = 3
 _FINEST, _STEPS = 100, 10  # the hidden edges in the top step of a curve, and its most steps
 _TILT = 0.02  # keeps the order of scores where a curve is flat
 _BASELINES = "cascade", "low rank", "resource allocation", "common neighbours", "degrees"
@@ -68,12 +68,11 @@ class Trial(NamedTuple):
         losses = np.logaddexp(0, np.where(self.is_edge, -scores, scores))
         return float(losses.sum() / self.is_edge.sum())
 
-    def regressed(self, *scores: Array) -> tuple[Any, Array]:
+    def regressed(self, *scores: Array) -> tuple[Regression, Array]:
         """The logistic regression on these scores and the noise's, and its log odds of an edge."""
         noise = self.evidence["noise"].to_numpy()
-        columns = np.column_stack([*scores, noise]).astype(np.float64)
-        model = regression(columns, self.is_edge)
-        return model, model.decision_function(columns) + noise + self.offset
+        model = Regression.of([*scores, noise], self.is_edge)
+        return model, model(*scores, noise) + noise + self.offset
 
 
 class Curve(NamedTuple):
@@ -109,7 +108,7 @@ class Learner:
     """An ensemble, and its calibration on the pairs that its members had not met."""
 
     ensemble: Ensemble
-    regression: Any
+    regression: Regression
     offset: float
     curve: Curve
 
@@ -120,7 +119,7 @@ class Learner:
         keys = np.ravel_multi_index(np.sort(trial.pairs, axis=0), (trial.pairs.max() + 1,) * 2)
         places = rng.permutation(len(keys))[pd.factorize(keys)[0]]
         # The ensemble is surer than its members, which only pairs that none has met can show.
-        needed = places < len(keys) * _FOLDS * MOST_CASES[0] / trial.is_edge.sum()
+        needed = places < len(keys) * _FOLDS * MOST_TRUE / trial.is_edge.sum()
         folds = np.where(needed, places % _FOLDS, -1)
         ensemble, scores = Ensemble.cross_fitted(
             trial.evidence.to_numpy(), trial.is_edge, folds, rng
@@ -131,9 +130,8 @@ class Learner:
 
     def log_odds(self, evidence: dict[str, Array]) -> Array:
         """Those of an edge against a non-edge, among the pairs with this evidence."""
-        scores = self.ensemble.scores(np.column_stack(list(evidence.values())))
-        stacked = np.column_stack([scores, evidence["cascade"], evidence["noise"]])
-        scores = self.regression.decision_function(stacked.astype(np.float64))
+        scores = self.ensemble.scores(np.array(list(evidence.values())).T)
+        scores = self.regression(scores, evidence["cascade"], evidence["noise"])
         return self.curve(scores + evidence["noise"] + self.offset)
 
 

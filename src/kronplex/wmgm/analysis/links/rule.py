@@ -1,12 +1,13 @@
 """The rule that is learnt for one graph, and what it says of that graph's pairs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
 
 import numpy as np
 from scipy.special import logit
 
+from kronplex._jit.parallel import side_by_side
 from kronplex._types import Array, Progress
 from kronplex.graph.core import Graph
 from kronplex.wmgm.analysis.links.evidence import MOST_CLASSES, Evidence
@@ -15,16 +16,20 @@ from kronplex.wmgm.analysis.links.loss import EdgeLoss, shuffled, without
 from kronplex.wmgm.base.candidates import candidate_pairs
 from kronplex.wmgm.base.fitted import Fitted
 from kronplex.wmgm.cascade.fitting import fit_forest
+from kronplex.wmgm.cascade.result import Cascade
 
 FEWEST = 200
 """With fewer edges or non-edges, too few can be hidden to learn from."""
 
 _WANTED_EDGES, _MOST_TRIALS = 3000, 4  # further trials add 5% to the true edges of a list
+_TREES = 4  # of a trial, which only has to show how far a cascade can be trusted
+_DRAWS = 16  # of all trees together: beside the other evidence, further draws of a tree add nothing
 _LOCAL = 0.05  # nats an edge: a lesser gain over the cascade alone shows no local structure
 # Ten folds judge edges better than five, by up to 0.02 in AUC, but take twice the work.
 _LARGE = 500_000  # edges, past which a graph gets five
 _PAIRS_A_STEP = 400_000  # bounds the memory of the evidence
 _CLIP = 1e-12
+_STAGE = "Learning from hidden edges"
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,23 +106,27 @@ def learn(
     given = ModelRule(fitted, graph)
     if not can_learn(graph):
         return given, None, np.empty(0)
-    rng, classes, trials = np.random.default_rng(seed), _coarse_classes(fitted), []
+    progress(_STAGE, 0)
+    rng, classes = np.random.default_rng(seed), _coarse_classes(fitted)
+    cascade = fitted if isinstance(fitted, Cascade) else fit_forest(graph, None, seed)
     count = min(_WANTED_EDGES // int(loss.hidden * graph.n_edges) + 1, _MOST_TRIALS)
-    can_recount = fitted.kept_graph is not None
-    levels = fitted.levels if can_recount else None
-    for number, (rest, hidden) in enumerate(islice(loss.trials(rng), count)):
-        progress("Learning from hidden edges", number / count)
-        # Even a given cascade is grown anew, as its classes have seen the hidden edges.
-        cascade = fit_forest(rest, levels, int(rng.integers(2**31)))
-        levels = cascade.levels
-        evidence = Evidence(rest, cascade, classes, rest.n_edges / graph.n_edges, loss.faint)
-        trials.append(Trial.of(graph, evidence, hidden, rng))
-    trial = Trial.pooled(trials)
+    losses, rngs = list(islice(loss.trials(rng), count)), rng.spawn(count)
+
+    def tried(number: int) -> Trial:
+        rest, hidden = losses[number]
+        # The cascade is grown anew, as its classes have seen the hidden edges.
+        forest = fit_forest(rest, cascade.levels, int(rngs[number].integers(2**31)), _TREES)
+        progress(_STAGE, (number + 0.5) / count)
+        evidence = Evidence(rest, forest, classes, rest.n_edges / graph.n_edges, loss.faint)
+        return Trial.of(graph, evidence, hidden, rngs[number])
+
+    trial = Trial.pooled(side_by_side(tried, range(count)))
     learner, log_odds = Learner.trained(trial, rng)
-    if not can_recount and _model_suffices(given, trial, trial.loss(log_odds)):
+    if cascade is not fitted and _model_suffices(given, trial, trial.loss(log_odds)):
         return given, trial, log_odds
-    rates = (fitted if can_recount else cascade).recounted(graph)
-    return LearntRule(fitted, graph, rates, classes, learner, seed, loss.faint), trial, log_odds
+    last = np.s_[:, -max(_DRAWS // len(cascade.draws), 1) :]
+    cascade = replace(cascade, draws=cascade.draws[last], shapes=cascade.shapes[last])
+    return LearntRule(fitted, graph, cascade, classes, learner, seed, loss.faint), trial, log_odds
 
 
 def _model_suffices(given: ModelRule, trial: Trial, loss: float) -> bool:

@@ -1,7 +1,8 @@
 """Swapping the ends of edges, with the taken pairs in a hash table.
 
-Link i joins `ends[2i]` and `ends[2i + 1]`. The table has a power of two of places, and −1 in those
-that are free.
+Link i joins `ends[2i]` and `ends[2i + 1]`. Each bucket of the table is a cache line, which is
+searched whole, without a branch to mispredict. Its first place holds no key: it is `FREE` less the
+number of keys that found the bucket full, and went on to the next.
 """
 
 import numpy as np
@@ -9,6 +10,9 @@ import numpy as np
 from kronplex._jit.compiler import jit_inline, jit_lean
 from kronplex._jit.lanes import prefetch
 from kronplex._types import Array
+from kronplex.graph.kernels.neighbours import span
+
+BUCKET, FREE = 8, np.int64(-1)
 
 _AHEAD = 12  # exchanges between asking for memory and reading it, which halves the time
 
@@ -19,33 +23,54 @@ def _key(u: int, v: int) -> np.int64:
 
 
 @jit_inline
-def _home(table: Array, key: np.int64) -> np.int64:
-    return (
-        np.int64(np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(24)) & len(table) - 1
-    )
+def _home(table: Array, key: np.int64) -> np.uint64:
+    """Where the key's own bucket begins."""
+    mixed = np.uint64(key) * np.uint64(0x9E3779B97F4A7C15) >> np.uint64(32)
+    return (mixed * np.uint64(len(table) // BUCKET) >> np.uint64(32)) * np.uint64(BUCKET)
 
 
 @jit_inline
-def _find(table: Array, key: np.int64, sought: np.int64) -> np.int64:
-    """The first place from the key's own on that is free or holds `sought`."""
-    place = _home(table, key)
-    while table[place] >= 0 and table[place] != sought:
-        place = place + 1 & len(table) - 1
-    return place
+def _next(table: Array, bucket: np.uint64) -> np.uint64:
+    return (bucket + np.uint64(BUCKET)) % np.uint64(len(table))
+
+
+@jit_inline
+def _place(table: Array, bucket: np.uint64, key: np.int64) -> np.uint64:
+    """The last place of a bucket that holds this key, or else 0."""
+    found = np.uint64(0)
+    for place in span(1, BUCKET):
+        found = max(found, place * np.uint64(table[bucket + place] == key))
+    return found
+
+
+@jit_inline
+def _replace(table: Array, key: np.int64, old: np.int64, new: np.int64) -> None:
+    """Enter a key, if `old` is free, or take it out, if `new` is."""
+    bucket = _home(table, key)
+    place = _place(table, bucket, old)
+    while place == 0:
+        table[bucket] += 1 if new == FREE else -1
+        bucket = _next(table, bucket)
+        place = _place(table, bucket, old)
+    table[bucket + place] = new
 
 
 @jit_inline
 def _move(table: Array, old: np.int64, new: np.int64) -> None:
-    """Replace a key. Later ones close up the gap, so that searches still find them."""
-    mask = len(table) - 1
-    gap = _find(table, old, old)
-    place = gap + 1 & mask
-    while table[place] >= 0:
-        if (place - _home(table, table[place])) & mask >= (place - gap) & mask:
-            table[gap], gap = table[place], place
-        place = place + 1 & mask
-    table[gap] = -1
-    table[_find(table, new, np.int64(-1))] = new
+    _replace(table, old, old, FREE)
+    _replace(table, new, FREE, new)
+
+
+@jit_inline
+def _count(table: Array, key: np.int64) -> int:
+    bucket, count = _home(table, key), 0
+    for _ in range(len(table) // BUCKET):
+        for place in span(0, BUCKET):
+            count += table[bucket + place] == key
+        if table[bucket] == FREE:
+            break
+        bucket = _next(table, bucket)
+    return count
 
 
 @jit_inline
@@ -53,26 +78,23 @@ def _at(decay: Array, distance: int) -> float:
     return float(decay[min(abs(distance), len(decay) - 1)])
 
 
-@jit_inline
-def _count(table: Array, key: np.int64) -> int:
-    place, count = _home(table, key), 0
-    while table[place] >= 0:
-        count += table[place] == key
-        place = place + 1 & len(table) - 1
-    return count
-
-
 @jit_lean
-def _exchange(first: int, second: int, decay: Array, ends: Array, table: Array) -> float:
-    """Exchange two ends whatever comes of it, and give the ratio of the graphs' chances."""
+def _exchange(first: int, second: int, ends: Array, table: Array) -> None:
+    """Exchange two ends whatever comes of it."""
     u, v, x, y = ends[first], ends[first ^ 1], ends[second], ends[second ^ 1]
     if first >> 1 != second >> 1:
         _move(table, _key(u, v), _key(x, v))
         _move(table, _key(x, y), _key(u, y))
         ends[first], ends[second] = x, u
-        if len(decay):
-            return _at(decay, x - v) * _at(decay, u - y) / (_at(decay, u - v) * _at(decay, x - y))
-    return 1.0
+
+
+@jit_inline
+def _ratio(first: int, second: int, decay: Array, ends: Array) -> float:
+    """The chance of the graph after an exchange, over that before."""
+    if len(decay) == 0 or first >> 1 == second >> 1:
+        return 1.0
+    u, v, x, y = ends[first], ends[first ^ 1], ends[second], ends[second ^ 1]
+    return _at(decay, x - v) * _at(decay, u - y) / (_at(decay, u - v) * _at(decay, x - y))
 
 
 @jit_inline
@@ -88,7 +110,7 @@ def take(ends: Array, table: Array) -> None:
     """Enter these links in the table."""
     for i in range(0, len(ends), 2):
         key = _key(ends[i], ends[i + 1])
-        table[_find(table, key, np.int64(-1))] = key
+        _replace(table, key, FREE, key)
 
 
 @jit_lean
@@ -121,7 +143,7 @@ def swap(
             if thresholds[i] * before > _at(decay, x - v) * _at(decay, u - y):
                 continue
         one, other = _key(x, v), _key(u, y)
-        if table[_find(table, one, one)] < 0 and table[_find(table, other, other)] < 0:
+        if _count(table, one) + _count(table, other) == 0:
             _move(table, _key(u, v), one)
             _move(table, _key(x, y), other)
             ends[first], ends[second] = x, u
@@ -146,7 +168,8 @@ def swap_in_series(
     for series in range(len(thresholds)):
         start, stop, ratio = starts[series], starts[series + 1], 1.0
         for i in range(start, stop):
-            ratio *= _exchange(exchanges[i, 0], exchanges[i, 1], decay, ends, table)
+            ratio *= _ratio(exchanges[i, 0], exchanges[i, 1], decay, ends)
+            _exchange(exchanges[i, 0], exchanges[i, 1], ends, table)
         allowed = thresholds[series] <= ratio
         for i in range(2 * start, 2 * stop):
             end = exchanges[i >> 1, i & 1]
@@ -156,28 +179,53 @@ def swap_in_series(
                 allowed = False
         if not allowed:
             for i in range(stop - 1, start - 1, -1):
-                _exchange(exchanges[i, 0], exchanges[i, 1], decay, ends, table)
+                _exchange(exchanges[i, 0], exchanges[i, 1], ends, table)
+
+
+@jit_lean
+def _turn_cycle(uv: int, vw: int, wu: int, ends: Array, table: Array) -> bool:
+    """Exchange u and v in these links, and say whether that gave no double link."""
+    _exchange(2 * uv, 2 * vw, ends, table)
+    _exchange(2 * uv + 1, 2 * wu + 1, ends, table)
+    taken = 0
+    for link in uv, vw, wu:
+        taken += _count(table, _key(ends[2 * link], ends[2 * link + 1]))
+    return taken == 3
 
 
 @jit_lean
 def turn(
-    firsts: Array, uniforms: Array, indptr: Array, sources: Array, labels: Array, targets: Array
+    firsts: Array,
+    uniforms: Array,
+    indptr: Array,
+    links: Array,
+    keys: Array,
+    roles: int,
+    ends: Array,
+    table: Array,
 ) -> None:
     """From each of these edges u → v, follow a random v → w, and reverse the cycle if w → u.
 
-    A cycle through three classes stays, as turning it would move edges between cells.
+    `links[indptr[u]:indptr[u + 1]]` are the one-way links out of u, whose ends are `roles` · u or
+    the next. A cycle through three classes stays, as turning it would move edges between cells.
     """
     for i in range(len(firsts)):
         uv = firsts[i]
-        u, v = sources[uv], targets[uv]
+        u, v = ends[2 * links[uv]] // roles, ends[2 * links[uv] + 1] // roles
         # One place past the row's end makes no move, or a lone cycle would turn every time.
         vw = indptr[v] + int(uniforms[i] * (indptr[v + 1] - indptr[v] + 1))
         if vw == indptr[v + 1]:
             continue
-        w = targets[vw]
-        if labels[u] != labels[v] and labels[v] != labels[w] and labels[w] != labels[u]:
+        w = ends[2 * links[vw] + 1] // roles
+        wu = indptr[w]
+        while wu < indptr[w + 1] and ends[2 * links[wu] + 1] != roles * (u + 1) - 1:
+            wu += 1
+        if wu == indptr[w + 1]:
             continue
-        for wu in range(indptr[w], indptr[w + 1]):
-            if targets[wu] == u:
-                targets[uv], targets[vw], targets[wu] = w, u, v
+        for a, b, c in (uv, vw, wu), (vw, wu, uv), (wu, uv, vw):
+            if keys[2 * links[a]] == keys[2 * links[b]]:
+                if _turn_cycle(links[a], links[b], links[c], ends, table):
+                    links[a], links[b] = links[b], links[a]
+                else:
+                    _turn_cycle(links[a], links[b], links[c], ends, table)
                 break
