@@ -1,9 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
 
 import kronplex as kp
+from benchmarks.paired_graphs import shuffled
+from benchmarks.typed_graphs import lattice
 
 N = 160
 TYPES = pd.Series(np.arange(N) % 40)
@@ -78,6 +82,37 @@ def test_unrelated_graphs_are_said_not_to_correspond():
         assert (table["confidence"] > 0.9).sum() < 0.02 * N
         assert not table.attrs["correspond"]
         assert "do not correspond" in table.attrs["notes"][-1]
+
+
+def test_clusters_alone_do_not_make_graphs_correspond():
+    worm, types = kp.datasets.celegans(), kp.datasets.celegans_types()
+    sheet, its_types = lattice(8, 12, seed=0)
+    for arguments in (worm, types, sheet), (sheet, its_types, worm):
+        table = kp.celltypes.transfer(*arguments)
+        assert not table.attrs["correspond"]
+        assert table["confidence"].max() < 0.5
+    table = kp.celltypes.transfer(sheet, its_types, shuffled(lattice(10, 12, seed=0)[0], 0))
+    assert table.attrs["correspond"]
+    assert (table["annotation"] == table.index % 12).mean() > 0.95
+
+
+def test_the_worm_does_not_correspond_to_the_larva(data):
+    from benchmarks.data import real
+
+    worm, types = kp.datasets.celegans(), kp.datasets.celegans_types()
+    table = kp.celltypes.transfer(worm, types, real("larva"))
+    assert not table.attrs["correspond"]
+    assert table["confidence"].max() < 0.5
+
+
+def test_partly_proofread_graphs_are_matched_by_what_both_could_show():
+    rng = np.random.default_rng(0)
+    parts = [each.proofread(rng.random(N) < 0.4) for each in (FIRST, SECOND)]
+    table = kp.celltypes.match(*parts)
+    as_if_whole = kp.celltypes.match(*(replace(each, unobserved=None) for each in parts))
+    assert right(table).sum() > 0.75 * N > right(as_if_whole).sum()
+    whole = kp.celltypes.match(FIRST, SECOND).attrs["similarity"]
+    assert table.attrs["similarity"] > 0.9 * whole > as_if_whole.attrs["similarity"]
 
 
 def test_types_are_carried_over_and_a_region_that_the_reference_lacks_is_novel():

@@ -14,7 +14,7 @@ RATES = np.random.default_rng(0).uniform(0.05, 0.5, (8, 8))
 
 def animal(seed, sizes=15, rates=RATES, directed=True, spread=0.0):
     """A graph of its own neurons, and their types. Each pair of types varies by `spread`."""
-    rng, types = np.random.default_rng(seed), np.arange(8).repeat(sizes)
+    rng, types = np.random.default_rng(seed), np.arange(len(rates)).repeat(sizes)
     rates = rates * rng.lognormal(0, spread, rates.shape)
     strengths = rng.gamma(10, 0.1, len(types))
     weights = rng.poisson(rates[types][:, types] * np.outer(strengths, strengths))
@@ -108,6 +108,35 @@ def test_in_groups_the_animal_is_the_unit():
         table = between_groups(group(0), group(4, changed(factor)))
         assert findings(table) == [[2, 5]]
         assert table["low"][0] <= factor < table["high"][0]
+
+
+@pytest.mark.parametrize("animals", [1, 4])
+@pytest.mark.parametrize(
+    ("factors", "expected"),
+    [
+        ([[1, 1], [1, 1]], []),
+        ([[1, 3], [1, 1]], [[0, 1]]),
+        ([[3, 3], [1, 1]], [[0, 0], [0, 1]]),
+        ([[0.3, 0.3], [1, 1]], [[0, 0], [0, 1]]),
+    ],
+)
+def test_of_two_types_only_the_changed_pairs_are_blamed(animals, factors, expected):
+    rates = np.array([[0.3, 0.1], [0.2, 0.15]])
+    first = [animal(i, 60, rates) for i in range(animals)]
+    table = between_groups(first, [animal(4 + i, 60, rates * factors) for i in range(animals)])
+    assert sorted(findings(table)) == expected
+    assert table.attrs["shared_ratio"] == pytest.approx(1, abs=0.15)
+    assert any("no change is shared" in note for note in table.attrs["notes"]) == (
+        len(expected) == 2
+    )
+
+
+@pytest.mark.parametrize("spelling", [str, float, lambda kind: f"{kind}.0"])
+def test_a_number_is_one_type_however_it_is_spelled(spelling):
+    first, (graph, types) = animal(0), animal(1, rates=changed(3))
+    table = between(first, (graph, types.map(spelling)))
+    pd.testing.assert_frame_equal(table, between(first, (graph, types)))
+    assert table.attrs["notes"] == []
 
 
 def test_types_that_one_side_lacks_are_noted():

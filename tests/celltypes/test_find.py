@@ -31,6 +31,22 @@ def test_types_on_a_lattice_come_back(found):
     assert "10 among 1,960 nodes" in repr(found)
 
 
+def test_types_that_were_found_are_not_lost_to_later_cuts_by_place(monkeypatch):
+    def lost():
+        cases = [lattice(14, 6, seed) for seed in range(12)]
+        scores = [adjusted_rand(kp.celltypes.find(g).labels, t.to_numpy()) for g, t in cases]
+        return sum(score < 0.75 for score in scores)
+
+    guarded = lost()
+    monkeypatch.setattr("kronplex.celltypes.clustering.fell_apart", lambda *_: False)
+    assert guarded < lost()
+
+
+def test_growth_goes_on_while_the_classes_are_few_to_a_type(monkeypatch):
+    monkeypatch.setattr("kronplex.celltypes.clustering._PLENTY", 6)
+    assert agreement(kp.celltypes.find(GRAPH)) > 0.95
+
+
 @pytest.mark.parametrize("prepare", [kp.prepare.binarize, kp.prepare.symmetrize])
 def test_without_weights_or_directions(prepare):
     assert agreement(kp.celltypes.find(prepare(GRAPH))) > 0.9

@@ -9,7 +9,7 @@ from kronplex.celltypes.kernels import hurdle
 from kronplex.celltypes.kernels.cuts import bisect
 from kronplex.celltypes.kernels.rows import NEAR_BEST
 from kronplex.celltypes.kernels.votes import tally
-from kronplex.celltypes.profiles import Partners
+from kronplex.celltypes.profiles import Partners, log_likelihoods
 
 N = 90
 LABELS = np.arange(N) % 7
@@ -54,6 +54,13 @@ def test_weighted_means_leave_out_rows_without_a_class():
     assert dense(found) == pytest.approx(np.array(right), rel=1e-4)
 
 
+def test_the_entries_of_groups_and_the_room_for_their_means():
+    values = scattered((N, 30), 0.08, 1)
+    found = sparse_rows.sizes_of(rows_of(values), sparse_rows.groups_of(LABELS - 1, 7), 30)
+    counts = np.array([np.count_nonzero(values[c == LABELS]) for c in range(1, 8)])
+    assert np.diff(found).tolist() == [counts.tolist(), counts.clip(max=30).tolist()]
+
+
 @pytest.mark.parametrize(("n_others", "count"), [(3, 5), (16, 1), (53, 4)])
 def test_nearest(n_others, count):
     first, second = scattered((N, 25), 0.3, 2), scattered((n_others, 25), 0.3, 3)
@@ -71,7 +78,7 @@ def test_hurdle_likelihoods(directed):
     (partners, totals), weights = partners_and_totals(directed), 1.0 + np.arange(N) % 4
     asked = np.arange(0, N, 2)
     candidates = np.tile([*range(7), -1], (len(asked), 1))
-    found = partners.log_likelihoods(LABELS, weights, asked, candidates)
+    found = log_likelihoods(partners.totals(LABELS), LABELS, weights, asked, candidates)
     priors = hurdle.CHANCE_PRIOR, hurdle.LAW_PRIOR, hurdle.LEAST_VARIANCE
     right = naive.hurdle(totals, LABELS, weights, *priors)[asked]
     assert found[:, 1:7] - found[:, :1] == pytest.approx(right[:, 1:] - right[:, :1], abs=0.02)
@@ -79,14 +86,15 @@ def test_hurdle_likelihoods(directed):
 
 
 def test_cuts_of_a_small_class_and_of_one_with_local_contrast():
-    rng, bounds = np.random.default_rng(4), np.array([0, 30, 31, 130])
+    rng, labels = np.random.default_rng(4), np.repeat([2, 1, 0], [99, 1, 30])
     values = rng.random((130, 12)) + 3 * rng.integers(2, size=(130, 1)) * (np.arange(12) < 4)
     near = scattered((130, 40), 0.3, 5) + 0.01
-    scores, gains = rng.standard_normal(130, np.float32), np.zeros(3)
-    bisect(1, np.array([0, 3]), rows_of(values), rows_of(near), bounds, scores, gains)
-    for group, rows, surroundings in (0, slice(30), None), (2, slice(31, 130), near[31:]):
+    scores, sides, gains = rng.random(130, np.float32), np.zeros(130, bool), np.zeros(3)
+    classes = sparse_rows.groups_of(labels, 3)
+    bisect(1, np.array([0, 3]), rows_of(values), rows_of(near), classes, scores, sides, gains)
+    for group, rows, surroundings in (0, labels == 0, None), (2, labels == 2, near[labels == 2]):
         above, gain = naive.cut(values[rows], surroundings)
-        assert (scores[rows] > 0).tolist() in (above.tolist(), (~above).tolist())
+        assert sides[rows].tolist() in (above.tolist(), (~above).tolist())
         assert gains[group] == pytest.approx(gain, rel=1e-3)
     assert gains[1] == 0
 

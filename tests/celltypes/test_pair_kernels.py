@@ -2,7 +2,14 @@ import naive_pairs as naive
 import numpy as np
 from scipy import sparse
 
-from kronplex.celltypes.candidates import CANDIDATES, Choices, searched, squares_of, targets_of
+from kronplex.celltypes.candidates import (
+    CANDIDATES,
+    Choices,
+    dice,
+    searched,
+    squares_of,
+    targets_of,
+)
 from kronplex.celltypes.kernels.pairs import balance
 from kronplex.celltypes.sparse_rows import as_rows
 
@@ -15,9 +22,11 @@ def test_the_search_finds_the_most_similar_row_of_the_same_kind_and_scores_it_ex
     first, pairing, second = drawn((30, 40), 0), drawn((40, 50), 1) / 40, drawn((60, 50), 2)
     kinds = np.arange(30) % 3 - 1, np.arange(60) % 2
     choices = Choices(np.full((30, CANDIDATES), -1), np.zeros((30, CANDIDATES)))
-    arguments = as_rows(first), squares_of(first), kinds[0], as_rows(pairing)
+    arguments = as_rows(first), kinds[0], as_rows(pairing), targets_of(second, kinds[1])
     for _ in range(3):
-        choices = Choices(*searched(*arguments, targets_of(second, kinds[1]), choices))
+        candidates, products = searched(*arguments, choices)
+        squares = squares_of(first)[:, None] + squares_of(second)[candidates]
+        choices = Choices(candidates, dice(products, squares))
     expected = naive.dice(first.toarray(), pairing.toarray(), second.toarray())
     expected *= (kinds[0][:, None] == kinds[1]) | (kinds[0][:, None] < 0)
     found = np.take_along_axis(expected, choices.candidates, axis=1) * (choices.candidates >= 0)

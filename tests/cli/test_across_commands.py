@@ -39,4 +39,5 @@ def test_match_lists_every_node_as_paired_or_unmatched(run, files):
     assert ("x" + pairs["first"] == pairs["second"]).mean() > 0.99
     assert 2 * facts["n_pairs"] + len(unmatched) == 2 * 448
     assert pd.read_csv("out/type_counts.csv").eval("first == second").all()
+    assert "once for" in run(f"match a.csv b.csv {types} --annotations a_types.csv", status=2)
     assert "needs --annotations" in run("match a.csv b.csv --column type", status=2)

@@ -19,6 +19,7 @@ from kronplex.celltypes.candidates import (
     CANDIDATES,
     EXACT,
     Choices,
+    dice,
     odds_of,
     searched,
     squares_of,
@@ -27,7 +28,7 @@ from kronplex.celltypes.candidates import (
 from kronplex.celltypes.decoys import rewired
 from kronplex.celltypes.kernels.pairs import Targets
 from kronplex.celltypes.kernels.rows import Rows
-from kronplex.celltypes.sparse_rows import as_rows, groups_of
+from kronplex.celltypes.sparse_rows import as_matrix, as_rows, groups_of
 from kronplex.celltypes.two_graphs import signatures
 
 # The sharpness of each round: the power to which a pair's odds are raised.
@@ -55,6 +56,8 @@ class Alignment:
     """Two graphs side by side, and what is known of their pairs."""
 
     matrix: sparse.csr_array  # the first's nodes, the second's, and any that are their own pairs
+    outside: Array  # those of its nodes that were not proofread
+    seen: Array  # the `seen_shares` of its nodes
     kinds: tuple[Array, Array]  # each node's type, or −1
     seeds: Array  # each first node's known counterpart, or −1
 
@@ -75,7 +78,7 @@ class Alignment:
     def decoy(self, rng: np.random.Generator) -> "Alignment":
         """With the edges shuffled, so that only the degrees correspond."""
         sides = np.searchsorted(np.cumsum(self.sizes), np.arange(self.matrix.shape[0]), "right")
-        return replace(self, matrix=rewired(self.matrix, sides, rng))
+        return replace(self, matrix=rewired(self.matrix, 2 * sides + self.outside, rng))
 
     def search(self, depth: int, rng: np.random.Generator) -> Solution:
         """The best of 2 ** `depth` starts, and of the blends of their winners two by two.
@@ -84,46 +87,74 @@ class Alignment:
         mirror images. A blend keeps what two runs agree on, and decides the rest from that.
         """
         if depth == 0:
-            return self._annealed(self._start(rng), _FROM_AFAR)
+            return self._solution(self._annealed(self._start(rng), _FROM_AFAR))
         first = self.search(depth - 1, rng)
         if (first.similarities[first.partners >= 0] > 1 - EXACT).all():
             return first
         second = self.search(depth - 1, rng)
-        child = self._annealed(self.blend([first, second]), _FROM_AFAR[2:])
+        blend = self.blend([first.choices, second.choices])
+        child = self._solution(self._annealed(blend, _FROM_AFAR[2:]))
         return max(first, second, child, key=lambda each: each.score)
 
-    def revised(self, choices: Choices) -> Solution:
-        """The solution that lies near these choices."""
+    def revised(self, choices: Choices) -> Choices:
+        """The best choices that lie near these."""
         return self._annealed(choices, _FROM_NEARBY)
 
-    def blend(self, solutions: Sequence[Solution]) -> Choices:
-        total = sum(each.choices.matrix(self.sizes[1]) for each in solutions)
-        return Choices.of(total / len(solutions))
+    def blend(self, choices: Sequence[Choices]) -> Choices:
+        return Choices.of(sum(each.matrix(self.sizes[1]) for each in choices) / len(choices))
 
     @cached_property
-    def _wiring(self) -> tuple[Rows, Array, Targets]:
-        """The first's rows and their squared lengths, and the second's, on one scale."""
-        both = sparse.hstack([self.matrix, self.matrix.T], "csr").sqrt()
-        both.data /= (np.bincount(both.indices)[both.indices] + 2) ** _HUB_DISCOUNT
-        first, second = (both[side] / np.sqrt(squares_of(both[side]).mean()) for side in self.sides)
-        return as_rows(first), squares_of(first), targets_of(second, self.kinds[1])
+    def _wiring(self) -> tuple[Rows, sparse.csr_array, Targets]:
+        """On one scale: the first's rows, the squares of both's by partner, and the second's."""
+        both = sparse.hstack([self.matrix, self.matrix.T.tocsr()], "csr").sqrt()
+        degrees = np.bincount(both.indices, minlength=both.shape[1]) / self.seen[::-1].ravel()
+        both.data /= (degrees[both.indices] + 2) ** _HUB_DISCOUNT
+        wholes = squares_of(both) / self.seen.mean(axis=0)
+        first, second = (both[side] / np.sqrt(wholes[side].mean()) for side in self.sides)
+        n = len(self.outside)
+        squares = sparse.vstack([first, second], "csr").power(2)
+        return as_rows(first), squares[:, :n] + squares[:, n:], targets_of(second, self.kinds[1])
 
-    def _annealed(self, choices: Choices, schedule: Array) -> Solution:
-        (_, squares, targets), vacant = self._wiring, np.ones(self.sizes[1])
+    def _annealed(self, choices: Choices, schedule: Array) -> Choices:
+        vacant = np.ones(self.sizes[1])
         for sharpness in schedule:
             checkpoint()
-            candidates, similarities = self._similarities(choices)
+            candidates, similarities, squares = self._similarities(choices)
             # The more edges a similarity rests on, the more it says.
-            weight = ((squares[:, None] + targets.squares[candidates]) / 2).clip(max=16) ** 0.25
+            weight = (squares / 2).clip(max=16) ** 0.25
             choices = self._balanced(candidates, odds_of(similarities, sharpness * weight), vacant)
+        return choices
+
+    def _solution(self, choices: Choices) -> Solution:
         partners = choices.one_to_one(self.sizes[1])
         taken = (choices.candidates == partners[:, None]) & (partners[:, None] >= 0)
         similarities = self._similarities(Choices(choices.candidates, 1.0 * taken))[1]
         return Solution(choices, partners, similarities[:, 0] * (partners >= 0))
 
-    def _similarities(self, choices: Choices) -> tuple[Array, Array]:
-        rows, squares, targets = self._wiring
-        return searched(rows, squares, self.kinds[0], self._pairing(choices), targets, choices)
+    def _similarities(self, choices: Choices) -> tuple[Array, Array, Array]:
+        """New candidates, their similarities, and the summed squares that those rest on."""
+        (rows, _, targets), pairing = self._wiring, self._pairing(choices)
+        candidates, products = searched(rows, self.kinds[0], pairing, targets, choices)
+        squares = self._squares(pairing, candidates)
+        return candidates, dice(products, squares), squares
+
+    def _squares(self, pairing: Rows, candidates: Array) -> Array:
+        """The squared lengths of a node and of each candidate, in what the other could show.
+
+        A node that was not proofread cannot show an edge to another such node.
+        """
+        (first, second), by_partner, outside = self.sides, self._wiring[1], self.outside
+        whole = by_partner.sum(axis=1) + 1e-12
+        if not outside.any():
+            return np.asarray(whole[first, None] + whole[second][candidates])
+        # The chance that a node's counterpart was proofread. An unknown one is like any other.
+        pairs, shown = as_matrix(pairing)[: len(outside), : len(outside)], np.zeros(len(outside))
+        shown[first], shown[second] = 1 - outside[second].mean(), 1 - outside[first].mean()
+        shown = pairs @ ~outside + (1 - pairs.sum(axis=1)).clip(0) * shown
+        part = by_partner @ shown + 1e-12
+        ours = np.where(outside[second][candidates], part[first, None], whole[first, None])
+        theirs = np.where(outside[first, None], part[second][candidates], whole[second][candidates])
+        return np.asarray(ours + theirs)
 
     def _pairing(self, choices: Choices) -> Rows:
         """For each column of the first's rows, the columns of the second's that it stands for."""
@@ -157,7 +188,7 @@ class Alignment:
         places = np.zeros((max(kinds.max() for kinds in self.kinds) + 2, 3))
         places[shared] = 3 * rng.normal(size=(len(shared), 3))
         first, second = (
-            _with_partners(self.matrix[side, side], places[kinds])
+            _with_partners(self.matrix[side, side], self.seen[:, side], places[kinds])
             for side, kinds in zip(self.sides, self.kinds, strict=True)
         )
         scales = rng.lognormal(0, _DIVERSITY, first.shape[1])
@@ -172,8 +203,8 @@ class Alignment:
         return self._balanced(candidates, odds, np.ones(self.sizes[1]))
 
 
-def _with_partners(matrix: sparse.csr_array, places: Array) -> Array:
+def _with_partners(matrix: sparse.csr_array, seen: Array, places: Array) -> Array:
     """Each node's signature and place, and the means of its targets' and of its sources'."""
-    own = np.hstack([signatures(matrix), places])
+    own = np.hstack([signatures(matrix, seen), places])
     around = [side @ own / side.sum(axis=1).clip(1e-300)[:, None] for side in (matrix, matrix.T)]
     return np.hstack([own, *(each - each.mean(axis=0) for each in around)])

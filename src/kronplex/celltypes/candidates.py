@@ -8,7 +8,7 @@ from scipy import sparse
 from kronplex._types import Array
 from kronplex.celltypes.kernels.pairs import Targets, balance, overlaps, take_greedily
 from kronplex.celltypes.kernels.rows import Rows
-from kronplex.celltypes.sparse_rows import BLOCKS, as_rows, blocks_of, largest
+from kronplex.celltypes.sparse_rows import BLOCKS, as_rows, blocks_of, largest, listed
 
 CANDIDATES, _KEPT = 24, 14  # of a node in each round; the others are replaced by new ones
 EXACT = 1e-5  # a dissimilarity below this is rounding
@@ -67,7 +67,9 @@ class Choices(NamedTuple):
 
 def squares_of(matrix: sparse.csr_array) -> Array:
     """The rows' squared lengths, which are never quite 0."""
-    return np.asarray(matrix.power(2).sum(axis=1, dtype=np.float64) + 1e-12)
+    # SciPy's `power` would first sort the rows.
+    squared = sparse.csr_array((matrix.data**2, matrix.indices, matrix.indptr), matrix.shape)
+    return np.asarray(squared.sum(axis=1, dtype=np.float64) + 1e-12)
 
 
 def targets_of(matrix: sparse.csr_array, kinds: Array, sizes: Array | float = 1.0) -> Targets:
@@ -76,21 +78,23 @@ def targets_of(matrix: sparse.csr_array, kinds: Array, sizes: Array | float = 1.
     squares = squares_of(matrix)
     shares = np.sqrt(sizes / squares)
     holders, values = largest(as_rows(matrix.T.multiply(shares).tocsr()), _HOLDERS)
-    held = holders >= 0
-    bounds, holders = np.append(0, np.cumsum(held.sum(axis=1))), holders[held].astype(np.uint32)
-    values = (values[held] / shares[holders]).astype(np.float32)
-    index = Rows(bounds[:-1], bounds[1:], holders, values, len(kinds))
+    index = listed(holders, (values / shares[holders]).astype(np.float32), len(kinds))
     return Targets(as_rows(matrix), index, squares.astype(np.float32), kinds)
 
 
 def searched(
-    rows: Rows, squares: Array, kinds: Array, pairing: Rows, targets: Targets, choices: Choices
+    rows: Rows, kinds: Array, pairing: Rows, targets: Targets, choices: Choices
 ) -> tuple[Array, Array]:
-    """Each row's likeliest candidates and some new ones, and its Dice similarity to each."""
+    """Each row's likeliest candidates and some new ones, and its product with each."""
     candidates = choices.ranked().astype(np.int64, copy=False)
     found = np.empty(candidates.shape, np.float32)
     overlaps(BLOCKS, blocks_of(rows), rows, kinds, pairing, targets, _KEPT, candidates, found)
-    return candidates, (2 * found / (squares[:, None] + targets.squares[candidates])).clip(max=1)
+    return candidates, found
+
+
+def dice(products: Array, squares: Array) -> Array:
+    """The similarity of pairs of rows, from their products and their summed squared lengths."""
+    return np.asarray((2 * products / squares).clip(max=1))
 
 
 def odds_of(similarities: Array, sharpness: Array | float) -> Array:

@@ -71,6 +71,11 @@ def differences(
     lone = names[present[: counts[0]].any(axis=0) != present[counts[0] :].any(axis=0)]
     if len(lone):
         notes.append(f"types that one side lacks, such as {lone[0]}, were left out ({len(lone):,})")
+    if 2 * found.agreeing.sum() <= len(found.agreeing):
+        notes.append(
+            "no change is shared by most pairs of types, so that of the middle pair was taken "
+            "out: the ratios hold against each other, but the others may be the ones that changed"
+        )
     p_values = 2 * scipy.special.stdtr(found.freedom, -np.abs(found.scores))
     columns = {
         **dict(zip(["source", "target"], names[found.pairs.T], strict=True)),

@@ -12,25 +12,34 @@ import numpy as np
 from scipy.cluster.vq import kmeans2
 
 from kronplex._types import Array, Progress
-from kronplex.celltypes.joining import Dendrogram, are_modules, are_noise, are_places, may_be_places
+from kronplex.celltypes.joining import (
+    Dendrogram,
+    are_modules,
+    are_noise,
+    are_places,
+    fell_apart,
+    may_be_places,
+)
 from kronplex.celltypes.kernels.cuts import bisect
 from kronplex.celltypes.kernels.rows import Rows
 from kronplex.celltypes.profiles import SHRINKING, Partners
 from kronplex.celltypes.sparse_rows import (
     BLOCKS,
     as_matrix,
-    blocks_of,
-    chosen,
+    evenly,
     groups_of,
     largest,
+    listed,
     means,
     nearest,
     rekeyed,
+    sizes_of,
 )
 
 _SHARE_CUT = 0.2  # of the classes in a round: most cuts are only seen once others are made
 _CYCLES, _CROWDED = 3, 0.75  # growth starts again unless joining leaves this share of the classes
-_PATCH_ROUNDS, _SEEDS = 2, 24
+_PLENTY, _SURPLUS = 100, 3  # growth stops at so many classes, if they are so many to a type
+_PATCH_ROUNDS, _CLOSEST, _SEEDS = 2, 16, 24
 _PATIENCE = 4  # rounds that add no class
 
 
@@ -86,16 +95,27 @@ class _Search:
         self.surroundings, self.most = _surroundings(partners, rng), isqrt(partners.n_nodes) + 1
 
     def from_one_class(self) -> Dendrogram | None:
-        """Grow as many classes as may be, and again if joining makes room. None if no cut holds."""
-        labels = np.zeros(self.partners.n_nodes, np.int64)
-        for _ in range(_CYCLES):
-            if (fine := self.grown(labels, self.most)).max() == 0:
-                return None
-            tree = Dendrogram.of(self.partners, fine)
-            if tree.n_types > _CROWDED * self.most:
+        """Grow classes, and again from their types while those change. None if no cut holds."""
+        tree = self._overgrown(np.zeros(self.partners.n_nodes, np.int64))
+        for _ in range(_CYCLES - 1):
+            if tree is None or tree.n_types > _CROWDED * self.most:
                 break
-            labels = tree.cut()
+            before, tree = tree, self._overgrown(tree.cut())
+            if tree is not None and fell_apart(self.partners, before, tree):
+                return before
+            if tree is not None and tree.n_types == before.n_types:
+                break
         return tree
+
+    def _overgrown(self, labels: Array) -> Dendrogram | None:
+        """Grow classes until they far outnumber the types that they join into, or reach √n."""
+        wanted = max(_PLENTY, _SURPLUS * (labels.max() + 1))
+        while (labels := self.grown(labels, min(wanted, self.most))).max() > 0:
+            tree = Dendrogram.of(self.partners, labels)
+            if min(_SURPLUS * tree.n_types, self.most) <= wanted:
+                return tree
+            wanted = max(_SURPLUS * tree.n_types, 2 * wanted)
+        return None
 
     def from_strengths(self) -> Dendrogram | None:
         """Double the classes until joining undoes that. None if it never does.
@@ -104,14 +124,16 @@ class _Search:
         and so mistakes uneven detection for types, which is why it only comes second.
         """
         fine = by_strengths(self.partners, self.rng)
-        fine, before = self.settled(self.settled(fine)), 0
+        fine, tree = self.settled(self.settled(fine)), None
         while fine.max() > 0:
-            tree = Dendrogram.of(self.partners, fine)
-            if tree.n_types <= before:
+            before, tree = tree, Dendrogram.of(self.partners, fine)
+            if before is not None and fell_apart(self.partners, before, tree):
+                return before
+            if before is not None and tree.n_types <= before.n_types:
                 return None if are_places(self.partners, tree.cut()) else tree
-            if (before := tree.n_types) > self.most / 2:
+            if tree.n_types > self.most / 2:
                 break
-            fine = self.grown(tree.cut(), 2 * before + 2)
+            fine = self.grown(tree.cut(), 2 * tree.n_types + 2)
         return None
 
     def grown(self, labels: Array, most: int, per_node: bool = False) -> Array:
@@ -119,34 +141,36 @@ class _Search:
 
         A cut is judged by its whole gain, or by that `per_node`, which finds the small types.
         """
-        record, stalls = labels.max(), 0
+        record, stalls, profiles = labels.max(), 0, self.partners.profiles(labels, SHRINKING)
         while (count := labels.max() + 1) < most and stalls < _PATIENCE:
             self.progress("Finding types", count / most)
-            sides, gains = self._cuts(labels)
+            sides, gains = self._cuts(labels, profiles)  # which lag behind by one small move
             if per_node:
                 gains /= np.bincount(labels)
             best = np.argsort(-gains, kind="stable")[: min(ceil(_SHARE_CUT * count), most - count)]
-            halves = renumbered(2 * labels + (sides & np.isin(labels, best)))
-            labels = self.settled(self.settled(halves))
+            labels = renumbered(2 * labels + (sides & np.isin(np.arange(count), best)[labels]))
+            for _ in range(2):
+                profiles = self.partners.profiles(labels, SHRINKING)
+                labels = self._moved(labels, profiles)
             record, stalls = max(record, labels.max()), stalls + (labels.max() <= record)
         return labels
 
     def settled(self, labels: Array) -> Array:
+        return self._moved(labels, self.partners.profiles(labels, SHRINKING))
+
+    def _moved(self, labels: Array, profiles: Rows) -> Array:
         """Every node moves to the class with the most similar mean."""
-        profiles = self.partners.profiles(labels, SHRINKING)
         centres = means(profiles, self.partners.exemplary(labels), labels.max() + 1)
         found = nearest(profiles, centres)[0][:, 0]
         return renumbered(np.where(found < 0, labels, found))
 
-    def _cuts(self, labels: Array) -> tuple[Array, Array]:
+    def _cuts(self, labels: Array, profiles: Rows) -> tuple[Array, Array]:
         """Each node's side of its class's best cut, and each cut's gain."""
-        order, bounds = groups_of(self.partners.exemplary(labels), labels.max() + 1)
-        profiles = chosen(self.partners.profiles(labels, SHRINKING), order)
-        scores, gains = self.rng.standard_normal(len(order), np.float32), np.zeros(len(bounds) - 1)
-        blocks, near = blocks_of(profiles, bounds), chosen(self.surroundings, order)
-        bisect(BLOCKS, blocks, profiles, near, bounds, scores, gains)
-        sides = np.zeros(len(labels), bool)
-        sides[order] = scores > 0
+        classes = groups_of(self.partners.exemplary(labels), labels.max() + 1)
+        starts = self.rng.standard_normal(len(classes.places), np.float32)
+        sides, gains = np.zeros(len(labels), bool), np.zeros(len(classes.bounds) - 1)
+        blocks = evenly(sizes_of(profiles, classes)[0])
+        bisect(BLOCKS, blocks, profiles, self.surroundings, classes, starts, sides, gains)
         return sides, gains
 
 
@@ -167,7 +191,7 @@ def by_strengths(partners: Partners, rng: np.random.Generator) -> Array:
 
 
 def _surroundings(partners: Partners, rng: np.random.Generator) -> Rows:
-    """Each node's partners, merged into small patches so that near nodes of any type share some."""
+    """Each node's closest partners, as small patches so that near nodes of any type share some."""
     n, edges = partners.n_nodes, partners.rows
     # A partner of many nodes says little of where they are.
     closeness = np.tile(1 / partners.degrees.clip(1), partners.sides).astype(np.float32)
@@ -177,4 +201,5 @@ def _surroundings(partners: Partners, rng: np.random.Generator) -> Rows:
         neighbours = largest(drawn, 1)[0][:, 0]
         stays = (neighbours < 0) | (rng.random(n) < 0.5)
         patches = renumbered(np.where(stays, patches, patches[neighbours % n]))
-    return rekeyed(near, np.tile(patches, partners.sides), patches.max() + 1)
+    merged = rekeyed(near, np.tile(patches, partners.sides), patches.max() + 1)
+    return listed(*largest(merged, _CLOSEST), merged.width)

@@ -14,6 +14,7 @@ from kronplex.celltypes.typed import Typed
 from kronplex.graph.adjacency import grouped
 
 _BORROWED = 4  # the degrees of freedom that a pair's variance takes from the other pairs'
+_AGREEING = 3  # standard errors from the middle pair, within which a pair shows the shared change
 
 
 class Changes(NamedTuple):
@@ -22,6 +23,7 @@ class Changes(NamedTuple):
     pairs: Array
     rates: Array
     shared_ratio: float
+    agreeing: Array  # the pairs from which that was taken
     ratios: Array  # with the two ends of the interval
     scores: Array
     freedom: Array
@@ -38,15 +40,16 @@ def between_networks(*networks: Typed, n_types: int, least_edges: int) -> Change
     units = _Units(moments, room, sizes[:, pairs[:, 0]], sizes[:, pairs[:, 1]])
     within, directed = pairs[:, 0] == pairs[:, 1], networks[0].graph.directed
 
-    # The median resists the pairs that changed, and the weighted ratio of the others is finer.
-    shared = _median_ratio(*rates)
+    shared = float(np.exp(_middle(_log_ratios(*rates))))
+    first, second = rates[0], rates[1] / shared
+    mean = (first + second) / 2
     variance = units.variance(shared, within, directed)[0]
-    usual = (rates[1] / shared - rates[0]) ** 2 <= 9 * variance
-    totals = rates @ (usual * (rates[0] + rates[1] / shared) / variance)
-    shared = float(totals[1] / totals[0]) if totals.all() else shared
+    shift, agreeing, doubt = _consensus((second - first) / mean, variance / mean**2)
+    shared *= (2 + shift) / (2 - shift)
 
     variance, freedom = units.variance(shared, within, directed)
-    first, second = rates[0], rates[1] / shared
+    second = rates[1] / shared
+    variance += doubt * ((first + second) / 2) ** 2
     share, count = second / (first + second), (first + second) ** 2 / variance
     pull = scipy.special.stdtrit(freedom, 0.975) ** 2 / count
     margin = np.sqrt(pull * share * (1 - share) + pull**2 / 4)
@@ -54,7 +57,8 @@ def between_networks(*networks: Typed, n_types: int, least_edges: int) -> Change
     shares = np.array([share, np.minimum(ends[0], share), np.maximum(ends[1], share)]).clip(0, 1)
     with np.errstate(divide="ignore"):
         ratios = shares / (1 - shares)
-    return Changes(pairs, rates, shared, ratios, (second - first) / np.sqrt(variance), freedom)
+    scores = (second - first) / np.sqrt(variance)
+    return Changes(pairs, rates, shared, agreeing, ratios, scores, freedom)
 
 
 class _Units(NamedTuple):
@@ -150,7 +154,7 @@ def between_groups(networks: list[Typed], n_first: int, n_types: int, least: int
     rates, edges = totals.real / room, totals.imag.sum(axis=0)
 
     reference = np.nanmean(rates, axis=0)
-    scales = np.array([_median_ratio(reference, each) for each in rates])
+    scales = np.exp([np.median(_log_ratios(reference, each)) for each in rates])
     scaled = rates / scales[:, None]
     # Half an edge of the pair's usual weight keeps the log of a network that has none finite.
     logs = np.log(scaled + np.nansum(scaled, axis=0) / edges / 2)
@@ -160,22 +164,44 @@ def between_groups(networks: list[Typed], n_first: int, n_types: int, least: int
     # What pairs with about as many edges vary is the prior.
     typical = pd.Series(squares / freedom).groupby(np.log2(edges).astype(int)).transform("mean")
     variance = (squares + _BORROWED * typical.to_numpy()) / (freedom + _BORROWED)
-    errors = np.sqrt(np.maximum(variance, 1e-18) * (1 / counts).sum(axis=0))
-    centre = np.median(means[1] - means[0])
-    change, freedom = means[1] - means[0] - centre, freedom + _BORROWED
+    variance = np.maximum(variance, 1e-18) * (1 / counts).sum(axis=0)
+    change = means[1] - means[0] + np.diff([np.log(scales[side]).mean() for side in sides])
+    middle = _middle(change)
+    shift, agreeing, doubt = _consensus(change - middle, variance)
+    change, errors, freedom = (
+        change - middle - shift,
+        np.sqrt(variance + doubt),
+        freedom + _BORROWED,
+    )
     margins = scipy.special.stdtrit(freedom, 0.975) * errors
     ratios = np.exp([change, change - margins, change + margins])
     rates = np.array([np.nanmean(rates[side], axis=0) for side in sides])
     ratios[:2, rates[1] == 0], ratios[::2, rates[0] == 0] = 0, np.inf
-    shared = np.exp(centre + np.diff([np.log(scales[side]).mean() for side in sides])[0])
-    return Changes(pairs, rates, float(shared), ratios, change / errors, freedom)
+    shared = float(np.exp(middle + shift))
+    return Changes(pairs, rates, shared, agreeing, ratios, change / errors, freedom)
 
 
-def _median_ratio(first: Array, second: Array) -> float:
-    """Over the pairs that both have."""
+def _log_ratios(first: Array, second: Array) -> Array:
+    """Of the pairs that both have."""
     both = (first > 0) & (second > 0)
     _check_some(int(both.sum()))
-    return float(np.exp(np.median(np.log(second[both] / first[both]))))
+    return np.asarray(np.log(second[both] / first[both]))
+
+
+def _middle(changes: Array) -> float:
+    """The median. Of two middle values it is the lesser change, as their mean may fit no pair."""
+    middles = np.sort(changes)[[(len(changes) - 1) // 2, len(changes) // 2]]
+    return float(min(middles, key=abs))
+
+
+def _consensus(changes: Array, variances: Array) -> tuple[float, Array, Array]:
+    """The weighted mean of the changes that are near 0, and which those are.
+
+    Last comes the variance that this mean adds to each other change, which is much if they are few.
+    """
+    agreeing = changes**2 <= _AGREEING**2 * variances
+    precisions = agreeing / variances
+    return float(precisions @ changes / precisions.sum()), agreeing, ~agreeing / precisions.sum()
 
 
 def _check_some(count: int) -> None:

@@ -12,14 +12,15 @@ from kronplex._jit.parallel import checkpoint
 from kronplex._types import Array
 from kronplex.celltypes.kernels.rows import Rows
 from kronplex.celltypes.kernels.votes import tally
-from kronplex.celltypes.profiles import Partners
-from kronplex.celltypes.sparse_rows import BLOCKS, as_rows, chosen, largest, means, nearest
+from kronplex.celltypes.profiles import Partners, log_likelihoods, rooted
+from kronplex.celltypes.sparse_rows import BLOCKS, as_rows, chosen, largest, listed, means, nearest
 
 TEMPERATURE = 0.05  # a lead in similarity that is worth a factor of e
 _SHRINKING = 0.5
 _CANDIDATES, _LISTED = 5, 8
 _EXEMPLARS = 2000  # beyond so many labelled nodes, like ones are averaged
 _LABELLED_WEIGHT = 10.0  # a guess counts once in its type's model
+_SURE = 0.9  # the chance at which a guess is not made again
 _FAINT = 0.01  # a share of the votes that is as good as none
 _FAR_BEHIND = 100  # a log likelihood that is as good as none
 
@@ -76,9 +77,9 @@ class Votes(NamedTuple):
         return cls(types, weights / np.einsum("ij->i", weights).clip(1e-30)[:, None])
 
     @classmethod
-    def of_classmates(cls, classes: Array, codes: Array) -> "Votes":
+    def of_classmates(cls, classes: Array, codes: Array, asked: Array) -> "Votes":
         """From the labels in a node's classes, of which it has one in each row of (trees, n)."""
-        (trees, n), known = classes.shape, np.flatnonzero(codes >= 0)
+        trees, n, known = len(classes), len(asked), np.flatnonzero(codes >= 0)
         own = classes.astype(np.int64) * trees + np.arange(trees)[:, None]
         pairs, shape = (
             (own[:, known].ravel(), np.tile(codes[known], trees)),
@@ -86,14 +87,12 @@ class Votes(NamedTuple):
         )
         turnouts = np.bincount(pairs[0]) + 1
         shares = as_rows(sparse.csr_array((1 / turnouts[pairs[0]], pairs), shape))
-        listed = cls(*largest(shares, _LISTED)).as_rows(shares.width)
-        pooled = means(chosen(listed, own.ravel()), np.tile(np.arange(n), trees), n)
+        by_class = listed(*largest(shares, _LISTED), shares.width)
+        pooled = means(chosen(by_class, own[:, asked].ravel()), np.tile(np.arange(n), trees), n)
         return cls(*largest(pooled, _LISTED))
 
-    def as_rows(self, width: int) -> Rows:
-        starts = np.arange(len(self.types)) * _LISTED
-        stops = starts + np.count_nonzero(self.shares, axis=1)
-        return Rows(starts, stops, self.types.astype(np.uint32).ravel(), self.shares.ravel(), width)
+    def of(self, rows: Array) -> "Votes":
+        return Votes(self.types[rows], self.shares[rows])
 
 
 class Exemplars(NamedTuple):
@@ -115,9 +114,9 @@ class Exemplars(NamedTuple):
     def among(self, profiles: Rows) -> Rows:
         return means(profiles, self.labels, len(self.types))
 
-    def nearest(self, profiles: Rows) -> tuple[Array, Array]:
-        """(n, k) the types of the most similar exemplars, and their similarities."""
-        found, similarities = nearest(profiles, self.among(profiles), _LISTED)
+    def nearest(self, profiles: Rows, asked: Array, count: int = _LISTED) -> tuple[Array, Array]:
+        """(asked, count) the types of the most similar exemplars, and their similarities."""
+        found, similarities = nearest(chosen(profiles, asked), self.among(profiles), count)
         return self.types[found], similarities
 
 
@@ -137,39 +136,55 @@ class Witnesses:
         return cls(partners, classes, partners.profiles(classes, _SHRINKING), by_node, groupings)
 
     def evidence(self, codes: Array, asked: Array, rounds: int) -> Evidence:
-        """Guess every node's type, describe the nodes by their partners' guesses, and repeat."""
-        exemplars, everyone = Exemplars.of(codes, self.classes), np.arange(len(codes))
-        types, overlaps = exemplars.nearest(self.by_node)
+        """Guess every node's type, describe the nodes by their partners' guesses, and repeat.
+
+        A guess that is sure stays as it is.
+        """
+        exemplars = Exemplars.of(codes, self.classes)
+        alike = Votes.by_similarity(*exemplars.nearest(self.by_class, np.arange(len(codes))))
+        chances = np.einsum("ij,ij->i", alike.shares, alike.types == alike.types[:, :1])
+        guesses = np.where(chances > 0, alike.types[:, 0], np.bincount(codes[codes >= 0]).argmax())
+        guesses = np.where(codes < 0, guesses, codes)
+        unsure = (codes < 0) & (chances < _SURE)
+
+        needed = np.union1d(np.flatnonzero(unsure), asked)
+        types, overlaps = exemplars.nearest(self.by_node, needed)
         fixed = [
-            alike := Votes.by_similarity(*exemplars.nearest(self.by_class)),
+            alike.of(needed),
             Votes.in_proportion(types, overlaps**2),
-            *(Votes.of_classmates(each, codes) for each in (self.classes[None], *self.groupings)),
+            *(
+                Votes.of_classmates(each, codes, needed)
+                for each in (self.classes[None], *self.groupings)
+            ),
         ]
-        guesses = np.where(
-            alike.shares[:, 0] > 0, alike.types[:, 0], np.bincount(codes[codes >= 0]).argmax()
-        )
+
+        def on(nodes: Array) -> Evidence:
+            rows = np.searchsorted(needed, nodes)
+            return self._given(codes, guesses, exemplars, [each.of(rows) for each in fixed], nodes)
+
+        nodes = np.flatnonzero(unsure)
         for _ in range(rounds):
             checkpoint()
-            found = self._given(codes, guesses, exemplars, fixed, everyone)
-            guesses = found.likeliest(found.prior)[0]
-        return self._given(codes, guesses, exemplars, fixed, asked)
+            found = on(nodes)
+            guesses[nodes], chances = found.likeliest(found.prior)
+            nodes = nodes[chances < _SURE]
+        return on(asked)
 
     def _given(
         self, codes: Array, guesses: Array, exemplars: Exemplars, fixed: list[Votes], asked: Array
     ) -> Evidence:
-        """The evidence on the asked nodes, if the unlabelled ones are of these types."""
+        """The evidence on the asked nodes, whose `fixed` votes do not depend on the guesses."""
         counts, weights = np.bincount(codes[codes >= 0]), np.where(codes < 0, 1, _LABELLED_WEIGHT)
-        guesses = np.where(codes < 0, guesses, codes)
-        profiles = self.partners.profiles(guesses, _SHRINKING)
-        own, centres = chosen(profiles, asked), means(profiles, guesses, len(counts), weights)
-        found, similarities = nearest(own, exemplars.among(profiles), _LISTED)
+        totals = self.partners.totals(guesses)
+        profiles = rooted(totals._replace(values=totals.values.copy()), _SHRINKING)
+        centres = means(profiles, guesses, len(counts), weights)
         sources = [
-            Votes.by_similarity(*nearest(own, centres, _LISTED)),
-            Votes.by_similarity(exemplars.types[found], similarities),
-            *(Votes(each.types[asked], each.shares[asked]) for each in fixed),
+            Votes.by_similarity(*nearest(chosen(profiles, asked), centres, _LISTED)),
+            Votes.by_similarity(*exemplars.nearest(profiles, asked)),
+            *fixed,
         ]
         candidates, shares = _tallied(sources, counts)
-        likelihoods = self.partners.log_likelihoods(guesses, weights, asked, candidates)
+        likelihoods = log_likelihoods(totals, guesses, weights, asked, candidates)
         behind = (likelihoods.max(axis=1, keepdims=True) - likelihoods).clip(max=_FAR_BEHIND)
         labels = np.append(counts, 0).astype(np.float32)[candidates]
         labels[:, -1] = counts.sum() - labels.sum(axis=1)
@@ -193,8 +208,7 @@ def foretold(partners: Partners, classes: Array, codes: Array, folds: Array) -> 
             Exemplars.of(np.where(folds == fold, -1, codes), classes),
             np.flatnonzero(folds == fold),
         )
-        found = nearest(chosen(profiles, asked), exemplars.among(profiles))[0][:, 0]
-        count += int((exemplars.types[found] == codes[asked]).sum())
+        count += int((exemplars.nearest(profiles, asked, 1)[0][:, 0] == codes[asked]).sum())
     return count
 
 

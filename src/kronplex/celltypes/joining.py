@@ -6,6 +6,7 @@ These tables of classes by classes are dense, as there are at most about √n cl
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 from scipy.cluster import hierarchy
 from scipy.spatial.distance import squareform
 from scipy.special import entr
@@ -20,6 +21,7 @@ _ROUNDS = 14
 _ALIKE, _ALIKE_SHARE = 0.13, 0.25
 _JOINED, _JOINED_SHARE = 0.35, 0.4
 _LOCAL = 0.1
+_MANY_MORE, _MUCH_SLOWER = 1.5, 2.5
 _SLOW, _NEAR_ZERO = 0.7, 0.3  # eigenvalues of a walk
 _LASTING, _GAP = 0.5, 0.25  # those of modules are above the first, and so far above all others
 
@@ -59,8 +61,22 @@ class Dendrogram(NamedTuple):
 
     def cut(self, count: int | None = None) -> Array:
         """Each node's class when so many are left, or else its type."""
-        joined = hierarchy.cut_tree(self.linkage, count or self.n_types)
-        return np.asarray(joined[self.labels, 0], np.int64)
+        n_classes = len(self.linkage) + 1
+        n_joins, tops = n_classes - (count or self.n_types), np.arange(2 * n_classes)
+        for join in reversed(range(n_joins)):
+            tops[self.linkage[join, :2].astype(int)] = tops[n_classes + join]
+        return np.asarray(pd.factorize(tops[:n_classes])[0][self.labels], np.int64)
+
+
+def fell_apart(partners: Partners, before: Dendrogram, after: Dendrogram) -> bool:
+    """Whether types have turned into many more, among which a walk mixes far more slowly.
+
+    Then cuts by place have escaped joining: one mixed class sets its neighbours apart, and so on.
+    """
+    if before.n_types == 1 or after.n_types <= _MANY_MORE * before.n_types:
+        return False
+    earlier, later = (_eigenvalues(partners, each.cut())[-2] for each in (before, after))
+    return bool(1 - earlier > _MUCH_SLOWER * (1 - later))
 
 
 def are_noise(partners: Partners, labels: Array) -> bool:

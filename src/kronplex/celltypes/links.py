@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex._checks import whole_number
+from kronplex.celltypes.typed import room
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.graph.labels import Annotations, Labels
@@ -31,6 +32,9 @@ def wiring(data: Any, annotations: Annotations) -> pd.DataFrame:
         target receives. Those totals include partners without a type. An undirected edge counts in
         each direction. `attrs` has the `notes`.
 
+        If some pairs of nodes are unobserved, `observed` is the share of each row's that was seen.
+        `edges` and `weight` are those seen, and the other figures are scaled up to all the pairs.
+
     Examples
     --------
     >>> table = kp.celltypes.wiring(kp.datasets.celegans(), kp.datasets.celegans_types())
@@ -39,9 +43,14 @@ def wiring(data: Any, annotations: Annotations) -> pd.DataFrame:
     """
     graph = as_graph(data)
     labels = Labels.of(graph.nodes, annotations)
-    table = _links(graph, labels).sort_values("weight", ascending=False, kind="stable")
+    table, notes = _links(graph, labels)[0], labels.notes()
+    table = table.sort_values("weight", ascending=False, kind="stable")
+    if graph.unobserved is None:
+        table = table.drop(columns="observed")
+    else:
+        notes.append("the shares and the weights per node are scaled up for the unobserved pairs")
     table = table.assign(**{end: labels.kinds[table[end]] for end in ("source", "target")})
-    table.attrs = {"notes": labels.notes()}
+    table.attrs = {"notes": notes}
     return table.reset_index(drop=True).infer_objects()
 
 
@@ -71,8 +80,9 @@ def defining_partners(data: Any, annotations: Annotations, count: int = 3) -> pd
     """
     graph, count = as_graph(data), whole_number("count", count, 1)
     labels = Labels.of(graph.nodes, annotations)
-    links, total = _links(graph, labels), graph.to_scipy().sum()
-    enrichment = links["output_share"] * links["input_share"] * total / links["weight"]
+    links, total = _links(graph, labels)
+    part = links["weight"] / links["observed"] / total
+    enrichment = links["output_share"] * links["input_share"] / part
     sides = [("output" if graph.directed else "both", "source", "target", "output_share")]
     if graph.directed:
         sides.append(("input", "target", "source", "input_share"))
@@ -89,8 +99,8 @@ def defining_partners(data: Any, annotations: Annotations, count: int = 3) -> pd
     return table.reset_index(drop=True).infer_objects()
 
 
-def _links(graph: Graph, labels: Labels) -> pd.DataFrame:
-    """The table of `wiring`, with codes for types."""
+def _links(graph: Graph, labels: Labels) -> tuple[pd.DataFrame, float]:
+    """The table of `wiring`, with codes for types, and the graph's whole weight, scaled up."""
     edges, codes = graph.to_scipy().tocoo(), labels.codes
     ends = pd.DataFrame(
         {"source": codes[edges.row], "target": codes[edges.col], "weight": edges.data}
@@ -98,11 +108,17 @@ def _links(graph: Graph, labels: Labels) -> pd.DataFrame:
     table = (
         ends.groupby(["source", "target"])["weight"].agg(edges="size", weight="sum").reset_index()
     )
-    sizes, weights = np.bincount(codes[codes >= 0]), table["weight"]
+    sizes, pairs = np.bincount(codes[codes >= 0]), table[["source", "target"]].to_numpy()
+    seen, every = (
+        room(codes, pairs, len(sizes), hidden, graph.directed)
+        for hidden in (graph.unobserved, None)
+    )
+    weights = table["weight"] * (every / seen)
     table = table.assign(
         weight_per_source=weights / sizes[table["source"]],
         weight_per_target=weights / sizes[table["target"]],
         output_share=weights / weights.groupby(table["source"]).transform("sum"),
         input_share=weights / weights.groupby(table["target"]).transform("sum"),
+        observed=seen / every,
     )
-    return table[(table["source"] >= 0) & (table["target"] >= 0)]
+    return table[(pairs >= 0).all(axis=1)], float(weights.sum())

@@ -1,6 +1,6 @@
 """`match`: the nodes of two graphs, one to one."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -13,13 +13,14 @@ from kronplex._errors import InputError
 from kronplex._jit.parallel import side_by_side, thread_limit
 from kronplex._types import Array, Progress
 from kronplex.celltypes.alignment import Alignment, Solution
-from kronplex.celltypes.candidates import EXACT
+from kronplex.celltypes.candidates import EXACT, Choices
 from kronplex.celltypes.decoys import UNRELATED, beyond_chance, correspond
-from kronplex.celltypes.two_graphs import comparable, numbered_like
+from kronplex.celltypes.profiles import proofread, seen_shares
+from kronplex.celltypes.two_graphs import comparable
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
 from kronplex.graph.ids import as_ids, positions, spelled_like
-from kronplex.graph.labels import Annotations, Labels
+from kronplex.graph.labels import Annotations, Labels, numbered_alike
 
 _STAGE = "Matching nodes"
 _SEARCHES, _REPLICATES = 4, 8
@@ -37,7 +38,7 @@ def match(
     seed: int | None = 0,
     *,
     pairs: Mapping[Any, Any] | pd.Series | None = None,
-    annotations: Annotations | tuple[Annotations, Annotations] | None = None,
+    annotations: Annotations | Sequence[Annotations] | None = None,
     between: Any = None,
     threads: int | None = None,
     progress: Progress | None = None,
@@ -85,11 +86,20 @@ def match(
     one, other, notes = comparable(as_graph(first), as_graph(second))
     rng, progress = np.random.default_rng(as_seed(seed)), as_progress(progress)
     kinds = _kinds(one, other, annotations)
-    alignment = Alignment(_side_by_side(one, other, between), kinds, _seeds(one, other, pairs))
+    alignment = Alignment(*_side_by_side(one, other, between), kinds, _seeds(one, other, pairs))
     with thread_limit(threads):
-        *found, decoy = _searches(alignment, rng, progress)
+        depth = int(max(np.log2(_EFFORT / (alignment.matrix.nnz + _OVERHEAD)), 0))
+        searches = [partial(alignment.search, depth, each) for each in rng.spawn(_SEARCHES)]
+        found = _all(searches, lambda share: progress(_STAGE, share / 2))
         best = max(found, key=lambda each: each.score)
-        agreement = _agreement(alignment, best, found, rng, progress)
+        by_chance = partial(
+            alignment.decoy(rng).search, min(depth, _MOST_DECOY_DEPTH), *rng.spawn(1)
+        )
+        decoy, *replicates = _all(
+            [by_chance, *_replicates(alignment, best, found, rng)],
+            lambda share: progress(_STAGE, (1 + share) / 2),
+        )
+        agreement = _agreement(best, found, alignment.blend(replicates))
         against_decoy = partial(
             beyond_chance, best.similarities, decoy.similarities, one.to_scipy()
         )
@@ -120,62 +130,60 @@ def match(
     return table
 
 
-def _searches(alignment: Alignment, rng: np.random.Generator, progress: Progress) -> list[Solution]:
-    """The solutions of independent searches, and last that of a decoy."""
-    depth = int(max(np.log2(_EFFORT / (alignment.matrix.nnz + _OVERHEAD)), 0))
-    finished: list[int] = []
-    jobs = [(alignment, depth)] * _SEARCHES + [
-        (alignment.decoy(rng), min(depth, _MOST_DECOY_DEPTH))
-    ]
-    streams = rng.spawn(len(jobs))
+def _all(jobs: list[Callable[[], Any]], progress: Callable[[float], None]) -> list[Any]:
+    """The results of jobs that are done side by side. `progress` gets the share that is done."""
+    finished: list[Callable[[], Any]] = []
 
-    def search(number: int) -> Solution:
-        progress(_STAGE, 0.6 * len(finished) / len(jobs))
-        problem, depth = jobs[number]
-        found = problem.search(depth, streams[number])
-        finished.append(number)
-        return found
+    def do(job: Callable[[], Any]) -> Any:
+        progress(len(finished) / len(jobs))
+        result = job()
+        finished.append(job)
+        return result
 
-    return side_by_side(search, range(len(jobs)))
+    return side_by_side(do, jobs)
 
 
-def _agreement(
-    alignment: Alignment,
-    best: Solution,
-    found: list[Solution],
-    rng: np.random.Generator,
-    progress: Progress,
-) -> Array:
-    """The chance of each of the best solution's pairs, over replicates with noise on the weights.
+def _replicates(
+    alignment: Alignment, best: Solution, found: list[Solution], rng: np.random.Generator
+) -> list[Callable[[], Choices]]:
+    """Short searches, yet to be run, with noise on the weights.
 
-    The replicates start from the searches' solutions, in proportion to how well each could be the
-    best: so where a mirror image fits as well, no pair is sure.
+    They start from the searches' solutions, in proportion to how well each could be the best: so
+    where a mirror image fits as well, no pair is sure.
     """
     losses = np.array([best.similarities - each.similarities for each in found])
     weights = np.exp(-(losses.sum(axis=1) ** 2) / (2 * (losses**2).sum(axis=1) + EXACT))
     quantiles = (np.arange(_REPLICATES) + 0.5) / _REPLICATES
     starts = np.searchsorted(np.cumsum(weights) / weights.sum(), quantiles)
-    streams, variance = rng.spawn(_REPLICATES), _JITTER * (1 - best.mean_similarity) + EXACT**2
+    variance = _JITTER * (1 - best.mean_similarity) + EXACT**2
 
-    def replicate(number: int) -> Solution:
-        progress(_STAGE, 0.6 + 0.4 * number / _REPLICATES)
-        return alignment.jittered(variance, streams[number]).revised(found[starts[number]].choices)
+    def replicate(start: int, stream: np.random.Generator) -> Choices:
+        return alignment.jittered(variance, stream).revised(found[start].choices)
 
-    candidates, chances = alignment.blend(side_by_side(replicate, range(_REPLICATES)))
+    return [partial(replicate, *each) for each in zip(starts, rng.spawn(_REPLICATES), strict=True)]
+
+
+def _agreement(best: Solution, found: list[Solution], replicates: Choices) -> Array:
+    """The chance of each of the best solution's pairs, over the replicates and the searches."""
+    candidates, chances = replicates
     replicated = (chances * (candidates == best.partners[:, None])).sum(axis=1)
     # Noise does not undo a choice between equal circuits, but another search makes it anew.
-    tied, same = (
-        np.abs(losses) < EXACT,
-        np.array([best.partners == each.partners for each in found]),
-    )
+    tied = np.array([np.abs(best.similarities - each.similarities) < EXACT for each in found])
+    same = np.array([best.partners == each.partners for each in found])
     return np.asarray(np.minimum(replicated, (tied & same).sum(axis=0) / tied.sum(axis=0)))
 
 
-def _side_by_side(first: Graph, second: Graph, between: Any) -> sparse.csr_array:
-    """The matrix of `Alignment`."""
+def _side_by_side(
+    first: Graph, second: Graph, between: Any
+) -> tuple[sparse.csr_array, Array, Array]:
+    """The `matrix`, `outside` and `seen` of `Alignment`."""
     if between is None:
         sides = [graph.to_scipy().astype(np.float64) for graph in (first, second)]
-        return sparse.block_diag([side / side.data.mean() for side in sides], "csr")
+        return (
+            sparse.block_diag([side / side.data.mean() for side in sides], "csr"),
+            ~np.append(proofread(first), proofread(second)),
+            np.hstack([seen_shares(first), seen_shares(second)]),
+        )
     whole = as_graph(between)
     rows = [_rows(whole, side.nodes, "the graph of between") for side in (first, second)]
     if len(shared := np.intersect1d(rows[0], rows[1])):
@@ -184,7 +192,8 @@ def _side_by_side(first: Graph, second: Graph, between: Any) -> sparse.csr_array
     ours, theirs = ((matrix + matrix.T)[each].sum(axis=0) for each in rows)
     midline = np.flatnonzero(np.minimum(ours, theirs) > _MIDLINE * (ours + theirs))
     order = np.concatenate([*rows, np.setdiff1d(midline, np.concatenate(rows))])
-    return matrix[order][:, order] / matrix.data.mean()
+    matrix = matrix[order][:, order] / matrix.data.mean()
+    return matrix, ~proofread(whole)[order], seen_shares(whole)[:, order]
 
 
 def _kinds(first: Graph, second: Graph, annotations: Any) -> tuple[Array, Array]:
@@ -194,8 +203,8 @@ def _kinds(first: Graph, second: Graph, annotations: Any) -> tuple[Array, Array]
     of_each = annotations if isinstance(annotations, tuple | list) else [annotations] * 2
     if len(of_each) != 2:
         raise InputError(f"annotations must be one for both graphs or two, not {len(of_each)}")
-    ours, theirs = Labels.of(first.nodes, of_each[0]), Labels.of(second.nodes, of_each[1])
-    return ours.codes, numbered_like(ours, theirs)[0]
+    ours, theirs = numbered_alike(*map(Labels.of, (first.nodes, second.nodes), of_each))[0]
+    return ours, theirs
 
 
 def _seeds(first: Graph, second: Graph, pairs: Any) -> Array:

@@ -51,8 +51,9 @@ def novelty(
             for each in np.unique(hidings)
         ]
     )
+    weights = np.zeros(_Signs.COUNT)
     for _ in range(_ROUNDS):
-        weights = _regression(unnamed, signs[sample], 1 - chances[sample])
+        weights = _regression(unnamed, signs[sample], 1 - chances[sample], weights)
         log_ratios = signs @ weights
         share = _share(unnamed @ weights, log_ratios[testable], log_ratios[unlabelled])
         chances = expit(log_ratios + logit(share))
@@ -100,7 +101,7 @@ def _log_distances(rows: Rows, among: Rows) -> Array:
     return np.asarray(np.log(1 + _NEAR - nearest(rows, among)[1][:, 0]))
 
 
-def _regression(first: Array, second: Array, counts: Array) -> Array:
+def _regression(first: Array, second: Array, counts: Array, start: Array) -> Array:
     """Weights that give the log ratio of two equal samples' densities. The second is weighted."""
     signs = np.vstack([first, second])
     cases = Choices(
@@ -109,7 +110,7 @@ def _regression(first: Array, second: Array, counts: Array) -> Array:
         np.repeat([0, 1], len(first)),
         np.append(np.ones(len(first)), counts / counts.mean()),
     )
-    return cases.fit(np.zeros(signs.shape[1]), _PRECISION * np.eye(signs.shape[1]))[0]
+    return cases.fit(np.zeros(len(start)), _PRECISION * np.eye(len(start)), start)[0]
 
 
 def _share(unnamed: Array, named: Array, mixed: Array) -> float:

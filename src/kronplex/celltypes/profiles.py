@@ -11,7 +11,6 @@ from kronplex.celltypes.kernels.hurdle import LEAST_VARIANCE, column_moments, lo
 from kronplex.celltypes.kernels.rows import Rows, take_logs, take_roots
 from kronplex.celltypes.sparse_rows import (
     BLOCKS,
-    added,
     as_rows,
     blocks_of,
     chosen,
@@ -19,10 +18,27 @@ from kronplex.celltypes.sparse_rows import (
     lengths,
     rekeyed,
 )
-from kronplex.graph.adjacency import degrees
+from kronplex.graph.adjacency import degree_propensities
 from kronplex.graph.core import Graph
 
 SHRINKING = 0.8  # a node's strength says something of its type, but detection changes it too
+
+
+def proofread(graph: Graph) -> Array:
+    """(n,) bool: all the nodes, unless only some were proofread."""
+    outside = None if graph.unobserved is None else graph.unobserved.outside
+    return np.ones(graph.n_nodes, bool) if outside is None else ~outside
+
+
+def seen_shares(graph: Graph) -> Array:
+    """(2, n) the share of each node's likely targets, and of its likely sources, that was seen."""
+    if (hidden := graph.unobserved) is None:
+        return np.ones((2, graph.n_nodes))
+    shares = [
+        hidden.over_partners(ends, graph.directed, side == 1) / ends.sum()
+        for side, ends in enumerate(degree_propensities(graph)[::-1])
+    ]
+    return np.array(shares).clip(min=1e-9)
 
 
 class Partners(NamedTuple):
@@ -34,26 +50,16 @@ class Partners(NamedTuple):
 
     @classmethod
     def of(cls, graph: Graph) -> "Partners":
-        n, outgoing = graph.n_nodes, graph.to_scipy()
+        outgoing = graph.to_scipy()
         # In units of the mean weight, with a floor that single precision can hold.
         scale = outgoing.data.mean() if graph.n_edges else 1
         outgoing.data = (outgoing.data / scale).clip(min=1e-12).astype(np.float32)
         sides = [outgoing, outgoing.T.tocsr()] if graph.directed else [outgoing]
-        if (hidden := graph.unobserved) is not None:
-            # A node's weights are scaled up by the share of its likely partners that was seen.
-            for number, side in enumerate(sides):
-                ends = degrees(graph)[1 - number] + 0.5
-                seen = hidden.over_partners(ends, graph.directed, number == 1) / ends.sum()
+        if graph.unobserved is not None:
+            for side, seen in zip(sides, seen_shares(graph), strict=False):
                 side.data /= seen.repeat(np.diff(side.indptr))
-        stacked = as_rows(sparse.vstack(sides, "csr"))
-        stacked.columns[outgoing.nnz :] += np.uint32(n)
-        by_node = chosen(stacked, np.arange(len(sides) * n).reshape(-1, n).T.ravel())
-        width = len(sides) * n
-        rows = added(
-            by_node, np.arange(n + 1) * len(sides), np.ones(width), np.arange(width), width
-        )
-        outside = None if hidden is None else hidden.outside
-        return cls(rows, len(sides), np.ones(n, bool) if outside is None else ~outside)
+        rows = as_rows(sparse.hstack(sides, "csr"))
+        return cls(rows, len(sides), proofread(graph))
 
     @property
     def n_nodes(self) -> int:
@@ -77,33 +83,35 @@ class Partners(NamedTuple):
 
     def totals(self, labels: Array) -> Rows:
         """Each node's weight with each class, in the column sides × class + side."""
-        keys = (self.sides * labels + np.arange(self.sides)[:, None]).ravel()
-        return rekeyed(self.rows, keys, self.sides * (labels.max() + 1))
+        keys = self.sides * labels.astype(np.uint32) + np.arange(self.sides, dtype="u4")[:, None]
+        return rekeyed(self.rows, keys.ravel(), self.sides * (labels.max() + 1))
 
     def profiles(self, labels: Array, shrinking: float) -> Rows:
-        """The roots of the totals, each row divided by its length to the power `shrinking`."""
-        rows = self.totals(labels)
-        take_roots(BLOCKS, blocks_of(rows), rows, float(shrinking))
-        return rows
+        return rooted(self.totals(labels), shrinking)
 
-    def log_likelihoods(
-        self, labels: Array, weights: Array, asked: Array, candidates: Array
-    ) -> Array:
-        """Of the asked nodes' totals, up to a constant, in each of their candidate classes.
 
-        A class has a hurdle model, which is fitted to its members by their `weights`. The candidate
-        −1 gets −∞.
-        """
-        logs, count = self.totals(labels), labels.max() + 1
-        take_logs(BLOCKS, blocks_of(logs), logs)
-        present, sums, squares = column_moments(logs).T
-        centres, mean_squares = np.array([sums, squares]) / np.maximum(present, 1)
-        variances = mean_squares - centres**2 + 4 * LEAST_VARIANCE
-        overall = np.column_stack([(present + 0.5) / (len(labels) + 1), centres, variances])
-        members, places = groups_of(labels, count), groups_of(candidates.ravel(), count)
-        out = np.full(candidates.shape, -np.inf, np.float32)
-        blocks = row_blocks(places.bounds + members.bounds, BLOCKS)
-        log_ratios(
-            BLOCKS, blocks, logs, members, weights, overall, chosen(logs, asked), places, out
-        )
-        return out
+def rooted(totals: Rows, shrinking: float) -> Rows:
+    """Take roots in place, and divide each row by its length to the power `shrinking`."""
+    take_roots(BLOCKS, blocks_of(totals), totals, float(shrinking))
+    return totals
+
+
+def log_likelihoods(
+    totals: Rows, labels: Array, weights: Array, asked: Array, candidates: Array
+) -> Array:
+    """Of the asked nodes' totals, up to a constant, in each of their candidate classes.
+
+    A class has a hurdle model, which is fitted to its members by their `weights`. The candidate
+    −1 gets −∞. The totals are overwritten.
+    """
+    logs, count = totals, labels.max() + 1
+    take_logs(BLOCKS, blocks_of(logs), logs)
+    present, sums, squares = column_moments(logs).T
+    centres, mean_squares = np.array([sums, squares]) / np.maximum(present, 1)
+    variances = mean_squares - centres**2 + 4 * LEAST_VARIANCE
+    overall = np.column_stack([(present + 0.5) / (len(labels) + 1), centres, variances])
+    members, places = groups_of(labels, count), groups_of(candidates.ravel(), count)
+    out = np.full(candidates.shape, -np.inf, np.float32)
+    blocks = row_blocks(places.bounds + members.bounds, BLOCKS)
+    log_ratios(BLOCKS, blocks, logs, members, weights, overall, chosen(logs, asked), places, out)
+    return out

@@ -8,14 +8,12 @@ from scipy.spatial import KDTree
 
 from kronplex._jit.parallel import checkpoint
 from kronplex._types import Array, Progress
-from kronplex.celltypes.candidates import Choices, odds_of, searched, squares_of, targets_of
-from kronplex.celltypes.kernels.rows import Rows, take_roots
-from kronplex.celltypes.profiles import Partners
+from kronplex.celltypes.candidates import Choices, dice, odds_of, searched, squares_of, targets_of
+from kronplex.celltypes.kernels.rows import Rows
+from kronplex.celltypes.profiles import Partners, rooted, seen_shares
 from kronplex.celltypes.sparse_rows import (
-    BLOCKS,
     as_matrix,
     as_rows,
-    blocks_of,
     chosen,
     means,
     nearest,
@@ -57,7 +55,7 @@ class Classes:
         # A type that only the data have is taken to be as common there as among their labels.
         new = np.bincount(given[given > codes.max()], minlength=len(sizes))
         sizes = (sizes + new * len(given) / max((given >= 0).sum(), 1)).clip(1e-9)
-        partners, points = Partners.of(reference), signatures(reference.to_scipy())
+        partners, points = Partners.of(reference), _signatures(reference)
         return cls(partners, as_matrix(partners.rows), points, members, given, sizes, types)
 
     @property
@@ -92,7 +90,8 @@ class Classes:
                 every = centres + as_matrix(means(rows, own, count))
                 targets = targets_of(every, np.full(count, -1), self.sizes)
             squares, kinds = squares_of(as_matrix(rows)), np.full(len(nodes), -1)
-            candidates, similarities = searched(rows, squares, kinds, same, targets, choices)
+            candidates, products = searched(rows, kinds, same, targets, choices)
+            similarities = dice(products, squares[:, None] + targets.squares[candidates])
             room = self._room(candidates[nodes, similarities.argmax(axis=1)], totals)
             prior = np.sqrt(self.sizes)[candidates]
             odds = prior * odds_of(similarities, _SHARPNESS)
@@ -144,10 +143,10 @@ class Classes:
         weights = np.bincount(self.members, self.partners.degrees, self.count)
         order = np.flatnonzero(weights)
         order = order[np.argsort(rng.exponential(size=len(order)) / (weights / self.sizes)[order])]
-        examples = np.zeros(self.count, np.int64)
-        examples[self.members] = np.arange(len(self.members))
+        examples, shuffled = np.zeros(self.count, np.int64), rng.permutation(len(self.members))
+        examples[self.members[shuffled]] = shuffled
         tree = KDTree(self.signatures[examples[order[: _LADDER[0]]]])
-        labels = [tree.query(each)[1] for each in (self.signatures, signatures(graph.to_scipy()))]
+        labels = [tree.query(each)[1] for each in (self.signatures, _signatures(graph))]
         for size in _LADDER[1:]:
             checkpoint()
             width = int(partners.sides * (max(each.max() for each in labels) + 1))
@@ -158,6 +157,10 @@ class Classes:
             centres = chosen(means(profiles[0], self.members, self.count), order[:size])
             labels = [nearest(each, centres)[0][:, 0].clip(0).astype(np.int64) for each in profiles]
         return order[labels[0]], order[labels[1]]
+
+
+def _signatures(graph: Graph) -> Array:
+    return signatures(graph.to_scipy(), seen_shares(graph))
 
 
 def _ratio(theirs: Array, ours: Array, chances: Array) -> float:
@@ -175,6 +178,5 @@ def _indicators(classes: Array, count: int) -> sparse.csr_array:
 def _profiles(edges: sparse.csr_array, memberships: sparse.csr_array) -> Rows:
     """As `Partners.profiles`, where a node may have a share in several classes."""
     sides = edges.shape[1] // edges.shape[0]
-    rows = as_rows(edges @ sparse.block_diag([memberships.astype(np.float32)] * sides, "csr"))
-    take_roots(BLOCKS, blocks_of(rows), rows, _SHRINKING)
-    return rows
+    totals = edges @ sparse.block_diag([memberships.astype(np.float32)] * sides, "csr")
+    return rooted(as_rows(totals), _SHRINKING)

@@ -8,7 +8,8 @@ from kronplex._types import Array
 from kronplex.celltypes.kernels.rows import (
     Groups,
     Rows,
-    add_rows,
+    average_rows,
+    count_entries,
     index_of,
     largest_entries,
     most_similar,
@@ -48,16 +49,13 @@ def groups_of(labels: Array, count: int) -> Groups:
 
 def rekeyed(rows: Rows, keys: Array, width: int) -> Rows:
     """The rows with column c moved to keys[c]. Values that meet are added."""
-    n = len(rows.starts)
-    return added(rows, np.arange(n + 1), np.ones(n), keys, width)
+    bounds = np.arange(len(rows.starts) + 1)
+    return _averaged(rows, Groups(bounds[:-1], bounds), None, keys, width)
 
 
 def means(rows: Rows, labels: Array, count: int, weights: Array | None = None) -> Rows:
     """The weighted mean row of each class. Rows of class −1 are left out."""
-    order, bounds = groups_of(labels, count)
-    weights, labels = np.ones(len(order)) if weights is None else weights[order], labels[order]
-    shares = weights / np.bincount(labels, weights)[labels]
-    return added(chosen(rows, order), bounds, shares, np.arange(rows.width), rows.width)
+    return _averaged(rows, groups_of(labels, count), weights, np.arange(rows.width), rows.width)
 
 
 def nearest(rows: Rows, among: Rows, count: int = 1) -> tuple[Array, Array]:
@@ -74,14 +72,36 @@ def largest(rows: Rows, count: int) -> tuple[Array, Array]:
     return found, values
 
 
-def blocks_of(rows: Rows, bounds: Array | None = None) -> Array:
-    """Ranges of equal work, of these rows or of the groups of them that `bounds` gives."""
-    work = _bounds(rows)
-    return row_blocks(work if bounds is None else work[bounds], BLOCKS)
+def listed(columns: Array, values: Array, width: int) -> Rows:
+    """The rows of what `largest` gives."""
+    starts = np.arange(len(columns)) * columns.shape[1]
+    stops = starts + np.count_nonzero(values, axis=1)
+    return Rows(starts, stops, columns.astype(np.uint32).ravel(), values.ravel(), int(width))
+
+
+def blocks_of(rows: Rows) -> Array:
+    """Ranges of the rows that are about equal work."""
+    return evenly(_bounds(rows))
+
+
+def evenly(work: Array) -> Array:
+    """`row_blocks` to within a thousandth of the rows, as the threads wait while it runs."""
+    step = len(work) // 1000 + 1
+    bounds = np.append(np.arange(0, len(work) - 1, step), len(work) - 1)
+    return np.asarray(bounds[row_blocks(work[bounds], BLOCKS, step)])
+
+
+def sizes_of(rows: Rows, groups: Groups, width: int = 0) -> Array:
+    """(2, groups + 1) as from `count_entries`, for means of so many columns."""
+    totals = np.zeros((2, len(groups.bounds)), np.int64)
+    count_entries(rows, groups, int(width), *totals)
+    return totals
 
 
 def _bounds(rows: Rows) -> Array:
-    return np.append(0, np.cumsum(lengths(rows)))
+    bounds = np.zeros(len(rows.starts) + 1, np.int64)
+    np.cumsum(lengths(rows), out=bounds[1:])
+    return bounds
 
 
 def _empty_ranking(rows: Rows, count: int) -> tuple[Array, Array]:
@@ -89,12 +109,13 @@ def _empty_ranking(rows: Rows, count: int) -> tuple[Array, Array]:
     return np.full(shape, -1, np.int32), np.zeros(shape, np.float32)
 
 
-def added(rows: Rows, bounds: Array, weights: Array, keys: Array, width: int) -> Rows:
-    """The weighted sums of rows bounds[g]:bounds[g + 1], with column c moved to keys[c]."""
-    work = _bounds(rows)[bounds]
-    room = np.append(0, np.cumsum(np.minimum(np.diff(work), width)))
+def _averaged(rows: Rows, groups: Groups, weights: Array | None, keys: Array, width: int) -> Rows:
+    work, room = sizes_of(rows, groups, width)
     entries = np.empty(room[-1], np.uint32), np.empty(room[-1], np.float32)
     out = Rows(room[:-1], np.empty(len(room) - 1, np.int64), *entries, int(width))
-    arguments = rows, bounds, weights.astype(np.float32), keys.astype(np.uint32), out
-    add_rows(BLOCKS, row_blocks(work, BLOCKS), *arguments)
+    weights = (
+        np.ones(len(rows.starts), np.float32) if weights is None else weights.astype(np.float32)
+    )
+    arguments = rows, groups, weights, keys.astype(np.uint32, copy=False), out
+    average_rows(BLOCKS, evenly(work), *arguments)
     return out

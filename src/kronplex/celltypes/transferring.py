@@ -15,15 +15,17 @@ from kronplex.celltypes.clustering import classes_of
 from kronplex.celltypes.decoys import UNRELATED, beyond_chance, correspond, rewired
 from kronplex.celltypes.finding import node_index
 from kronplex.celltypes.prediction import proposed_types
-from kronplex.celltypes.profiles import Partners
+from kronplex.celltypes.profiles import Partners, proofread
 from kronplex.celltypes.reference import STAGE, Classes
-from kronplex.celltypes.two_graphs import comparable, numbered_like
+from kronplex.celltypes.two_graphs import comparable
 from kronplex.graph.adjacency import degrees
 from kronplex.graph.convert import as_graph
 from kronplex.graph.core import Graph
-from kronplex.graph.labels import Annotations, Labels
+from kronplex.graph.labels import Annotations, Labels, numbered_alike
 
 _MOST_ROUNDS, _DECOY_ROUNDS = 25, 5
+_EFFORT, _OVERHEAD = 100_000, 10_000  # in edges: those of all further searches, and a start's cost
+_REPEATED = 1 / 3, 2 / 3  # two searches agree by accident up to the first, and never by the second
 _GOOD_FIT = 0.9  # the share of the edges' ends whose node has a counterpart
 _CLEAR_GAIN = 1.2  # in confidence, which single nodes inflate by fitting the noise
 _TOO_BROAD = 0.6  # means that are so similar to a decoy's nodes fit any graph
@@ -85,7 +87,7 @@ def transfer(
     notes += labels.notes()
     if known is not None:
         own = Labels.of(graph.nodes, known)
-        given, kinds = numbered_like(labels, own)
+        (_, given), kinds = numbered_alike(labels, own)
         notes += own.notes()
     if len(kinds) < 2:
         raise InputError(
@@ -139,17 +141,29 @@ def _carried(
 
     The mean of a broad type, such as "interneuron", is like none of its members. So if the means
     fit poorly, the reference's single nodes are tried too.
+
+    Any graph with clusters beats its decoy, which has none. But where the likeness is an accident,
+    a search from another start finds another one.
     """
-    matrix, sides = graph.to_scipy().astype(np.float64), np.zeros(graph.n_nodes, np.int64)
-    decoy = graph.with_matrix(rewired(matrix, sides, rng))
+    matrix = graph.to_scipy().astype(np.float64)
+    decoy = graph.with_matrix(rewired(matrix, 1 * ~proofread(graph), rng))
+    n_searches, quiet = 2 + _EFFORT // (matrix.nnz + _OVERHEAD), as_progress(None)
 
     def attempt(single: Array) -> tuple[tuple[Choices, Array], float]:
-        classes, streams = Classes.of(reference, codes, given, n_types, single), rng.spawn(2)
-        (choices, similarities), (_, by_chance) = together(
-            partial(classes.settled, graph, _MOST_ROUNDS, streams[0], progress),
-            partial(classes.settled, decoy, _DECOY_ROUNDS, streams[1], as_progress(None)),
+        classes = Classes.of(reference, codes, given, n_types, single)
+        first, *others, last = rng.spawn(n_searches + 1)
+        *found, (_, by_chance) = together(
+            partial(classes.settled, graph, _MOST_ROUNDS, first, progress),
+            *(partial(classes.settled, graph, _MOST_ROUNDS, each, quiet) for each in others),
+            partial(classes.settled, decoy, _DECOY_ROUNDS, last, quiet),
         )
-        return (choices, beyond_chance(similarities, by_chance, matrix)), by_chance.mean()
+        found.sort(key=lambda each: -each[1].sum())
+        (choices, similarities), (again, _) = found[:2]
+        genuine = beyond_chance(similarities, by_chance, matrix)
+        kappa = _kappa(
+            choices.candidates[:, 0], again.candidates[:, 0], genuine * choices.chances[:, 0]
+        )
+        return (choices, genuine * np.interp(kappa, _REPEATED, [0, 1])), by_chance.mean()
 
     by_means, by_chance = attempt(codes < 0)
     if np.average(by_means[1], weights=degrees(graph).sum(axis=0)) > _GOOD_FIT:
@@ -157,3 +171,10 @@ def _carried(
     by_nodes, _ = attempt(np.ones(len(codes), bool))
     before, after = (choices.chances[:, 0] @ genuine for choices, genuine in (by_means, by_nodes))
     return by_nodes if after > _CLEAR_GAIN * before or by_chance > _TOO_BROAD else by_means
+
+
+def _kappa(first: Array, second: Array, weights: Array) -> float:
+    """Cohen's agreement beyond chance of two lists of types, in which −1 is one too."""
+    weights, size = (weights + 1e-9) / (weights + 1e-9).sum(), max(first.max(), second.max()) + 2
+    expected = np.bincount(first + 1, weights, size) @ np.bincount(second + 1, weights, size)
+    return float(1 - weights @ (first != second) / (1 - expected + 1e-9))

@@ -1,23 +1,22 @@
-"""What puts two graphs, and their labels, on one footing."""
+"""What puts two graphs on one footing."""
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.core import Graph
-from kronplex.graph.labels import Labels
 from kronplex.graph.prepare import binarize
 
 
-def signatures(matrix: sparse.csr_array) -> Array:
+def signatures(matrix: sparse.csr_array, seen: Array) -> Array:
     """(n, 4) the logs of degrees and strengths, as standard scores, so that graphs compare.
 
     Nodes count by their degree, because a region of many small ones may be in only one graph.
+    `seen` is as from `seen_shares`.
     """
-    degrees = np.column_stack([(matrix > 0).sum(axis=axis) for axis in (1, 0)])
-    strengths = np.column_stack([matrix.sum(axis=axis) for axis in (1, 0)])
+    degrees = np.column_stack([(matrix > 0).sum(axis=axis) for axis in (1, 0)]) / seen.T
+    strengths = np.column_stack([matrix.sum(axis=axis) for axis in (1, 0)]) / seen.T
     logs = np.log1p(np.hstack([degrees, strengths * degrees.sum() / strengths.sum().clip(1e-300)]))
     counts = degrees.sum(axis=1) + 1e-9
     logs -= np.average(logs, axis=0, weights=counts)
@@ -36,9 +35,3 @@ def comparable(first: Graph, second: Graph) -> tuple[Graph, Graph, list[str]]:
     if (first.weights is None) == (second.weights is None):
         return first, second, []
     return binarize(first), binarize(second), ["only one graph has weights, so they were not used"]
-
-
-def numbered_like(first: Labels, second: Labels) -> tuple[Array, Array]:
-    """The second's codes among the kinds of both, and those kinds, of which the first's lead."""
-    places, kinds = pd.factorize(np.concatenate([first.kinds, second.kinds]))
-    return np.append(places[len(first.kinds) :], -1)[second.codes], kinds

@@ -10,7 +10,8 @@ from scipy import sparse
 from kronplex._types import Array
 from kronplex.graph.adjacency import observed
 from kronplex.graph.core import Graph
-from kronplex.graph.labels import Annotations, Labels
+from kronplex.graph.labels import Annotations, Labels, numbered_alike
+from kronplex.graph.unobserved import Unobserved
 
 
 class Typed(NamedTuple):
@@ -35,25 +36,33 @@ class Typed(NamedTuple):
 
     def room(self, pairs: Array, n_types: int) -> Array:
         """For each of these pairs of types, the ordered pairs of nodes that were observed."""
-        sources, targets = pairs.T
+        return room(self.types, pairs, n_types, self.graph.unobserved, self.graph.directed)
 
-        def among(nodes: Array) -> Array:
-            sizes = np.bincount(self.types[nodes & (self.types >= 0)], minlength=n_types)
-            return np.asarray(sizes[sources] * (sizes[targets] - (sources == targets)), float)
 
-        def listed(ends: Array, both_ways: bool) -> Array:
-            kinds = self.types[np.hstack([ends, ends[::-1]]) if both_ways else ends] + 1
-            counts = sparse.csr_array((np.ones(kinds.shape[1]), kinds), (n_types + 1,) * 2)
-            return np.asarray(counts[sources + 1, targets + 1])
+def room(
+    types: Array, pairs: Array, n_types: int, hidden: Unobserved | None, directed: bool
+) -> Array:
+    """For each pair of types, the ordered pairs of nodes that are not hidden. −1 is a type too."""
+    sources, targets = pairs.T + 1
 
-        hidden, everyone = self.graph.unobserved, np.ones(self.graph.n_nodes, bool)
-        if hidden is None:
-            return among(everyone)
-        if hidden.reach is not None:
-            seen = listed(np.array(hidden.band().nonzero()), both_ways=True)
-        else:
-            seen = among(everyone) - (0 if hidden.outside is None else among(hidden.outside))
-        return np.asarray(seen - listed(hidden.pairs.T, both_ways=not self.graph.directed))
+    def among(nodes: Array) -> Array:
+        sizes = np.bincount(types[nodes] + 1, minlength=n_types + 1)
+        return np.asarray(sizes[sources] * (sizes[targets] - (sources == targets)), float)
+
+    def listed(ends: Array, both_ways: bool) -> Array:
+        kinds = types[np.hstack([ends, ends[::-1]]) if both_ways else ends] + 1
+        counts = sparse.csr_array((np.ones(kinds.shape[1]), kinds), (n_types + 1,) * 2)
+        return np.asarray(counts[sources, targets])
+
+    if hidden is None:
+        return among(np.ones(len(types), bool))
+    if hidden.reach is not None:
+        seen = listed(np.array(hidden.band().nonzero()), both_ways=True)
+    else:
+        seen = among(~hidden.masked)
+        if hidden.outside is not None:
+            seen -= among(hidden.outside & ~hidden.masked)
+    return np.asarray(seen - listed(hidden.pairs.T, both_ways=not directed))
 
 
 def _summed(matrix: sparse.csr_array, keys: Array, n_keys: int) -> sparse.csr_array:
@@ -72,9 +81,7 @@ def with_types(
     """
     graphs = [observed(graph)[0] for graph in graphs]
     labels = [Labels.of(g.nodes, each) for g, each in zip(graphs, annotations, strict=True)]
-    kinds, names = pd.factorize(np.concatenate([each.kinds for each in labels]))
-    renamed = np.split(kinds, np.cumsum([len(each.kinds) for each in labels[:-1]]))
-    types = [np.append(new, -1)[each.codes] for new, each in zip(renamed, labels, strict=True)]
+    types, names = numbered_alike(*labels)
 
     ids = pd.factorize(np.concatenate([graph.nodes.astype(object) for graph in graphs]))[0]
     all_types = np.concatenate(types)

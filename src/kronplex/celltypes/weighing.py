@@ -21,17 +21,18 @@ class Choices(NamedTuple):
     taken: Array  # each case's option
     counts: Array  # how often each case counts
 
-    def fit(self, prior: Array, precision: Array) -> tuple[Array, float]:
+    def fit(self, prior: Array, precision: Array, start: Array) -> tuple[Array, float]:
         """The likeliest weights under a normal prior, and Laplace's log marginal likelihood."""
         columns, counts = self.columns, self.counts
         taken, flat = (np.arange(len(counts)), self.taken), columns.reshape(-1, len(prior))
 
         def assess(weights: Array) -> tuple[float, Array]:
-            logs = log_softmax((flat @ weights).reshape(self.offsets.shape) + self.offsets, axis=1)
+            scores = (flat @ weights).reshape(self.offsets.shape) + self.offsets
+            logs = log_softmax(np.asfortranarray(scores), axis=1)  # NumPy is slow along short rows
             penalty = (weights - prior) @ precision @ (weights - prior) / 2
             return penalty - counts @ logs[taken], np.exp(logs)
 
-        weights = np.zeros(len(prior))
+        weights = start
         loss, chances = assess(weights)
         for _ in range(_NEWTON_STEPS):
             expected, mass = np.einsum("ij,ijk->ik", chances, columns), counts[:, None] * chances
@@ -64,9 +65,8 @@ def learnt_weights(
     taken = np.where(right.any(axis=1), right.argmax(axis=1), candidates.shape[1] - 1)
     covariance = _SPREAD**2 * np.eye(len(prior)) + _SCALE_SPREAD**2 * np.outer(prior, prior)
     cases = Choices(columns.astype(np.float64), offsets, taken, np.ones(len(taught)))
-    weights, likelihood = cases.fit(
-        prior if has_types else np.zeros_like(prior), np.linalg.inv(covariance)
-    )
+    zeros = np.zeros_like(prior)
+    weights, likelihood = cases.fit(prior if has_types else zeros, np.linalg.inv(covariance), zeros)
 
     # The option −1 finds the last of these, which is 0.
     shares = np.bincount(codes[testable], minlength=codes.max() + 2) / len(testable)

@@ -1,6 +1,5 @@
 """`kronplex transfer` and `kronplex match`."""
 
-from itertools import cycle
 from pathlib import Path
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from typer import Argument, Option
 from kronplex.cli.options import File
 from kronplex.cli.preamble import REPORT, Run, command
 from kronplex.cli.reading import Column, Ids, Via
-from kronplex.cli.types import TABLES, present
+from kronplex.cli.types import TABLES, present, types_of_each
 
 COUNTS, PAIRS, UNMATCHED = "type_counts.csv", "pairs.csv", "unmatched.csv"
 
@@ -71,12 +70,7 @@ def match(
     run.claim([PAIRS, UNMATCHED, *([COUNTS] if annotations else []), REPORT])
     seeds = None if pairs is None else run.read.annotations(pairs, "second", "first", None)
     graphs, whole = (run.read(first), run.read(second)), between and run.read(between)
-    paths: list[Path | None] = [*annotations] if annotations else [None]
-    tables = [
-        run.read.annotations(path, column, ids, None, graph)
-        for path, graph in zip(paths, cycle(graphs))
-    ]
-    labels = None if not annotations else tuple(tables * 2 if len(tables) == 1 else tables)
+    labels = types_of_each(run, annotations, graphs, column, ids)
     with run.working("Matching nodes") as shared:
         table = celltypes.match(*graphs, pairs=seeds, annotations=labels, between=whole, **shared)
     result = paired.Matched(table, graphs, labels)

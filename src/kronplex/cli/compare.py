@@ -1,9 +1,11 @@
 """`kronplex compare`."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import combinations
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any
 from zipfile import is_zipfile
 
 from typer import Argument, Option
@@ -13,6 +15,7 @@ from kronplex.cli.options import given, numbers, panel, refuse
 from kronplex.cli.output import progress_bar
 from kronplex.cli.preamble import REPORT, Run, command
 from kronplex.cli.saved import load_fit
+from kronplex.cli.types import types_of_each
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -91,8 +94,6 @@ def compare(
         refuse(reading | testing, "needs --annotations")
     elif len(sides) > 2:
         raise InputError("--annotations compares two networks, or two --groups of them")
-    elif len(annotations) not in (1, len(files)):
-        raise InputError("give --annotations once for all the networks, or once for each")
     if not networks:
         refuse(options | ({} if annotations else run.read.options), "needs --networks")
 
@@ -112,13 +113,8 @@ def compare(
                 raise InputError(f"{file} is not a saved fit: to compare networks, add --networks")
         run.claim(basis=files)
         members = [load_fit(file) for file in files]
-    if annotations:
-        tables = [
-            run.read.annotations(path, column, ids, via, graph)
-            for path, graph in zip(annotations, members, strict=False)
-        ]
-        types = tables[0] if len(tables) == 1 else _by_side(tables, sides)
-        first, second = _by_side(members, sides)
+    if tables := types_of_each(run, annotations, members, column, ids, via):
+        (first, second), types = _by_side(members, sides), _by_side(tables, sides)
         with progress_bar("Comparing the types"):
             changes = results[_CHANGES] = kp.celltypes.differences(first, second, types, **testing)
         notes += changes.attrs["notes"]
@@ -133,11 +129,12 @@ def compare(
         pairs = _compared(members, sides, match_density, None if fitted else run.threads)
     outcome = _Outcome([name for name, _ in sides], pairs, fitted, changes)
     if run.out is not None:
-        run.write(results | outcome.files() | run.page("Networks compared", outcome.sections()))
+        run.write(results | outcome.files | run.page("Networks compared", outcome.sections()))
     run.report({"files": names} | outcome.facts(), outcome.summary(), notes)
 
 
-class _Outcome(NamedTuple):
+@dataclass(frozen=True, eq=False)
+class _Outcome:
     """The comparison of each pair of sides, as files, a report, JSON and lines."""
 
     labels: list[str]
@@ -145,6 +142,7 @@ class _Outcome(NamedTuple):
     fitted: bool
     changes: "DataFrame | None"
 
+    @cached_property
     def files(self) -> dict[str, "DataFrame"]:
         tables = {_FEATURES: self._stacked(lambda each: each.test.features.reset_index())}
         if self.fitted:
@@ -168,17 +166,16 @@ class _Outcome(NamedTuple):
 
     def facts(self) -> dict[str, Any]:
         p_values = [each.p_value for each in self.pairs.values() if each.p_value is not None]
-        tables = self.files()
         facts = {
             "p_value": min(min(p_values) * len(p_values), 1) if p_values else None,
             "verdicts": {title: each.verdict for title, each in self._titled()},
             "doubts": self._doubts(),
-            "features": tables[_FEATURES].to_dict("records"),
+            "features": self.files[_FEATURES].to_dict("records"),
         }
         if self.fitted:
             facts["levels"] = self.pairs[0, 1].levels
             facts["distances"] = self._distances().to_numpy()
-            facts["differences"] = tables[_DIFFERENCES].to_dict("records")
+            facts["differences"] = self.files[_DIFFERENCES].to_dict("records")
         if self.changes is not None:
             facts["shared_ratio"] = self.changes.attrs["shared_ratio"]
             facts["changes"] = self.changes.to_dict("records")

@@ -1,5 +1,6 @@
 """What commands write and say of two graphs whose types or nodes were set against each other."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any
@@ -11,7 +12,7 @@ from kronplex import plots
 from kronplex.celltypes.decoys import UNRELATED
 from kronplex.cli import typed
 from kronplex.graph.core import Graph
-from kronplex.graph.labels import Labels
+from kronplex.graph.labels import Labels, numbered_alike
 from kronplex.plots.page import FOUND, TRUST, Section
 
 
@@ -21,7 +22,8 @@ def transferred(
     """The result of `celltypes.transfer`, and each type's count in the two graphs."""
     result, related = typed.predicted(graph, table), table.attrs["correspond"]
     named = result.nodes.loc[result.nodes["proposed"].isna(), "type"]
-    counts = _counts(reference=_types(reference, annotations), data=named)
+    (theirs,) = _types([reference], [annotations])
+    counts = _counts(reference=theirs, data=named)
     caveats = [
         "The confidence is the chance that the transferred type is right. No label of this network "
         "went into it, unless you gave some.",
@@ -42,7 +44,7 @@ class Matched:
 
     pairs: pd.DataFrame
     graphs: tuple[Graph, Graph]
-    annotations: tuple[Any, ...] | None
+    annotations: list[pd.Series] | None
 
     @cached_property
     def facts(self) -> dict[str, Any]:
@@ -77,7 +79,7 @@ class Matched:
     def counts(self) -> pd.DataFrame | None:
         if self.annotations is None:
             return None
-        first, second = map(_types, self.graphs, self.annotations)
+        first, second = _types(self.graphs, self.annotations)
         return _counts(first=first, second=second)
 
     def sections(self) -> list[Section]:
@@ -107,10 +109,10 @@ def _verdict(related: bool) -> dict[str, str]:
     return {"verdict": "the graphs correspond, well beyond chance" if related else UNRELATED}
 
 
-def _types(graph: Graph, annotations: pd.Series) -> pd.Series:
-    """Of the graph's typed nodes."""
-    labels = Labels.of(graph.nodes, annotations)
-    return pd.Series(labels.kinds[labels.codes[labels.codes >= 0]])
+def _types(graphs: Sequence[Graph], annotations: Sequence[pd.Series]) -> list[pd.Series]:
+    """Of each graph's typed nodes, spelled alike."""
+    codes, kinds = numbered_alike(*map(Labels.of, (graph.nodes for graph in graphs), annotations))
+    return [pd.Series(kinds[each[each >= 0]]) for each in codes]
 
 
 def _counts(**types: pd.Series) -> pd.DataFrame:

@@ -1,15 +1,20 @@
 """`kronplex types`."""
 
+from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
+from kronplex._errors import InputError
 from kronplex.cli.graphs import graph_facts
 from kronplex.cli.options import File, given, refuse
 from kronplex.cli.preamble import REPORT, Run, command
 from kronplex.cli.reading import Annotations, Column, Ids, Via
 
 if TYPE_CHECKING:
+    from pandas import Series
+
     from kronplex.cli.typed import Typed
     from kronplex.graph.core import Graph
 
@@ -45,6 +50,27 @@ def types(
         else:
             result, saved = typed.predicted(graph, celltypes.predict(graph, known, **shared)), {}
     present(run, "The cell types", graph, result, saved)
+
+
+def types_of_each(
+    run: Run,
+    paths: list[Path] | None,
+    graphs: Sequence["Graph"],
+    column: str | None,
+    ids: str | None,
+    via: Path | None = None,
+) -> "list[Series] | None":
+    """Each graph's types, from one table for all or from one for each, if any was given."""
+    if not paths:
+        refuse(given(column=column, ids=ids, via=via), "needs --annotations")
+        return None
+    if len(paths) not in (1, len(graphs)):
+        raise InputError("give --annotations once for all the networks, or once for each")
+    tables = [
+        run.read.annotations(path, column, ids, via, graph)
+        for path, graph in zip(paths, graphs, strict=False)
+    ]
+    return tables * (len(graphs) // len(paths))
 
 
 def present(run: Run, title: str, graph: "Graph", result: "Typed", more: dict[str, Any]) -> None:

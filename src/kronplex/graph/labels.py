@@ -1,5 +1,6 @@
 """The user's annotations, matched to the nodes of a graph."""
 
+import re
 from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeAlias
 
@@ -9,6 +10,7 @@ import pandas as pd
 from kronplex._errors import InputError
 from kronplex._types import Array
 from kronplex.graph.cells import encode_ids
+from kronplex.graph.ids import rows_of, spelled_like
 
 Annotations: TypeAlias = Mapping[Any, Any] | pd.Series
 
@@ -27,28 +29,28 @@ class Labels(NamedTuple):
 
     @classmethod
     def of(cls, nodes: Array, annotations: Annotations) -> "Labels":
-        """Ids are matched by their spelling, so that 7 is "7"."""
-        known, spelled = _by_spelling(annotations), _spelled(nodes)
-        matched = known.index.isin(spelled)
-        if not matched.any():
+        """Ids and labels are matched by their spelling, so that 7 is "7"."""
+        ids, known, kinds = _encoded(annotations)
+        rows = rows_of(nodes, spelled_like(nodes, ids))
+        if (rows < 0).all():
             raise InputError(
-                f"no annotated id is a node of the graph: they are like {known.index[0]}, and the "
-                f"nodes like {spelled[0]}. If a table links the two, read the annotations with "
-                "via= (--via)"
+                f"no annotated id is a node of the graph: they are like {ids[known['id'].iloc[0]]}"
+                f", and the nodes like {nodes[0]}. If a table links the two, read the annotations "
+                "with via= (--via)"
             )
-        n_unmatched, known = known.index[~matched].nunique(), known[matched]
-        n_annotated = known.index.nunique()
-        placeholders = [kind for kind in known.unique() if _is_placeholder(kind)]
-        known = known[~known.isin(placeholders)]
+        known = known.assign(id=rows[known["id"]])[rows[known["id"]] >= 0].drop_duplicates()
+        n_annotated, first = known["id"].nunique(), kinds[known["kind"].iloc[0]]
+        placeholders = np.array([_is_placeholder(kind) for kind in kinds])
+        known = known[~placeholders[known["kind"]]].sort_values("id", kind="stable")
         if known.empty:
-            raise InputError(f"the annotations are all placeholders, such as {placeholders[0]!r}")
-        if not known.index.is_unique:
-            node = known.index[known.index.duplicated()][0]
-            raise InputError(f"node {node} has several annotations: {known[node].tolist()[:5]}")
-        rows = known.index.get_indexer(spelled)
-        codes = np.full(len(rows), -1)
-        codes[rows >= 0], kinds = pd.factorize(known.to_numpy()[rows[rows >= 0]])
-        return cls(codes, kinds, n_unmatched, n_annotated - len(known))
+            raise InputError(f"the annotations are all placeholders, such as {first!r}")
+        if not known["id"].is_unique:
+            row = known["id"][known["id"].duplicated()].iloc[0]
+            several = kinds[known["kind"][known["id"] == row]].tolist()
+            raise InputError(f"node {nodes[row]} has several annotations: {several[:5]}")
+        codes = np.full(len(nodes), -1)
+        codes[known["id"]], used = pd.factorize(known["kind"].to_numpy())
+        return cls(codes, kinds[used], int((rows < 0).sum()), n_annotated - len(known))
 
     def of_several_kinds(self) -> "Labels":
         """These labels, unless they are all the same, which any answer would match perfectly."""
@@ -68,12 +70,31 @@ class Labels(NamedTuple):
         return [f"{text} ({count:,})" for text, count in counts.items() if count]
 
 
+def numbered_alike(*labels: Labels) -> tuple[list[Array], Array]:
+    """The codes of each among the kinds of all, and those kinds, of which the first's lead."""
+    places, kinds = _distinct(np.concatenate([each.kinds for each in labels]))
+    renamed = np.split(places, np.cumsum([len(each.kinds) for each in labels[:-1]]))
+    codes = [np.append(new, -1)[each.codes] for new, each in zip(renamed, labels, strict=True)]
+    return codes, kinds
+
+
+def _distinct(kinds: Array) -> tuple[Array, Array]:
+    """Each one's place among those that are spelled differently, and the first of each spelling.
+
+    1.0 is 1, as a column of whole numbers turns into decimals once it has a gap.
+    """
+    places, kinds = pd.factorize(kinds)
+    spellings = [re.sub(r"^(-?\d+)\.0$", r"\1", str(kind)) for kind in kinds]
+    merged = pd.factorize(np.array(spellings, dtype=object))[0]
+    return merged[places], kinds[np.unique(merged, return_index=True)[1]]
+
+
 def _is_placeholder(kind: object) -> bool:
     return isinstance(kind, str) and kind.strip(" \t?-–—.").casefold() in ("", *_PLACEHOLDERS)
 
 
-def _by_spelling(annotations: Annotations) -> pd.Series:
-    """The distinct annotations that say something, indexed by their ids as text."""
+def _encoded(annotations: Annotations) -> tuple[Array, pd.DataFrame, Array]:
+    """The ids, the place of each annotation's `id` and `kind` among them, and the kinds."""
     if not isinstance(annotations, Mapping | pd.Series):
         raise InputError(
             "annotations must be a mapping or a Series from node ids, not a "
@@ -84,9 +105,5 @@ def _by_spelling(annotations: Annotations) -> pd.Series:
     if frame.empty:
         raise InputError("the annotations are all empty")
     (codes,), ids = encode_ids([frame["id"].infer_objects()])
-    frame = frame.assign(id=codes).drop_duplicates()
-    return frame["kind"].set_axis(_spelled(ids)[frame["id"]])
-
-
-def _spelled(ids: Array) -> pd.Index:
-    return pd.Index([str(each) for each in ids.tolist()], dtype=object)
+    places, kinds = _distinct(frame["kind"].to_numpy())
+    return ids, pd.DataFrame({"id": codes, "kind": places}), kinds

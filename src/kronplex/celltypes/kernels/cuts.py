@@ -5,7 +5,7 @@ import numpy as np
 from kronplex._jit.compiler import jit, jit_inner
 from kronplex._jit.parallel import parallel
 from kronplex._types import Array
-from kronplex.celltypes.kernels.rows import Rows
+from kronplex.celltypes.kernels.rows import Groups, Rows
 from kronplex.graph.kernels.neighbours import span
 
 _POWER_STEPS, _WALK_STEPS, _MIDPOINT_STEPS = 8, 4, 8
@@ -20,43 +20,47 @@ def bisect(
     blocks: Array,
     profiles: Rows,
     partners: Rows,
-    bounds: Array,
+    classes: Groups,
     scores: Array,
+    sides: Array,
     gains: Array,
 ) -> None:
-    """Cut class c, of rows bounds[c]:bounds[c + 1], across its leading principal direction.
+    """Cut each class across its leading principal direction, and mark one of the `sides`.
 
     Types interleave, while places and the share of synapses detected vary slowly. So a node's score
     is taken less that of its classmates nearby: those with the same `partners`, by their weights.
 
-    `scores` come as random numbers, and leave positive on one side of the cut. `gains` come as
-    zeros, and leave as the sum of the squared scores that each cut explains.
+    `scores` are random numbers to start from, and are overwritten. `gains` get the sum of the
+    squared scores that each cut explains.
     """
     direction = np.zeros(profiles.width, np.float32)
     at_partners = np.zeros(partners.width, np.float32)
     for group in range(blocks[block], blocks[block + 1]):
-        first, own = bounds[group], scores[bounds[group] : bounds[group + 1]]
+        first, stop = classes.bounds[group], classes.bounds[group + 1]
+        members, own = classes.places[first:stop], scores[first:stop]
         _centre(own, 1.0)
         for _ in range(_POWER_STEPS):
-            _through_columns(profiles, first, own, direction)
+            _through_columns(profiles, members, own, direction)
             _centre(own, np.sqrt(_dot(direction, direction)))
         if len(own) > _LEAST_CONTRASTED:
-            _contrast(partners, first, own, at_partners)
+            _contrast(partners, members, own, at_partners)
         gains[group] = _cut(own)
+        for row in range(len(own)):
+            sides[members[row]] = own[row] > 0
 
 
 @jit_inner
-def _through_columns(rows: Rows, first: int, scores: Array, sums: Array) -> None:
-    """Multiply the scores by X Xᵀ, where X is the rows from `first` on. `sums` gets Xᵀ scores."""
+def _through_columns(rows: Rows, members: Array, scores: Array, sums: Array) -> None:
+    """Multiply the scores by X Xᵀ, where X is the members' rows. `sums` gets Xᵀ scores."""
     columns, values = rows.columns, rows.values
     sums[:] = 0
     for row in range(len(scores)):
-        score = scores[row]
-        for entry in span(rows.starts[first + row], rows.stops[first + row]):
+        score, member = scores[row], np.uint64(members[row])
+        for entry in span(rows.starts[member], rows.stops[member]):
             sums[columns[entry]] += score * values[entry]
     for row in range(len(scores)):
-        total = np.float32(0)
-        for entry in span(rows.starts[first + row], rows.stops[first + row]):
+        total, member = np.float32(0), np.uint64(members[row])
+        for entry in span(rows.starts[member], rows.stops[member]):
             total += sums[columns[entry]] * values[entry]
         scores[row] = total
 
@@ -77,12 +81,12 @@ def _centre(scores: Array, scale: float) -> None:
 
 
 @jit_inner
-def _contrast(partners: Rows, first: int, scores: Array, sums: Array) -> None:
+def _contrast(partners: Rows, members: Array, scores: Array, sums: Array) -> None:
     """Take from each score the mean of those that a short walk through shared partners reaches."""
     totals, means = np.ones_like(scores), scores.copy()
-    _through_columns(partners, first, totals, sums)
+    _through_columns(partners, members, totals, sums)
     for _ in range(_WALK_STEPS):
-        _through_columns(partners, first, means, sums)
+        _through_columns(partners, members, means, sums)
         for row in range(len(scores)):
             means[row] /= totals[row] + _TINY
     for row in range(len(scores)):

@@ -7,7 +7,7 @@ import numpy as np
 from kronplex._jit.compiler import jit, jit_inline
 from kronplex._jit.parallel import parallel
 from kronplex._types import Array
-from kronplex.celltypes.kernels.rows import Rows, rank
+from kronplex.celltypes.kernels.rows import Rows, prefetch_row, rank
 from kronplex.graph.kernels.neighbours import span
 
 _LEADS = 16  # the entries of a row that propose candidates
@@ -57,6 +57,10 @@ def overlaps(
         for place in span(0, n_met):
             rank(leads, lead_values, 0, met[place], image[met[place]])
         for lead in range(_LEADS):
+            prefetch_row(holders, max(leads[0, lead], 0))
+        for slot in range(kept):
+            prefetch_row(theirs, max(candidates[row, slot], 0))
+        for lead in range(_LEADS):
             if leads[0, lead] >= 0:
                 n_voted = _add(holders, leads[0, lead], lead_values[0, lead], votes, voted, n_voted)
         for slot in range(kept):
@@ -68,9 +72,10 @@ def overlaps(
                 rank(fresh, fresh_values, 0, target, votes[target] / (square + squares[target]))
             votes[target] = 0
 
+        for slot in range(kept, candidates.shape[1]):
+            candidates[row, slot] = fresh[0, slot - kept]
+            prefetch_row(theirs, max(candidates[row, slot], 0))
         for slot in range(candidates.shape[1]):
-            if slot >= kept:
-                candidates[row, slot] = fresh[0, slot - kept]
             target, total = candidates[row, slot], np.float32(0)
             if target >= 0:
                 for entry in span(theirs.starts[target], theirs.stops[target]):
@@ -101,19 +106,20 @@ def balance(candidates: Array, odds: Array, room: Array, vacant: Array, steps: i
     places, each of which is taken once or stays empty. `vacant` is the share of them that stays
     empty: it comes as a first guess, and is improved in place.
     """
-    chances, demand = np.empty(odds.shape), np.empty(len(vacant))
-    for _ in range(steps):
+    chances, demand = np.empty(odds.shape), np.empty(len(vacant) + 1)  # from the target −1
+    for step in range(steps):
         demand[:] = 0
         for row in range(len(odds)):
             total = 1.0
             for slot in range(odds.shape[1]):
                 total += odds[row, slot] * vacant[candidates[row, slot]]
             for slot in range(odds.shape[1]):
-                target = candidates[row, slot]
-                demand[target] += odds[row, slot] / total
-                chances[row, slot] = odds[row, slot] * vacant[target] / total
+                demand[np.uint32(candidates[row, slot] + 1)] += odds[row, slot] / total
+            if step == steps - 1:
+                for slot in range(odds.shape[1]):
+                    chances[row, slot] = odds[row, slot] * vacant[candidates[row, slot]] / total
         for target in range(len(vacant)):
-            vacant[target] = room[target] / (room[target] + demand[target])
+            vacant[target] = room[target] / (room[target] + demand[target + 1])
     return chances
 
 

@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kronplex._jit.compiler import jit, jit_inline
-from kronplex._jit.lanes import LINE, largest, load_wide, maximum, spread_wide, store
+from kronplex._jit.compiler import jit, jit_inline, jit_lean
+from kronplex._jit.lanes import LINE, largest, load_wide, maximum, prefetch, spread_wide, store
 from kronplex._jit.parallel import parallel
 from kronplex._types import Array
 from kronplex.graph.kernels.neighbours import span
 
 NEAR_BEST = 0.6  # the share of a row's best similarity that makes another worth listing
+_AHEAD = 4  # rows
 
 
 class Rows(NamedTuple):
@@ -39,21 +40,47 @@ class Index(NamedTuple):
     squares: Array  # (strips, LINE) the rows' squared lengths
 
 
+@jit_inline
+def prefetch_row(rows: Rows, row: int) -> None:
+    """Ask for the start of a row that will soon be read. The processor then foresees the rest."""
+    for entry in range(rows.starts[row], min(rows.stops[row], rows.starts[row] + 4 * LINE), LINE):
+        prefetch(rows.columns, (entry,))
+        prefetch(rows.values, (entry,))
+
+
+@jit_lean
+def count_entries(rows: Rows, groups: Groups, width: int, entries: Array, room: Array) -> None:
+    """The running totals of the groups' `entries`, and of the `room` that their means may need."""
+    for group in range(len(groups.bounds) - 1):
+        count = 0
+        for place in span(groups.bounds[group], groups.bounds[group + 1]):
+            count += rows.stops[groups.places[place]] - rows.starts[groups.places[place]]
+        entries[group + 1], room[group + 1] = (
+            entries[group] + count,
+            room[group] + min(count, width),
+        )
+
+
 @parallel
 @jit
-def add_rows(
-    block: int, blocks: Array, rows: Rows, bounds: Array, weights: Array, keys: Array, out: Rows
+def average_rows(
+    block: int, blocks: Array, rows: Rows, groups: Groups, weights: Array, keys: Array, out: Rows
 ) -> None:
-    """Row g of `out` is the weighted sum of rows bounds[g]:bounds[g + 1], with column c at keys[c].
+    """Row g of `out` is the weighted mean of the rows of group g, with column c added to keys[c].
 
     `out.starts` leaves room for each row. Those of a block are then packed together.
     """
     sums, met = np.zeros(out.width, np.float32), np.empty(out.width + 1, np.uint32)
     seen, columns, values = np.zeros(out.width, np.uint8), rows.columns, rows.values
+    places, bounds = groups
     for group in range(blocks[block], blocks[block + 1]):
-        count = np.uint64(0)
-        for row in range(bounds[group], bounds[group + 1]):
+        count, total = np.uint64(0), np.float32(0)
+        for member in range(bounds[group], bounds[group + 1]):
+            if member + _AHEAD < bounds[group + 1]:
+                prefetch_row(rows, places[member + _AHEAD])
+            row = places[member]
             weight = weights[row]
+            total += weight
             for entry in span(rows.starts[row], rows.stops[row]):
                 key = keys[columns[entry]]
                 met[count] = key
@@ -66,7 +93,7 @@ def add_rows(
         out.stops[group] = start + count
         for place in span(0, count):
             key = met[place]
-            out.columns[start + place], out.values[start + place] = key, sums[key]
+            out.columns[start + place], out.values[start + place] = key, sums[key] / total
             sums[key], seen[key] = 0, 0
 
 
