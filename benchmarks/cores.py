@@ -109,21 +109,24 @@ class CellTypes(_Rehearsed):
 
 
 class OneTree:
-    """A tree of eight levels, timed on real threads. No public function grows only one."""
+    """Timed on real threads. No public function grows only one tree. FlyWire's have 12 levels."""
 
-    params, param_names, unit, timeout = several(["drawn", "flywire"]), ["graph"], "ratio", 600
+    params = [several(["drawn", "flywire"]), several([8, 12])]
+    param_names, unit, timeout = ["graph", "levels"], "ratio", 600
 
-    def setup(self, name):
+    def setup(self, name, levels):
         n = size(60_000)
         self.graph = real("flywire") if name == "flywire" else drawn(n, 20 * n, size(8, 2))
         self.network = network_of(counts_of(self.graph))
 
-    def _grow(self, threads):
+    def _grow(self, levels, threads):
         budget, root = Budget.for_graph(self.graph), Trees.roots(1, self.graph.n_nodes)
         forest = Forest(self.network, budget, root, np.random.default_rng(0))
         with parallel.thread_limit(threads):
-            for _ in range(size(8, 2)):
+            for _ in range(size(levels, 2)):
                 forest.deeper()
+            forest.draws()
 
-    def track_two_threads_over_one(self, name):
-        return best_time(partial(self._grow, 2)) / best_time(partial(self._grow, 1))
+    def track_two_threads_over_one(self, name, levels):
+        two, one = (best_time(partial(self._grow, levels, threads)) for threads in (2, 1))
+        return two / one

@@ -9,9 +9,8 @@ import operator
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from contextvars import ContextVar
+from contextvars import ContextVar, copy_context
 from types import FunctionType
 from typing import Any, Concatenate, ParamSpec, TypeVar
 
@@ -160,26 +159,39 @@ def side_by_side(work: Callable[[Job], Result], jobs: Iterable[Job]) -> list[Res
     threads = min(available(), len(waiting))
     if threads < 2:
         return [work(job) for job in waiting.values()]
-    abandoned = threading.Event()
-    signals = *_abandoned.get(), abandoned
+    abandoned, numbers = threading.Event(), iter(range(len(waiting)))
+    signals, results, errors = (*_abandoned.get(), abandoned), {}, []
 
-    def do(number: int) -> Result:
+    def serve() -> None:
         _threads.set(lambda: max(available() // min(len(waiting), threads), 1))
         _abandoned.set(signals)
-        result = work(waiting[number])
-        del waiting[number]
-        return result
-
-    with ThreadPoolExecutor(threads) as pool:
         try:
-            return list(pool.map(do, range(len(waiting))))
-        finally:
+            for number in numbers:
+                checkpoint()
+                results[number] = work(waiting[number])
+                del waiting[number]
+        except BaseException as error:
+            errors.append(error)
             abandoned.set()
 
+    # The caller works too: were it only to wait, each call would take half a millisecond longer.
+    helpers = [threading.Thread(target=serve) for _ in range(threads - 1)]
+    try:
+        for helper in helpers:
+            helper.start()
+        copy_context().run(serve)
+        for helper in helpers:
+            helper.join()
+    finally:
+        abandoned.set()  # for Ctrl-C while the caller waits
+    if errors:
+        raise errors[0]
+    return [results[number] for number in range(len(results))]
 
-def together(*calls: Callable[[], Any]) -> list[Any]:
-    """The results of different calls, made side by side."""
-    return side_by_side(operator.call, calls)
+
+def together(*calls: Callable[[], Any], most: int = 2) -> list[Any]:
+    """The results of different calls, made side by side unless `most` threads is only one."""
+    return side_by_side(operator.call, calls) if most > 1 else [call() for call in calls]
 
 
 def in_parts(work: Callable[[int, int], None], most: int) -> None:

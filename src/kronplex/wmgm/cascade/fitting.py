@@ -94,10 +94,11 @@ def _fit(
 ) -> Cascade:
     budget, rng, counts = Budget.for_graph(graph), np.random.default_rng(seed), counts_of(graph)
     budget = budget._replace(trees=trees or budget.trees)
-    find, (of_classes, of_trees) = one_class if levels == 0 else find, rng.spawn(2)
+    find, (of_classes,) = one_class if levels == 0 else find, rng.spawn(1)
     progress("Growing trees", 0.0)
+    # The first draw from `rng` hides the edges, as in a generator's fit, so that both compare.
     growth, classes = together(
-        partial(validation.grow, counts, budget, levels, of_trees, progress),
+        partial(validation.grow, counts, budget, levels, rng, progress),
         partial(find, graph, budget.trees, of_classes),
     )
     choice = validation.Choice(Trees.roots(1, graph.n_nodes), False, np.empty(0))

@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 
 from kronplex._jit.lanes import LANES, LINE, aligned_zeros
-from kronplex._jit.parallel import checkpoint, in_parts
+from kronplex._jit.parallel import checkpoint, in_parts, together
 from kronplex._types import Array
 from kronplex.graph.adjacency import grouped
 from kronplex.wmgm.cascade.kernels import bisection, drawing, strips, sweep
@@ -106,14 +106,14 @@ def bisected(
 
     A class is cut at its median, which keeps outliers from using up a branch.
     """
-    keys = trees.labels.astype(np.uint16)
-    linked, sizes = network.linked, network.bounds[:, -1] - network.bounds[:, 0]
-    classes = trees.numbered_through()[:, linked].ravel()
+    keys, linked = trees.labels.astype(np.uint16), network.linked
+    classes = trees.numbered_through().take(linked, axis=1).ravel()
     order, starts = grouped(classes, len(trees) << trees.depth)
-    owners, members, most = order // len(linked), linked[order % len(linked)], np.diff(starts).max()
-    room = int(np.bincount(classes[order], sizes[members]).max()) + 1
-    width = 2 * max(len(sizes) if by_node.any() else 0, 1 << trees.depth)
-    scores = rng.standard_normal(len(members), np.float32)
+    members, most = np.tile(linked, len(trees)).take(order), np.diff(starts).max()
+    sizes = (network.bounds[:, -1] - network.bounds[:, 0]).take(linked)
+    room = int(np.bincount(classes, np.tile(sizes, len(trees))).max()) + 1
+    width = 2 * max(len(network.bounds) if by_node.any() else 0, 1 << trees.depth)
+    scores = rng.random(len(members), np.float32)
 
     def find(part: int, parts: int) -> None:
         rows = np.zeros(most + 1, np.int64), np.empty(room, np.uint32), np.empty(room, np.float32)
@@ -125,10 +125,11 @@ def bisected(
         )
 
     in_parts(find, min(_most_parts(network), len(starts) - 2))
-    labels, classes = 2 * trees.labels, classes[order]
-    places = classes + np.arctan(scores, dtype=np.float64) / 4
+    classes, labels, above = classes.take(order), 2 * trees.labels, np.empty(len(order), bool)
+    places = classes + np.float64(0.25) * np.arctan(scores)
     medians = np.sort(places).take((starts[:-2] + starts[1:-1]) // 2, mode="clip")
-    labels[owners, members] += places >= medians[classes]
+    above[order] = places >= medians.take(classes)
+    labels[:, linked] += above.reshape(len(trees), -1)
     return Trees(labels, np.hstack([trees.shapes, np.full((len(trees), 1), BOLDEST)]))
 
 
@@ -138,23 +139,30 @@ def swept(network: Network, trees: Trees, movers: Array, rng: np.random.Generato
     Mover t·n + u is node u in tree t.
     """
     padded = _padded(trees)
-    labels = padded.numbered_through()
-    sizes = np.bincount(labels[:, network.linked].ravel(), minlength=len(trees) << padded.depth)
-    uniforms = rng.random((len(movers), 3), np.float32)
-    families = np.empty((len(movers), 2), np.int32)
+    labels, families = padded.numbered_through(), np.empty((len(movers), 2), np.int32)
+    uniforms = np.empty((len(movers), 3), np.float32)
 
-    def in_runs(kernel: partial[None], *rows: Array) -> None:
-        def run(part: int, parts: int) -> None:
-            own = slice(len(movers) * part // parts, len(movers) * (part + 1) // parts)
-            kernel(*(each[own] for each in (movers, uniforms, families, *rows)))
+    def offered() -> sweep.Offers:
+        rng.random(dtype=np.float32, out=uniforms)
+        drawing.offer(network, labels.ravel(), movers, uniforms, families)
+        return _offers(network, trees, movers, families)
 
-        in_parts(run, _most_parts(network))
+    def counted() -> tuple[Tables, Array]:
+        linked = labels.take(network.linked, axis=1).ravel()
+        sizes = np.bincount(linked, minlength=len(trees) << padded.depth)
+        return _tables(network, padded), sizes.astype(np.float32)
 
-    in_runs(partial(drawing.offer, network, labels.ravel()))
-    scores, moments = log_likelihoods(network, trees, movers, families)
-    in_runs(partial(drawing.choose, sizes.astype(np.float32), labels.ravel()), scores)
-    labels = labels % (1 << padded.depth) >> padded.depth - trees.depth
-    return Trees(labels, np.minimum(_shapes(trees, moments), BOLDEST))
+    offers, (tables, sizes) = together(offered, counted, most=_most_parts(network))
+    scores, moments = _scored(network, padded, tables, offers, len(movers))
+
+    def choose(part: int, parts: int) -> None:
+        own = slice(len(movers) * part // parts, len(movers) * (part + 1) // parts)
+        rows = (each[own] for each in (movers, uniforms, families, scores))
+        drawing.choose(sizes, labels.ravel(), *rows)
+
+    in_parts(choose, _most_parts(network))
+    leaves = (labels & (1 << padded.depth) - 1) >> padded.depth - trees.depth
+    return Trees(leaves, np.minimum(_shapes(trees, moments), BOLDEST))
 
 
 def reshaped(network: Network, trees: Trees) -> Trees:
@@ -167,15 +175,24 @@ def log_likelihoods(
     network: Network, trees: Trees, movers: Array, families: Array
 ) -> tuple[Array, Array]:
     """(movers, 16) those of the leaves of the two families on offer; and the sums for α."""
-    padded, sides = _padded(trees), network.bounds.shape[1] // 2
-    tables, width = _tables(network, padded), 2 << padded.depth
-    rows, starts = grouped(families.ravel(), len(tables.starts) - 2)
+    padded, offers = _padded(trees), _offers(network, trees, movers, families)
+    return _scored(network, padded, _tables(network, padded), offers, len(movers))
+
+
+def _offers(network: Network, trees: Trees, movers: Array, families: Array) -> sweep.Offers:
+    rows, starts = grouped(families.ravel(), len(trees) << max(trees.depth - FAMILY_LEVELS, 0))
     rows = rows[: starts[-1]]
     # A node's own edges add up to 2Q²/n to the log chance of its leaf; less if sparse.
     leave_out = 4**trees.depth > 8 * len(network.linked)
-    offers = sweep.Offers(rows, (movers % len(network.bounds))[rows >> 1], starts, leave_out)
-    scores = np.zeros((families.size, LANES), np.float32)
-    moments = np.zeros((len(starts) - 2, 2, padded.depth + 1))
+    return sweep.Offers(rows, (movers % len(network.bounds)).take(rows >> 1), starts, leave_out)
+
+
+def _scored(
+    network: Network, padded: Trees, tables: Tables, offers: sweep.Offers, n_movers: int
+) -> tuple[Array, Array]:
+    sides, width = network.bounds.shape[1] // 2, 2 << padded.depth
+    scores = np.zeros((2 * n_movers, LANES), np.float32)
+    moments = np.zeros((len(offers.starts) - 2, 2, padded.depth + 1))
 
     def score(part: int, parts: int) -> None:
         scratch = sweep.Scratch(
@@ -220,9 +237,7 @@ def _tables(network: Network, trees: Trees, whole: bool = False) -> Tables:
         # Rows of a power of two would all fall into a few sets of the processor's cache.
         np.zeros((count, 2, width, width + LINE), np.float32),
     )
-    in_parts(
-        lambda part, parts: strips.add_rows(part, parts, network, tables), _most_parts(network)
-    )
+    strips.add_rows(network, tables)
     strips.add_up(network, tables)
     return tables
 

@@ -100,18 +100,16 @@ def fetch(network: Network, soon: int, later: int) -> None:
 
 
 @jit_lean
-def add_rows(part: int, parts: int, network: Network, tables: Tables) -> None:
-    """Fill a part of the lowest rows of each tree's `coarse`."""
+def add_rows(network: Network, tables: Tables) -> None:
+    """Fill the lowest rows of each tree's `coarse`."""
     up = FAMILY_LEVELS if tables.coarse.shape[2] < tables.masses.shape[2] else 0
     for tree in range(len(tables.leaves)):
         leaves, coarse = tables.leaves[tree], tables.coarse[tree]
         for u in range(len(leaves)):
-            if parts == 1 or (leaves[u] >> up) % parts == part:
-                for statistic in range(2):
-                    row = coarse[statistic, leaves[u] >> up]
-                    for entry in entries(network, statistic, 0, u):
-                        column = np.uint64(leaves[network.partners[entry]] >> up)
-                        row[column] += network.values[entry]
+            for statistic in range(2):
+                row = coarse[statistic, leaves[u] >> up]
+                for entry in entries(network, statistic, 0, u):
+                    row[np.uint64(leaves[network.partners[entry]] >> up)] += network.values[entry]
 
 
 @jit_lean
