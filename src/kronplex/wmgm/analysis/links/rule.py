@@ -1,8 +1,8 @@
 """The rule that is learnt for one graph, and what it says of that graph's pairs."""
 
+import itertools
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import islice
 
 import numpy as np
 from scipy.special import logit
@@ -27,7 +27,7 @@ _DRAWS = 16  # of all trees together: beside the other evidence, further draws o
 _LOCAL = 0.05  # nats an edge: a lesser gain over the cascade alone shows no local structure
 # Ten folds judge edges better than five, by up to 0.02 in AUC, but take twice the work.
 _LARGE = 500_000  # edges, past which a graph gets five
-_PAIRS_A_STEP = 400_000  # bounds the memory of the evidence
+_FOLDS_AT_ONCE, _PAIRS_A_STEP = 2, 400_000  # these bound the memory of the evidence
 _CLIP = 1e-12
 _STAGE = "Learning from hidden edges"
 
@@ -71,14 +71,16 @@ class LearntRule(ModelRule):
     def of_edges(self, edges: Array, progress: Progress) -> Array:
         """An edge would vouch for itself, so each is hidden in turn, with a share of the others."""
         count = 10 if edges.shape[1] <= _LARGE else 5
-        order, found = (
-            shuffled(self.graph, np.random.default_rng(self.seed)),
-            np.empty(len(edges[0])),
-        )
-        for number, fold in enumerate(np.array_split(order, count)):
-            progress("Judging edges", number / count)
-            rest = self._evidence_of(without(self.graph, edges[:, fold]))
-            found[fold] = self._judged(rest, edges[:, fold])
+        folds = np.array_split(shuffled(self.graph, np.random.default_rng(self.seed)), count)
+        found, begun = np.empty(len(edges[0])), itertools.count()
+
+        def judge(first: int) -> None:
+            for fold in folds[first::_FOLDS_AT_ONCE]:
+                progress("Judging edges", next(begun) / count)
+                rest = self._evidence_of(without(self.graph, edges[:, fold]))
+                found[fold] = self._judged(rest, edges[:, fold])
+
+        side_by_side(judge, range(_FOLDS_AT_ONCE))
         return found
 
     def candidates(self, count: int) -> tuple[Array, bool]:
@@ -110,7 +112,7 @@ def learn(
     rng, classes = np.random.default_rng(seed), _coarse_classes(fitted)
     cascade = fitted if isinstance(fitted, Cascade) else fit_forest(graph, None, seed)
     count = min(_WANTED_EDGES // int(loss.hidden * graph.n_edges) + 1, _MOST_TRIALS)
-    losses, rngs = list(islice(loss.trials(rng), count)), rng.spawn(count)
+    losses, rngs = list(itertools.islice(loss.trials(rng), count)), rng.spawn(count)
 
     def tried(number: int) -> Trial:
         rest, hidden = losses[number]
