@@ -77,6 +77,18 @@ def test_the_edges_between_two_sides_tell_apart_what_those_within_cannot():
     assert (table["second"] == table["first"] + N).sum() > 0.9 * N
 
 
+def test_no_side_is_sure_where_the_mirror_image_fits_as_well():
+    older, younger = kp.datasets.celegans_ages()[:5:-1]
+    table = kp.celltypes.match(older, younger)
+    sided = table["first"].str.endswith(("L", "R"))
+    assert (table.loc[sided, "confidence"] > 0.9).mean() < 0.1
+    assert "mirror image" in table.attrs["notes"][-1]
+    known = {name: name for name in ("AVAL", "AVBR", "RIAL", "AIYR", "RMDDL", "ASHR")}
+    table = kp.celltypes.match(older, younger, pairs=known)
+    assert (table["first"] == table["second"]).mean() > 0.9
+    assert not kp.celltypes.match(FIRST, SECOND).attrs["notes"]
+
+
 def test_unrelated_graphs_are_said_not_to_correspond():
     for table in kp.celltypes.match(FIRST, STRANGER), kp.celltypes.transfer(FIRST, TYPES, STRANGER):
         assert (table["confidence"] > 0.9).sum() < 0.02 * N

@@ -50,6 +50,10 @@ class Solution(NamedTuple):
     def mean_similarity(self) -> float:
         return self.score / max(int((self.partners >= 0).sum()), 1)
 
+    def resembles(self, other: "Solution") -> bool:
+        """Whether most nodes have the same counterpart in both."""
+        return bool((self.partners == other.partners).mean() >= 0.5)
+
 
 @dataclass(frozen=True, eq=False)
 class Alignment:
@@ -60,6 +64,7 @@ class Alignment:
     seen: Array  # the `seen_shares` of its nodes
     kinds: tuple[Array, Array]  # each node's type, or −1
     seeds: Array  # each first node's known counterpart, or −1
+    barred: Array | int = -1  # (n, 1): the node that each first node may not be paired with
 
     @property
     def sizes(self) -> tuple[int, int]:
@@ -95,6 +100,11 @@ class Alignment:
         blend = self.blend([first.choices, second.choices])
         child = self._solution(self._annealed(blend, _FROM_AFAR[2:]))
         return max(first, second, child, key=lambda each: each.score)
+
+    def rival(self, solution: Solution, depth: int, rng: np.random.Generator) -> Solution:
+        """The best solution near one that has none of these pairs: often their mirror image."""
+        apart = replace(self, barred=solution.partners[:, None]).search(depth, rng)
+        return self._solution(self._annealed(apart.choices, _FROM_AFAR[2:]))
 
     def revised(self, choices: Choices) -> Choices:
         """The best choices that lie near these."""
@@ -173,7 +183,7 @@ class Alignment:
         allowed = ((ours == theirs) | (ours < 0) | (theirs < 0)) & ~seeded[:, None]
         free = np.ones(self.sizes[1] + 1, bool)
         free[self.seeds], free[-1] = False, False
-        allowed &= free[candidates]
+        allowed &= free[candidates] & (candidates != self.barred)
         candidates = np.where(allowed, candidates, -1)
         choices = Choices.balanced(candidates, odds * allowed, np.ones(len(vacant)), vacant)
         return choices.pinned(self.seeds)

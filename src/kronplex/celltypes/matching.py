@@ -25,11 +25,15 @@ from kronplex.graph.labels import Annotations, Labels, numbered_alike
 _STAGE = "Matching nodes"
 _SEARCHES, _REPLICATES = 4, 8
 _EFFORT, _OVERHEAD = 200_000, 8000  # in edges: those that a search visits, and the cost of a start
-_MOST_DECOY_DEPTH = 2
+_MOST_CONTROL_DEPTH = 2
 _JITTER = 0.75  # the variance of a replicate's weights, over the pairs' mean dissimilarity
 _NO_COUNTERPART = 0.02  # a pair that is less likely to beat chance is left out
 _REPEATED = 1 / 3  # the agreement of a pair that is no accident: a mirror image may take half
 _MIDLINE = 0.25  # the least share of a node's weight with each side, for it to be its own pair
+_AMBIGUOUS = (
+    "a quite different pairing, such as the mirror image, fits about as well: "
+    "a few known pairs would decide"
+)
 
 
 def match(
@@ -91,13 +95,18 @@ def match(
         depth = int(max(np.log2(_EFFORT / (alignment.matrix.nnz + _OVERHEAD)), 0))
         searches = [partial(alignment.search, depth, each) for each in rng.spawn(_SEARCHES)]
         found = _all(searches, lambda share: progress(_STAGE, share / 2))
+        best, shallow = max(found, key=lambda each: each.score), min(depth, _MOST_CONTROL_DEPTH)
+        controls = [
+            partial(alignment.decoy(rng).search, shallow, *rng.spawn(1)),
+            partial(alignment.rival, best, shallow, *rng.spawn(1)),
+        ]
+        decoy, rival = _all(controls, lambda share: progress(_STAGE, (2 + share) / 4))
+        found.append(rival)
         best = max(found, key=lambda each: each.score)
-        by_chance = partial(
-            alignment.decoy(rng).search, min(depth, _MOST_DECOY_DEPTH), *rng.spawn(1)
-        )
-        decoy, *replicates = _all(
-            [by_chance, *_replicates(alignment, best, found, rng)],
-            lambda share: progress(_STAGE, (1 + share) / 2),
+        starts = _starts(best, found)
+        replicates = _all(
+            _replicates(alignment, best, starts, rng),
+            lambda share: progress(_STAGE, (3 + share) / 4),
         )
         agreement = _agreement(best, found, alignment.blend(replicates))
         against_decoy = partial(
@@ -107,6 +116,10 @@ def match(
         if related := correspond(genuine * (agreement > _REPEATED), one, other):
             genuine = against_decoy(margin=0)  # the margin guards against unrelated graphs
     progress(_STAGE, 1.0)
+    if not related:
+        notes.append(UNRELATED)
+    elif not all(map(best.resembles, starts)):
+        notes.append(_AMBIGUOUS)
 
     given, exact = alignment.seeds >= 0, best.similarities > 1 - EXACT
     kept = (best.partners >= 0) & ((genuine > _NO_COUNTERPART) | exact | given)
@@ -125,7 +138,7 @@ def match(
         "chance_similarity": decoy.mean_similarity,
         "n_unmatched_first": one.n_nodes - len(table),
         "n_unmatched_second": other.n_nodes - len(table),
-        "notes": notes if related else [*notes, UNRELATED],
+        "notes": notes,
     }
     return table
 
@@ -143,22 +156,27 @@ def _all(jobs: list[Callable[[], Any]], progress: Callable[[float], None]) -> li
     return side_by_side(do, jobs)
 
 
-def _replicates(
-    alignment: Alignment, best: Solution, found: list[Solution], rng: np.random.Generator
-) -> list[Callable[[], Choices]]:
-    """Short searches, yet to be run, with noise on the weights.
+def _starts(best: Solution, found: list[Solution]) -> list[Solution]:
+    """A solution for each replicate, in proportion to how well it could be the best.
 
-    They start from the searches' solutions, in proportion to how well each could be the best: so
-    where a mirror image fits as well, no pair is sure.
+    So where a mirror image fits as well, no pair is sure. How often the searches came upon a
+    solution says nothing of its truth, so those that resemble each other share one weight.
     """
     losses = np.array([best.similarities - each.similarities for each in found])
     weights = np.exp(-(losses.sum(axis=1) ** 2) / (2 * (losses**2).sum(axis=1) + EXACT))
+    weights /= [sum(map(each.resembles, found)) for each in found]
     quantiles = (np.arange(_REPLICATES) + 0.5) / _REPLICATES
-    starts = np.searchsorted(np.cumsum(weights) / weights.sum(), quantiles)
+    return [found[at] for at in np.searchsorted(np.cumsum(weights) / weights.sum(), quantiles)]
+
+
+def _replicates(
+    alignment: Alignment, best: Solution, starts: list[Solution], rng: np.random.Generator
+) -> list[Callable[[], Choices]]:
+    """Short searches, yet to be run, with noise on the weights."""
     variance = _JITTER * (1 - best.mean_similarity) + EXACT**2
 
-    def replicate(start: int, stream: np.random.Generator) -> Choices:
-        return alignment.jittered(variance, stream).revised(found[start].choices)
+    def replicate(start: Solution, stream: np.random.Generator) -> Choices:
+        return alignment.jittered(variance, stream).revised(start.choices)
 
     return [partial(replicate, *each) for each in zip(starts, rng.spawn(_REPLICATES), strict=True)]
 
