@@ -89,3 +89,11 @@ def test_bad_annotations(annotations, message):
 def test_tiny_graphs(graph):
     table = kp.celltypes.predict(graph, {0: "a", 1: "b"})
     assert table["confidence"].between(0, 0.9).all()
+
+
+def test_two_dozen_labels_of_a_small_brain_are_used():
+    brain = kp.datasets.celegans_ages()[-1]
+    types = kp.datasets.celegans_types().reindex(brain.nodes).dropna()
+    for seed in range(5):
+        table = kp.celltypes.predict(brain, some_labels(types, 0.1, seed))
+        assert table["annotation"].nunique() > 5

@@ -68,9 +68,10 @@ def learnt_weights(
     zeros = np.zeros_like(prior)
     weights, likelihood = cases.fit(prior if has_types else zeros, np.linalg.inv(covariance), zeros)
 
-    # The option −1 finds the last of these, which is 0.
-    shares = np.bincount(codes[testable], minlength=codes.max() + 2) / len(testable)
-    by_shares = np.where(
-        right.any(axis=1), shares[codes[taught]], 1 - shares[candidates].sum(axis=1)
+    # A held-out label has no part in its own share. The option −1 finds the last count, which is 0.
+    counts = np.bincount(codes[testable], minlength=codes.max() + 2)
+    alike = np.where(
+        right.any(axis=1), counts[codes[taught]], len(testable) - counts[candidates].sum(axis=1)
     )
+    by_shares = (alike - 1) / (len(testable) - 1)
     return weights, float(expit(likelihood + _CLEAR - np.log(by_shares).sum()))
