@@ -8,7 +8,7 @@ The graphs are drawn from the paper's model, so no data are needed. A stopped ru
 from dataclasses import replace
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
+from scipy.stats import mannwhitneyu
 from wmgm_common import draw_check, effort, panels, parser_of, side_by_side
 
 import kronplex as kp
@@ -118,7 +118,8 @@ def figure_5(folder, quick):
         )
         for noise in levels
     ]
-    auc = roc_auc_score(real, links["reliability"])
+    of_true, of_false = links["reliability"][real], links["reliability"][~real]
+    auc = mannwhitneyu(of_true, of_false).statistic / (len(of_true) * len(of_false))
     side_by_side("Fig. 5: false edges", [*rows, ("AUC of reliability", "-", f"{auc:.3f}")])
     return figure
 
