@@ -121,6 +121,7 @@ def test_novel_nodes_get_a_name_that_is_free_and_the_weightiest_doubts_come_firs
     table.loc[10:19, "confidence"] = 0.3
     result = typed.predicted(graph, table)
     assert result.nodes["type"][:4].tolist() == ["proposed 0", "proposed 1", "proposed 1", "007"]
+    assert typed.predicted(graph, table, ["proposed 1"]).nodes["type"][1] == "proposed 2"
     new, *doubtful = result.to_check["node"]
     dense = graph.to_scipy().toarray()
     assert (new, sorted(doubtful)) == (2, list(range(10, 20)))

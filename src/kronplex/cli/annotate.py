@@ -71,6 +71,8 @@ def annotate(
 
 
 def _lines(scores: dict[str, Any], new: "DataFrame", doubted: "DataFrame") -> dict[str, str]:
+    from kronplex.tables.messages import counted
+
     sureness = f", with a mean confidence of {new['confidence'].mean():.0%}" if len(new) else ""
     worst = [
         f"{node} is given as {given}, but looks like {likeliest} ({confidence:.0%})"
@@ -82,5 +84,5 @@ def _lines(scores: dict[str, Any], new: "DataFrame", doubted: "DataFrame") -> di
         "accuracy": f"{scores['accuracy']:.1%} expected{checked}\n"
         f"the commonest annotation alone has {scores['baseline']:.1%}",
         "predicted": f"{len(new):,} nodes{sureness}",
-        "mislabelled": "\n".join([f"{len(doubted):,} nodes look so", *worst]),
+        "mislabelled": "\n".join([counted(len(doubted), "node looks so", "nodes look so"), *worst]),
     }

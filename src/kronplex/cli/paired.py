@@ -20,7 +20,7 @@ def transferred(
     reference: Graph, annotations: pd.Series, graph: Graph, table: pd.DataFrame
 ) -> tuple[typed.Typed, pd.DataFrame]:
     """The result of `celltypes.transfer`, and each type's count in the two graphs."""
-    result, related = typed.predicted(graph, table), table.attrs["correspond"]
+    result, related = typed.predicted(graph, table, annotations), table.attrs["correspond"]
     named = result.nodes.loc[result.nodes["proposed"].isna(), "type"]
     (theirs,) = _types([reference], [annotations])
     counts = _counts(reference=theirs, data=named)

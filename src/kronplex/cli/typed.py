@@ -1,6 +1,6 @@
 """What commands write and say of cell types, whether these were found or predicted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from itertools import count
@@ -12,6 +12,7 @@ import pandas as pd
 from kronplex import celltypes, plots
 from kronplex.graph.core import Graph
 from kronplex.plots.page import FOUND, TRUST, Section
+from kronplex.tables.messages import counted
 
 _DOUBTFUL, SURE = 0.5, 0.9  # confidences
 _MANY = 0.25  # of the nodes
@@ -131,11 +132,14 @@ def found(graph: Graph, result: "celltypes.Types") -> Typed:
     )
 
 
-def predicted(graph: Graph, table: pd.DataFrame) -> Typed:
-    """Types from a table with the columns of `celltypes.predict`, and any of its `attrs`."""
+def predicted(graph: Graph, table: pd.DataFrame, taken: Iterable[Any] = ()) -> Typed:
+    """Types from a table with the columns of `celltypes.predict`, and any of its `attrs`.
+
+    No proposed type gets one of the names that are `taken`.
+    """
     scores, nodes = table.attrs, table.rename_axis("node").reset_index()
     nodes.attrs = {}
-    nodes.insert(1, "type", _settled(nodes))
+    nodes.insert(1, "type", _settled(nodes, taken))
     new, proposed = nodes[nodes["given"].isna()], nodes[nodes["proposed"].notna()]
     wrong = nodes[nodes["mislabelled"]].sort_values("confidence", ascending=False)
     types = _predicted_types(nodes)
@@ -174,11 +178,11 @@ def predicted(graph: Graph, table: pd.DataFrame) -> Typed:
     )
 
 
-def _settled(nodes: pd.DataFrame) -> pd.Series:
+def _settled(nodes: pd.DataFrame, taken: Iterable[Any]) -> pd.Series:
     """Each node's own label, or else its proposed type, or else its predicted one."""
     known = nodes["given"].where(nodes["given"].notna(), nodes["annotation"].astype(object))
     # The labels may come from an earlier run, and so hold such names already.
-    taken = set(known)
+    taken = {*known, *taken}
     free = (name for number in count() if (name := f"proposed {number}") not in taken)
     names = dict(zip(sorted(nodes["proposed"].dropna().unique()), free, strict=False))
     return known.mask(nodes["proposed"].notna(), nodes["proposed"].astype(object).map(names))
@@ -228,13 +232,15 @@ def _to_check(reasons: dict[str, pd.DataFrame]) -> pd.DataFrame:
 
 
 def _summary(facts: dict[str, Any], wrong: pd.DataFrame) -> dict[str, str]:
-    lines = {"types": f"{facts['n_types']:,}, of which {facts['n_proposed_types']:,} are proposed"}
+    proposed = counted(facts["n_proposed_types"], "is proposed", "are proposed")
+    lines = {"types": f"{facts['n_types']:,}, of which {proposed}"}
     if facts["n_predicted"]:
         lines["predicted"] = (
             f"{facts['n_predicted']:,} nodes, of which {facts['confidence']:.1%} should be right; "
             f"{facts['n_sure']:,} have a confidence of {SURE} or more"
         )
-        lines["novel"] = f"{facts['n_novel']:,} nodes seem to be of a type without a label"
+        novel = counted(facts["n_novel"], "node seems", "nodes seem")
+        lines["novel"] = f"{novel} to be of a type without a label"
     if facts.get("cross_validated") is not None:
         lines["held out"] = (
             f"{facts['cross_validated']:.1%} of the labels were predicted right; the commonest "
@@ -245,7 +251,9 @@ def _summary(facts: dict[str, Any], wrong: pd.DataFrame) -> dict[str, str]:
             f"({row.confidence:.0%})"
             for row in wrong.head(3).itertuples()
         ]
-        lines["mislabelled"] = "\n".join([f"{len(wrong):,} nodes look so", *worst])
+        lines["mislabelled"] = "\n".join(
+            [counted(len(wrong), "node looks so", "nodes look so"), *worst]
+        )
     return lines
 
 
