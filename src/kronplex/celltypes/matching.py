@@ -143,7 +143,7 @@ def match(
     return table
 
 
-def _all(jobs: list[Callable[[], Any]], progress: Callable[[float], None]) -> list[Any]:
+def _all(jobs: Sequence[Callable[[], Any]], progress: Callable[[float], None]) -> list[Any]:
     """The results of jobs that are done side by side. `progress` gets the share that is done."""
     finished: list[Callable[[], Any]] = []
 

@@ -154,7 +154,7 @@ def type_counts(table: pd.DataFrame, *, ax: Axes | None = None) -> Axes:
     places = counts.drop_duplicates().to_numpy()
     ax.scatter(places[:, 0], places[:, 1], s=14, color=style.BLUE, alpha=0.6)
     for name, x, y in counts.head(_NAMED).itertuples():
-        mark = {"linestyle": "", "markersize": 8, "markerfacecolor": "none"}
+        mark: dict[str, Any] = {"linestyle": "", "markersize": 8, "markerfacecolor": "none"}
         ax.plot(x, y, **style.next_series(ax, name, marked=True) | mark)
     ax.set(xlim=ends, ylim=ends)
     return style.with_legend(ax)

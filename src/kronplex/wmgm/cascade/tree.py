@@ -5,7 +5,6 @@ Each step takes several trees at once, as one tree of a small graph is not worth
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Self
 
 import numpy as np

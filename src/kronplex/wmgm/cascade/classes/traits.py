@@ -78,7 +78,7 @@ def _slices(blocks: Blocks, labels: Array, traits: Array, pairs: Array) -> Array
         least = max(_EXPLAINED * (first.mean() - second.mean()), _SURE * error)
         return bool(residuals @ places > least)
 
-    return pairs[np.fromiter(map(are_slices, pairs, discriminants), bool)]
+    return pairs.compress(list(map(are_slices, pairs, discriminants)), axis=0)
 
 
 def _gap(values: Array) -> float:
