@@ -97,3 +97,23 @@ def test_two_dozen_labels_of_a_small_brain_are_used():
     for seed in range(5):
         table = kp.celltypes.predict(brain, some_labels(types, 0.1, seed))
         assert table["annotation"].nunique() > 5
+
+
+def accuracy_and_confidence(graph, types, labels):
+    tables = [
+        kp.celltypes.predict(graph, known).loc[types.drop(known.index).index] for known in labels
+    ]
+    table = pd.concat(tables)
+    return (table["annotation"] == types[table.index]).mean(), table["confidence"].mean()
+
+
+@pytest.mark.parametrize("extra", [0, 1, 2])
+def test_about_one_label_a_type_is_used_and_not_overrated(extra):
+    worm, types = kp.datasets.celegans(), kp.datasets.celegans_types()
+    types, labels = types[types.index.isin(worm.nodes)], []
+    for seed in range(6):
+        known = some_labels(types, 0, seed)
+        labels.append(pd.concat([known, types.drop(known.index).sample(extra, random_state=seed)]))
+    accuracy, confidence = accuracy_and_confidence(worm, types, labels)
+    assert accuracy > 0.42
+    assert confidence < accuracy + 0.08

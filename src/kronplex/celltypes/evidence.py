@@ -55,10 +55,14 @@ class Evidence(NamedTuple):
 
     def likeliest(self, weights: Array, says: Array | float = 1.0) -> tuple[Array, Array]:
         """Each node's likeliest type, and its chance. `says` scales the (n, 1) nodes' evidence."""
+        chances = self.chances(weights, says)
+        best = np.arange(len(chances)), chances[:, :-1].argmax(axis=1)
+        return self.candidates[best], chances[best].astype(np.float64)
+
+    def chances(self, weights: Array, says: Array | float = 1.0) -> Array:
+        """(n, C) of the options."""
         scores = self.columns.reshape(-1, len(weights)) @ weights.astype(np.float32)
-        scores = scores.reshape(self.offsets.shape) * says + self.offsets
-        best = np.arange(len(scores)), scores[:, :-1].argmax(axis=1)
-        return self.candidates[best], softmax(scores, axis=1)[best].astype(np.float64)
+        return np.asarray(softmax(scores.reshape(self.offsets.shape) * says + self.offsets, axis=1))
 
 
 class Votes(NamedTuple):

@@ -22,8 +22,13 @@ from kronplex.graph.core import Graph
 from kronplex.graph.labels import Annotations, Labels
 
 _FOLDS = 4
+_ENOUGH = 20  # held-out labels, to vouch for the confidence by themselves
 _ROUNDS, _FOLD_ROUNDS = 4, 1  # of guessing, with all the labels and without a fold
 _SURE, _BEYOND_COMMON = 0.8, 3.0  # the confidence, and the rise in odds, that doubt a label
+ROUGH = (
+    f"fewer than {_ENOUGH} labels have another of their type to be checked against, so the "
+    "confidence is rough and may be too high: label more nodes"
+)
 
 
 def predict(
@@ -105,9 +110,14 @@ def predicted(
         guesses[blind] = shares.argmax()
         chances = np.where(blind, shares.max(), trust * chances + (1 - trust) * shares[guesses])
         novel = novelty(witnesses, codes, folds, guesses, testable, rng)
+        confidence = chances * (1 - novel)
+        if trust >= 0.5 and len(taught) < _ENOUGH:
+            members = np.where(labelled, codes, np.where(novel < 0.5, guesses, -1))
+            confidence = np.minimum(
+                confidence, _stability(witnesses, members, counts, guesses, rng)
+            )
     progress("Predicting types", 1.0)
 
-    confidence = chances * (1 - novel)
     telling = logit(confidence) > logit(shares[guesses]) + np.log(_BEYOND_COMMON)
     table = pd.DataFrame(
         {
@@ -121,8 +131,8 @@ def predicted(
         node_index(graph.nodes),
     )
     notes, right = labels.notes(), guesses == codes
-    if not testable.any():
-        notes.append("no type has two labels, so the confidence could not be checked against any")
+    if len(taught) < _ENOUGH:
+        notes.append(ROUGH)
     if trust < 0.5:
         notes.append("the wiring does not seem to predict these labels, so all get the commonest")
     table.attrs = {
@@ -166,6 +176,24 @@ def _cross_fitted(witnesses: Witnesses, codes: Array, folds: Array, progress: Pr
 
     joined = Evidence(*map(np.concatenate, zip(*side_by_side(without, numbers), strict=True)))
     return joined.of(np.argsort(np.argsort(folds, kind="stable")))
+
+
+def _stability(
+    witnesses: Witnesses, types: Array, counts: Array, guesses: Array, rng: np.random.Generator
+) -> Array:
+    """How likely each guess stays, beside the best, if other members of the types are labelled."""
+    everyone = np.arange(len(types))
+
+    def replicate(order: Array) -> Array:
+        places = pd.Series(types[order], order).groupby(types[order]).cumcount().sort_index()
+        known = np.where(places < counts[types], types, -1)
+        found = witnesses.evidence(known, everyone, _FOLD_ROUNDS)
+        chances = found.chances(found.prior)
+        own = (chances * (found.candidates == guesses[:, None])).sum(axis=1)
+        return np.ma.masked_where(known >= 0, own / chances.max(axis=1))
+
+    orders = [rng.permutation(everyone) for _ in range(_FOLDS)]
+    return np.asarray(np.ma.stack(side_by_side(replicate, orders)).mean(axis=0).filled(1))
 
 
 def proposed_types(classes: Array, novel: Array) -> Any:

@@ -66,12 +66,20 @@ def learnt_weights(
     covariance = _SPREAD**2 * np.eye(len(prior)) + _SCALE_SPREAD**2 * np.outer(prior, prior)
     cases = Choices(columns.astype(np.float64), offsets, taken, np.ones(len(taught)))
     zeros = np.zeros_like(prior)
-    weights, likelihood = cases.fit(prior if has_types else zeros, np.linalg.inv(covariance), zeros)
+    belief = prior if has_types else zeros, np.linalg.inv(covariance)
+    weights, _ = cases.fit(*belief, zeros)
 
-    # A held-out label has no part in its own share. The option −1 finds the last count, which is 0.
-    counts = np.bincount(codes[testable], minlength=codes.max() + 2)
-    alike = np.where(
-        right.any(axis=1), counts[codes[taught]], len(testable) - counts[candidates].sum(axis=1)
-    )
-    by_shares = (alike - 1) / (len(testable) - 1)
-    return weights, float(expit(likelihood + _CLEAR - np.log(by_shares).sum()))
+    # Only a type with several labels can be held out. The shares know that, so the wiring is told.
+    held, every = (_labels_of(candidates, each) for each in (codes[testable], codes[codes >= 0]))
+    with np.errstate(divide="ignore"):
+        told = cases._replace(offsets=offsets + np.log(held / every.clip(1)))
+    # A held-out label has no part in its own share.
+    by_shares = (held[np.arange(len(taught)), taken] - 1) / (len(testable) - 1)
+    return weights, float(expit(told.fit(*belief, weights)[1] + _CLEAR - np.log(by_shares).sum()))
+
+
+def _labels_of(candidates: Array, labels: Array) -> Array:
+    """How many of these labels each option holds. The last has those of no candidate."""
+    counts = np.bincount(labels, minlength=max(candidates.max(), labels.max()) + 2)[candidates]
+    counts[:, -1] = len(labels) - counts.sum(axis=1)
+    return counts
