@@ -41,3 +41,12 @@ def test_match_lists_every_node_as_paired_or_unmatched(run, files):
     assert pd.read_csv("out/type_counts.csv").eval("first == second").all()
     assert "once for" in run(f"match a.csv b.csv {types} --annotations a_types.csv", status=2)
     assert "needs --annotations" in run("match a.csv b.csv --column type", status=2)
+
+
+def test_the_report_of_two_whole_worms_cautions_against_their_mirror_image(run):
+    for name, graph in zip("ab", kp.datasets.celegans_ages()[:-3:-1], strict=True):
+        kp.write_graph(graph, f"{name}.csv")
+    run("match a.csv b.csv --out out")
+    opening, read = Path("out/report.html").read_text("utf-8").split("What was read")
+    assert "such as the mirror image" in opening.partition("What was found")[0]
+    assert read.count("SHA-256") == 2

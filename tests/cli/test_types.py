@@ -8,6 +8,7 @@ from scipy import sparse
 
 import kronplex as kp
 from kronplex._scores import adjusted_rand
+from kronplex.celltypes.prediction import ROUGH
 from kronplex.cli import typed
 
 FIRST_ID = 720575940600000001  # as in FlyWire, and too long for a float
@@ -131,7 +132,7 @@ def test_novel_nodes_get_a_name_that_is_free_and_the_weightiest_doubts_come_firs
 @pytest.mark.parametrize(
     ("scores", "confidence", "caution"),
     [
-        ({}, 0.9, "was not checked"),
+        ({"notes": [ROUGH]}, 0.9, "confidence is rough"),
         ({"cross_validated": 0.26, "baseline": 0.25}, 0.25, "hardly better"),
         ({"cross_validated": 0.98, "baseline": 0.25}, 0.6, "harder to type"),
     ],

@@ -30,7 +30,7 @@ _JITTER = 0.75  # the variance of a replicate's weights, over the pairs' mean di
 _NO_COUNTERPART = 0.02  # a pair that is less likely to beat chance is left out
 _REPEATED = 1 / 3  # the agreement of a pair that is no accident: a mirror image may take half
 _MIDLINE = 0.25  # the least share of a node's weight with each side, for it to be its own pair
-_AMBIGUOUS = (
+AMBIGUOUS = (
     "a quite different pairing, such as the mirror image, fits about as well: "
     "a few known pairs would decide"
 )
@@ -119,7 +119,7 @@ def match(
     if not related:
         notes.append(UNRELATED)
     elif not all(map(best.resembles, starts)):
-        notes.append(_AMBIGUOUS)
+        notes.append(AMBIGUOUS)
 
     given, exact = alignment.seeds >= 0, best.similarities > 1 - EXACT
     kept = (best.partners >= 0) & ((genuine > _NO_COUNTERPART) | exact | given)

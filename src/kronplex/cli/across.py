@@ -29,6 +29,7 @@ def transfer(
     """Carry the cell types of a reference to a network that shares no ids with it."""
     from kronplex import celltypes
     from kronplex.cli import paired
+    from kronplex.plots.sections import of_inputs
 
     run.claim([*TABLES, COUNTS, REPORT])
     typed, graph = run.read(reference), run.read(file)
@@ -38,7 +39,8 @@ def transfer(
     with run.working("Transferring types") as shared:
         table = celltypes.transfer(typed, labels, graph, known=own, **shared)
         result, counts = paired.transferred(typed, labels, graph, table)
-    present(run, "The transferred types", graph, result, {COUNTS: counts})
+    read = of_inputs([(reference, typed), (file, graph)], run.inputs)
+    present(run, "The transferred types", graph, read, result, {COUNTS: counts})
 
 
 @command(seed=0)
@@ -65,7 +67,7 @@ def match(
     from kronplex import celltypes
     from kronplex.cli import paired
     from kronplex.cli.graphs import graph_facts
-    from kronplex.plots.sections import of_input
+    from kronplex.plots.sections import of_inputs
 
     run.claim([PAIRS, UNMATCHED, *([COUNTS] if annotations else []), REPORT])
     seeds = None if pairs is None else run.read.annotations(pairs, "second", "first", None)
@@ -74,13 +76,10 @@ def match(
     with run.working("Matching nodes") as shared:
         table = celltypes.match(*graphs, pairs=seeds, annotations=labels, between=whole, **shared)
     result = paired.Matched(table, graphs, labels)
+    read = of_inputs(zip((first, second), graphs, strict=True), run.inputs)
     if run.out is not None:
-        read = [
-            of_input(graph, [path]) for graph, path in zip(graphs, (first, second), strict=True)
-        ]
-        page = run.page(f"The nodes of {first.name} in {second.name}", [*read, *result.sections()])
+        page = run.page(f"The nodes of {first.name} in {second.name}", [read, *result.sections()])
         counts = {} if result.counts is None else {COUNTS: result.counts}
         run.write({PAIRS: table, UNMATCHED: result.unmatched} | counts | page)
     facts = {"first": graph_facts(graphs[0]), "second": graph_facts(graphs[1])} | result.facts
-    notes = [*graphs[0].notes, *graphs[1].notes, *table.attrs["notes"]]
-    run.report(facts | {"seed": run.seed}, result.summary, notes)
+    run.report(facts | {"seed": run.seed}, result.summary, [*read.notes, *table.attrs["notes"]])

@@ -81,7 +81,7 @@ def motifs(
 @command(without=["seed", "threads", "reading"])
 def spectrum(
     run: Run,
-    fit: Saved,
+    fit: Annotated[Path, Argument(help="A saved generator, or the folder that holds it.")],
     max_order: Annotated[
         float, Option(min=0, max=1e6, help="The orders q run from minus this to this.")
     ] = 10,

@@ -84,5 +84,7 @@ def _lines(scores: dict[str, Any], new: "DataFrame", doubted: "DataFrame") -> di
         "accuracy": f"{scores['accuracy']:.1%} expected{checked}\n"
         f"the commonest annotation alone has {scores['baseline']:.1%}",
         "predicted": f"{len(new):,} nodes{sureness}",
-        "mislabelled": "\n".join([counted(len(doubted), "node looks so", "nodes look so"), *worst]),
+        "mislabelled": "\n".join(
+            [counted(len(doubted), "label looks wrong", "labels look wrong"), *worst]
+        ),
     }

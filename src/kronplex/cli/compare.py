@@ -74,6 +74,7 @@ def compare(
 ) -> None:
     """Test whether regions, animals or conditions differ, and between which cell types."""
     import kronplex as kp
+    from kronplex.plots.sections import of_inputs
 
     if len(files) < 2:
         raise InputError("give two or more files to compare")
@@ -100,13 +101,14 @@ def compare(
     saved = [f"fit{number + 1}.npz" for number in range(len(files))]
     results: dict[str, Any] = {}
     members: list[Any]
-    changes, notes = None, []
+    changes, read = None, []
+    notes: list[str] = []
     if networks or annotations:
         of_fits = [*saved, _DIFFERENCES, _DISTANCES] if networks else []
         run.claim([_FEATURES, REPORT, *of_fits, *([_CHANGES] if annotations else [])])
         members = [run.read(file) for file in files]
-        for file, graph in zip(files, members, strict=True):
-            notes += [f"{file}: {note}" for note in graph.notes]
+        read = [of_inputs(zip(files, members, strict=True), run.inputs)]
+        notes += read[0].notes
     else:
         for file in files:
             if file.is_file() and not is_zipfile(file):
@@ -129,7 +131,8 @@ def compare(
         pairs = _compared(members, sides, match_density, None if fitted else run.threads)
     outcome = _Outcome([name for name, _ in sides], pairs, fitted, changes)
     if run.out is not None:
-        run.write(results | outcome.files | run.page("Networks compared", outcome.sections()))
+        page = run.page("Networks compared", [*read, *outcome.sections()])
+        run.write(results | outcome.files | page)
     run.report({"files": names} | outcome.facts(), outcome.summary(), notes)
 
 

@@ -54,7 +54,7 @@ def demo(
 
     name = f"{CELEGANS.name} (Cook et al. 2019), bundled"
     parts = fitting.model_sections(run, [fit, tree], graph, [name])
-    note = "Each row is a pair without an edge, and the chance that its edge was missed."
+    note = "Each row has the chance that a pair's edge was missed, if a tenth of all edges were."
     parts.append(Section("Missing edges", notes=[note], tables={"The likeliest": missing}))
     own = sections.of_reconstruction(result, lines, trust, [], (truth, score), None)
     parts += sections.named({"The cell types": cells.sections(), "The layers": own})

@@ -10,6 +10,7 @@ import pandas as pd
 
 from kronplex import plots
 from kronplex.celltypes.decoys import UNRELATED
+from kronplex.celltypes.matching import AMBIGUOUS
 from kronplex.cli import typed
 from kronplex.graph.core import Graph
 from kronplex.graph.labels import Labels, numbered_alike
@@ -25,8 +26,8 @@ def transferred(
     (theirs,) = _types([reference], [annotations])
     counts = _counts(reference=theirs, data=named)
     caveats = [
-        "The confidence is the chance that the transferred type is right. No label of this network "
-        "went into it, unless you gave some.",
+        "The confidence is the chance that the transferred type is right, if the reference's types "
+        "are. No label of this network went into it, unless you gave some.",
         "A node is novel if it has no counterpart in the reference, or one without a type.",
     ]
     return replace(
@@ -57,9 +58,9 @@ class Matched:
         facts = self.facts
         return _verdict(facts["correspond"]) | {
             "pairs": f"{facts['n_pairs']:,}, of which {facts['accuracy']:.1%} should be right; "
-            f"{facts['n_sure']:,} have a confidence of {typed.SURE} or more",
-            "unmatched": f"{facts['n_unmatched_first']:,} nodes of the first network, and "
-            f"{facts['n_unmatched_second']:,} of the second",
+            f"{typed.surely(facts['n_sure'])}",
+            "unmatched": f"{facts['n_unmatched_first']:,} in the first network, and "
+            f"{facts['n_unmatched_second']:,} in the second",
             "similarity": f"{facts['similarity']:.2f} on average, against "
             f"{facts['chance_similarity']:.2f} with the edges shuffled",
         }
@@ -90,18 +91,14 @@ class Matched:
             f"{facts['n_pairs']:,} pairs of nodes were matched from the wiring, and about "
             f"{facts['accuracy']:.0%} of them should be right"
         )
-        doubts = [] if facts["correspond"] else [UNRELATED]
-        caveats = [
-            "The confidence is the chance that a pair is right. Nodes wired alike share it.",
-            "Two whole animals may fit as well with left and right exchanged. A few known pairs "
-            "settle that.",
-        ]
-        found = {"The surest pairs": pairs}
+        doubts = [note for note in self.pairs.attrs["notes"] if note in (UNRELATED, AMBIGUOUS)]
+        caveats = ["The confidence is the chance that a pair is right. Nodes wired alike share it."]
+        found, unsure = {"The surest pairs": pairs}, pairs[pairs["confidence"] < typed.SURE][::-1]
         return [
             Section(FOUND, self.summary, tables=found, lead=[lead], doubts=doubts),
             *([] if self.counts is None else [_of_counts(self.counts)]),
             Section(TRUST, typed.bands(pairs["confidence"], "pairs"), caveats),
-            Section("What to check first", tables={"The least sure pairs": pairs[::-1]}),
+            Section("What to check first", tables={"The least sure pairs": unsure}),
         ]
 
 

@@ -84,7 +84,8 @@ def _load(path: Path, kind: type) -> Any:
     with progress_bar(f"Loading {path}"):
         saved = load(path)
     if not isinstance(saved, kind):
-        raise InputError(f"{path} holds no fit, but a saved {type(saved).__name__.lower()}")
+        found = type(saved).__name__.lower()
+        raise InputError(f"{path} holds no fit, but a saved {found}: `kronplex fit` makes one")
     return saved
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from kronplex import celltypes, plots
+from kronplex.celltypes.prediction import ROUGH
 from kronplex.graph.core import Graph
 from kronplex.plots.page import FOUND, TRUST, Section
 from kronplex.tables.messages import counted
@@ -94,6 +95,10 @@ def bands(confidence: pd.Series, what: str) -> dict[str, str]:
     }
 
 
+def surely(number: int) -> str:
+    return f"{counted(number, 'has', 'have')} a confidence of {SURE} or more"
+
+
 def found(graph: Graph, result: "celltypes.Types") -> Typed:
     """Types that were found without labels."""
     nodes, types = (
@@ -104,7 +109,10 @@ def found(graph: Graph, result: "celltypes.Types") -> Typed:
     reasons = {"typical: label it": examples, "doubtful": _doubtful(graph, nodes)}
     doubts, unsure = [], (result.confidence < _DOUBTFUL).mean()
     if result.count == 1:
-        lead = ["all nodes were put in one type"]
+        lead = [
+            "all nodes were put in one type, as the edges show no clear division",
+            "a small, sparse network may have types all the same: try --annotations or --count",
+        ]
         doubts.append("with one type, the confidence says nothing, as no node has another choice")
     else:
         lead = [
@@ -157,10 +165,10 @@ def predicted(graph: Graph, table: pd.DataFrame, taken: Iterable[Any] = ()) -> T
         "n_mislabelled": len(wrong),
         "confidence": new["confidence"].mean(),
     }
-    notes = list(scores.get("notes", ()))
+    notes = [note for note in scores.get("notes", ()) if note != ROUGH]
     caveats = [
         "The confidence is the chance that the predicted type is right. A labelled node is "
-        "predicted without its own label, and keeps that label in the wiring.",
+        "predicted without its own label. The tables of types count it under that label.",
         "The share of held-out labels that were right holds only for nodes like the labelled ones. "
         "For the others, go by the confidence.",
         *(f"{note[0].upper()}{note[1:]}." for note in notes),
@@ -173,7 +181,7 @@ def predicted(graph: Graph, table: pd.DataFrame, taken: Iterable[Any] = ()) -> T
         _summary(facts, wrong),
         [*graph.notes, *notes],
         _lead(facts),
-        _doubts(facts),
+        [ROUGH] if ROUGH in scores.get("notes", ()) else _doubts(facts),
         caveats,
     )
 
@@ -237,7 +245,7 @@ def _summary(facts: dict[str, Any], wrong: pd.DataFrame) -> dict[str, str]:
     if facts["n_predicted"]:
         lines["predicted"] = (
             f"{facts['n_predicted']:,} nodes, of which {facts['confidence']:.1%} should be right; "
-            f"{facts['n_sure']:,} have a confidence of {SURE} or more"
+            f"{surely(facts['n_sure'])}"
         )
         novel = counted(facts["n_novel"], "node seems", "nodes seem")
         lines["novel"] = f"{novel} to be of a type without a label"
@@ -252,7 +260,7 @@ def _summary(facts: dict[str, Any], wrong: pd.DataFrame) -> dict[str, str]:
             for row in wrong.head(3).itertuples()
         ]
         lines["mislabelled"] = "\n".join(
-            [counted(len(wrong), "node looks so", "nodes look so"), *worst]
+            [counted(len(wrong), "label looks wrong", "labels look wrong"), *worst]
         )
     return lines
 
@@ -265,9 +273,10 @@ def _lead(facts: dict[str, Any]) -> list[str]:
             f"about {facts['confidence']:.0%} of them should be right"
         )
     if facts.get("cross_validated") is not None:
+        wrong = f"{facts['n_mislabelled']:,}" if facts["n_mislabelled"] else "none"
         lead.append(
             f"the wiring gives back {facts['cross_validated']:.0%} of the labels when they are "
-            f"held out, and clearly contradicts {facts['n_mislabelled']:,}"
+            f"held out, and clearly contradicts {wrong} of them"
         )
     if facts["n_novel"]:
         lead.append(f"{facts['n_novel']:,} nodes seem to be of types that have no label yet")
@@ -277,7 +286,7 @@ def _lead(facts: dict[str, Any]) -> list[str]:
 def _doubts(facts: dict[str, Any]) -> list[str]:
     held_out = facts.get("cross_validated")
     if held_out is None:
-        return ["no label could be held out, so the confidence was not checked on this graph"]
+        return []
     doubts = []
     if held_out < facts["baseline"] + _SLIGHT * (1 - facts["baseline"]):
         doubts.append("the wiring predicts these labels hardly better than the commonest one does")

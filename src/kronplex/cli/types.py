@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
     from kronplex.cli.typed import Typed
     from kronplex.graph.core import Graph
+    from kronplex.plots.page import Section
 
 TABLES = "typed_nodes.csv", "type_summary.csv", "wiring.csv", "to_check.csv"
 SAVED = "types.npz"
@@ -37,6 +38,7 @@ def types(
     """Find cell types from the wiring or, with --annotations, predict them from a few labels."""
     from kronplex import celltypes
     from kronplex.cli import typed
+    from kronplex.plots.sections import of_input
 
     if annotations is not None:
         refuse(given(count=count), "does not go with --annotations, whose labels name the types")
@@ -49,7 +51,7 @@ def types(
             result, saved = typed.found(graph, found), {SAVED: found}
         else:
             result, saved = typed.predicted(graph, celltypes.predict(graph, known, **shared)), {}
-    present(run, "The cell types", graph, result, saved)
+    present(run, "The cell types", graph, of_input(graph, run.inputs), result, saved)
 
 
 def types_of_each(
@@ -73,12 +75,12 @@ def types_of_each(
     return tables * (len(graphs) // len(paths))
 
 
-def present(run: Run, title: str, graph: "Graph", result: "Typed", more: dict[str, Any]) -> None:
+def present(
+    run: Run, title: str, graph: "Graph", read: "Section", result: "Typed", more: dict[str, Any]
+) -> None:
     """Write the `TABLES`, the report and any more files, and print the summary."""
-    from kronplex.plots.sections import of_input
-
     if run.out is not None:
-        page = run.page(title, [of_input(graph, run.inputs), *result.sections()])
+        page = run.page(title, [read, *result.sections()])
         run.write(files_of(result) | more | page)
     facts = graph_facts(graph) | result.facts | {"doubts": result.doubts, "seed": run.seed}
     caution = {"caution": "\n".join(result.doubts)} if result.doubts else {}

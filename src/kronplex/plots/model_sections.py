@@ -38,9 +38,13 @@ def of_verdict(title: str, test: Verdict) -> Section:
 
 
 def of_features(title: str, test: Verdict) -> Section:
-    note = "A subgraph's value is its density over that among random edges."
+    notes = [
+        "A subgraph's value is its density over that among random edges.",
+        "Low and high bound the ratio of one feature that you chose in advance. The joint bounds "
+        "hold for all features together.",
+    ]
     tables = {"Features": test.features.reset_index()}
-    return Section(f"{title}: subgraphs and weights", notes=[note], tables=tables)
+    return Section(f"{title}: subgraphs and weights", notes=notes, tables=tables)
 
 
 def of_changes(table: pd.DataFrame) -> Section:
@@ -54,7 +58,8 @@ def of_changes(table: pd.DataFrame) -> Section:
     )
     drawn: Plots = {caption: partial(plots.changes, table)}
     tables = {"Pairs of types, the clearest change first": table}
-    return Section("Where the wiring differs", facts, table.attrs["notes"], drawn, tables, lead)
+    notes = table.attrs["notes"]
+    return Section("Where the wiring differs", facts, notes, drawn, tables, lead, large=True)
 
 
 def of_generators(title: str, result: Comparison) -> Section:
@@ -107,7 +112,8 @@ def _of_fit(fit: Fit, graph: Graph, check: Check | None) -> list[Section]:
         )
         if fit.sorts_by_degree:
             lead.append("those classes do little more than sort the nodes by degree")
-        lead.append(f"{(fit.confidence > 0.9).mean():.0%} of the nodes have a confidence above 0.9")
+        sure = (fit.confidence > _SURE).mean()
+        lead.append(f"in the generator, {sure:.0%} of the nodes have a confidence above {_SURE}")
         if model.base > 1:
             caption = "The wider the spectrum, the more unevenly the edges are spread."
             found[caption] = partial(plots.spectrum, spectrum(model))
@@ -147,8 +153,8 @@ def _of_cascade(cascade: Cascade, check: Check | None) -> list[Section]:
         ]
         if sure < _SURE:
             doubts.append(
-                f"only {sure:.0%} of the nodes have a confidence above {_SURE}, so look at a "
-                "node's confidence before you rely on its class"
+                f"in the cascade, only {sure:.0%} of the nodes have a confidence above {_SURE}, so "
+                "look at a node's confidence before you rely on its class"
             )
     lines, trust = _lines(cascade)
     return [Section(FOUND, lines, (), found, tables, lead, doubts), _trust(check, trust, {}, {})]

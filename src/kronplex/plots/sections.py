@@ -46,6 +46,17 @@ def of_input(data: "Graph | Layered | Model", files: Iterable[FilePath]) -> Sect
     return Section(READ, facts, data.notes)
 
 
+def of_inputs(graphs: Iterable[tuple[FilePath, Graph]], files: Iterable[FilePath]) -> Section:
+    """Several networks with the file of each, and all the files that were read."""
+    facts, notes = {"files": "\n".join(map(str, files))}, []
+    for path, graph in graphs:
+        size = f"{graph.n_nodes:,} nodes and {graph.n_edges:,} edges"
+        digest = f"\nSHA-256 {graph.provenance['sha256']}" if "sha256" in graph.provenance else ""
+        facts[f"in {path}"] = f"{size}, {'directed' if graph.directed else 'undirected'}{digest}"
+        notes += [f"{path}: {note}" for note in graph.notes]
+    return Section(READ, facts, notes)
+
+
 def named(parts: Mapping[str, list[Section]]) -> list[Section]:
     """The sections of several results, each headed by its result's name."""
     return [
@@ -269,7 +280,7 @@ def _likeliest(result: "Reconstruction") -> pd.DataFrame:
 
 def _outcomes(table: pd.DataFrame) -> dict[str, str]:
     counts = table["status"].value_counts()
-    return {str(status): f"{count:,} of {len(table):,} cells" for status, count in counts.items()}
+    return {str(status): f"{count:,} of {len(table):,} runs" for status, count in counts.items()}
 
 
 def _generator_facts(model: "Model") -> dict[str, str]:

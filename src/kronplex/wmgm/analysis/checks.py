@@ -124,7 +124,7 @@ class Check(Summarised):
             how = f"in the data {worst['observed']:,.0f} times, and in no sample"
         lines["motifs"] = (
             f"{(gaps > _FAR).sum()} of {len(table)} triads are over {_FAR} "
-            f"standard deviations from the samples; the furthest, {label_of(worst['motif'])}, is "
+            f"standard deviations from the samples; the clearest, {label_of(worst['motif'])}, is "
             f"{how}"
         )
         return lines | {"seed": str(self.seed)}
