@@ -131,8 +131,8 @@ class FlyWire:
     def track_fit_without_options(self):
         return best_time(self.fit, 1) / unit(self.graph)
 
-    def time_fit_without_options(self):
-        self.fit()
+    def time_one_run_of_8_levels(self):
+        self.fit(levels=size(8, 2), method="variational", restarts=0)
 
     def track_fit_command(self):
         with scratch("graph.npz") as path, scratch("out") as out:

@@ -58,7 +58,7 @@ BARE = {
 
 # These need KRONPLEX_DATA.
 REAL = {
-    "generator": [r"generator_speed.FlyWire.time_fit_without_options"],
+    "generator": [r"generator_speed.FlyWire.time_one_run"],
     "cascade": [
         r"cascade.(Speed.time_fit|HeldOut.\w+)\((larva|flywire)\)",
         r"cascade.Surrogates.\w+\(larva\)",
