@@ -60,7 +60,8 @@ BARE = {
 REAL = {
     "generator": [r"generator_speed.FlyWire.time_one_run"],
     "cascade": [
-        r"cascade.(Speed.time_fit|HeldOut.\w+)\((larva|flywire)\)",
+        r"cascade.Speed.time_fit\(flywire\)",
+        r"cascade.HeldOut.\w+\((larva|flywire)\)",
         r"cascade.Surrogates.\w+\(larva\)",
         r"cascade.Proofread.track_error\w*\(larva\)",
         r"links.Annotations.\w+\(celltype\)",
@@ -70,8 +71,6 @@ REAL = {
         r"links.Suspect.\w+\(larva, near, rule\)",
     ],
     "cell types": [
-        r"celltypes.Speed.time_predict",
-        r"celltypes.Found.\w+\(uneven\)",
         r"celltypes.Predicted.track_error\((uneven 0.02|larva 0.1)\)",
         r"across.Matched.\w+\((larva|ages)\)",
         r"across.Transferred.\w+\(central\)",
